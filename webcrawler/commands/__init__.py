@@ -1,0 +1,1 @@
+"""Thin Scrapy commands, and the console script."""

@@ -1,0 +1,1 @@
+"""The download handlers, and one downloader middleware a file."""

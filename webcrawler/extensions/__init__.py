@@ -1,0 +1,1 @@
+"""Extensions: the visit log, the crawl's phases, progress and the summary."""

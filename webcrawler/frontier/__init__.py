@@ -1,0 +1,1 @@
+"""What is admitted or skipped, and what goes next."""

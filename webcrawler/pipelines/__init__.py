@@ -1,0 +1,1 @@
+"""Item pipelines that write pages to the store."""

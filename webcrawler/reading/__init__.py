@@ -1,0 +1,1 @@
+"""Parsing each response once, in a process of its own."""

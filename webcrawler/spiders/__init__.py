@@ -1,0 +1,1 @@
+"""The `site` spider and its link extractor."""

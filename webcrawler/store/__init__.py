@@ -1,0 +1,1 @@
+"""The crawl folder's SQLite file. This is the only package with SQL."""

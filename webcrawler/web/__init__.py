@@ -1,0 +1,1 @@
+"""What we know about the web, as plain functions with no Scrapy and no I/O."""
