@@ -1,0 +1,167 @@
+"""The URLs that a sitemap lists: sitemaps.org XML and text, RSS and Atom, gzipped or not.
+
+Published sitemaps are often not well-formed, and a recovering XML parser mends `?a=1&b=2` by dropping
+`&b`. So the few tags that matter are scanned for, which also leaves no entity to expand.
+"""
+
+import gzip
+import html
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import can_ada
+from w3lib.encoding import html_to_unicode
+
+from webcrawler.web import urls
+
+MAX_SITEMAP_BYTES = 50 * 1024 * 1024
+MAX_SITEMAP_ENTRIES = 1_000_000  # the protocol says 50,000, which many sites overstep
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_MAX_GZIP_LAYERS = 2  # a .gz file that the server compressed again
+_ROOTS = frozenset({"urlset", "sitemapindex", "rss", "rdf", "feed"})
+
+# Whatever opens and never closes runs to the end, so that no text is scanned twice.
+_COMMENT = r"<!--.*?(?:-->|\Z)"
+_CDATA = r"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
+_TAG = re.compile(
+    rf"{_COMMENT}|{_CDATA}|<(?P<closing>/?)(?P<prefix>[\w.-]++:|)"
+    r"(?P<name>urlset|sitemapindex|rss|rdf|feed|url|sitemap|loc|item|entry|link|guid|image|video|source)"
+    r"(?P<attributes>[\s/][^<>]*+|)>",
+    re.ASCII | re.DOTALL | re.IGNORECASE,
+)
+_TEXT = re.compile(r"(?:[^<]++|<!--[^<>]*+>|<!\[CDATA\[[^<>]*+>)*+(?=<(?!!))")
+_ESCAPED = re.compile(
+    rf"{_COMMENT}|{_CDATA}|&(?:amp|lt|gt|quot|apos|#\d{{1,7}}|#x[0-9a-fA-F]{{1,6}});", re.DOTALL
+)
+_ATTRIBUTE = re.compile(r"""\s(\w++)\s*+=\s*+(["'])(.*?)(?:\2|\Z)""", re.DOTALL)
+_MARKUP = re.compile(r"<[a-z!?]", re.IGNORECASE)
+_ABSOLUTE_URL = re.compile(r"https?://", re.IGNORECASE)
+_LINE = re.compile(r"\S[^\r\n]*")
+
+
+class SitemapError(Exception):
+    """The sitemap is past a limit. The message says which."""
+
+
+@dataclass
+class Sitemap:
+    pages: list[str] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)
+
+
+class _Entry(NamedTuple):
+    href: str
+    is_sitemap: bool = False
+
+
+def parse_sitemap(body: bytes, url: str) -> Sitemap:
+    """What the sitemap at `url` lists, in order and once each. Anything that is no sitemap lists nothing."""
+    _, text = html_to_unicode(None, _unpacked(body))
+    base = can_ada.parse(url)
+    pages: dict[str, None] = {}
+    sitemaps: dict[str, None] = {}
+    for count, (href, is_sitemap) in enumerate(_entries(text), 1):
+        if count > MAX_SITEMAP_ENTRIES:
+            raise SitemapError(f"the sitemap has more than {MAX_SITEMAP_ENTRIES:,} entries")
+        if href and (listed := urls.resolve(href, base)) and urls.is_web(listed):
+            (sitemaps if is_sitemap else pages)[listed] = None
+    return Sitemap(list(pages), list(sitemaps))
+
+
+def _unpacked(body: bytes) -> bytes:
+    for _ in range(_MAX_GZIP_LAYERS):
+        if body.startswith(_GZIP_MAGIC) and len(body) <= MAX_SITEMAP_BYTES:
+            body = _gunzip(body)
+    if len(body) > MAX_SITEMAP_BYTES:
+        raise SitemapError(f"the sitemap is larger than {MAX_SITEMAP_BYTES // 2**20} MiB")
+    return body
+
+
+def _gunzip(body: bytes) -> bytes:
+    """As much as can be read before any damage, stopping just past the size limit."""
+    unpacked = io.BytesIO()
+    with gzip.GzipFile(fileobj=io.BytesIO(body)) as file, suppress(OSError, EOFError, zlib.error):
+        while unpacked.tell() <= MAX_SITEMAP_BYTES and (chunk := file.read1(65536)):
+            unpacked.write(chunk)
+    return unpacked.getvalue()
+
+
+def _entries(text: str) -> Iterator[_Entry]:
+    if not _MARKUP.search(text):
+        return (_Entry(line[0].strip()) for line in _LINE.finditer(text) if _ABSOLUTE_URL.match(line[0]))
+    tags = (tag for tag in _TAG.finditer(text) if tag["name"])
+    root = next((tag for tag in tags if tag["name"].lower() in _ROOTS), None)
+    if root is None:
+        return iter(())
+    if root["name"].lower() in ("urlset", "sitemapindex"):
+        return _sitemap_entries(root, _outside(tags, "image", "video"))
+    return _feed_entries(_outside(tags, "source"))
+
+
+def _outside(tags: Iterator[re.Match[str]], *skipped: str) -> Iterator[re.Match[str]]:
+    """The tags that lie in none of the `skipped` elements. The end of an entry closes one left open."""
+    inside = False
+    for tag in tags:
+        name = tag["name"].lower()
+        if name in skipped:
+            inside = _opens(tag)
+        elif not inside or (tag["closing"] and name in ("url", "item", "entry")):
+            inside = False
+            yield tag
+
+
+def _sitemap_entries(root: re.Match[str], tags: Iterator[re.Match[str]]) -> Iterator[_Entry]:
+    is_sitemap = in_index = root["name"].lower() == "sitemapindex"
+    for tag in filter(_opens, tags):
+        name = tag["name"].lower()
+        if tag["prefix"] not in ("", root["prefix"]):
+            continue
+        if name == "loc":
+            yield _Entry(_text_after(tag), is_sitemap)
+        elif name in ("url", "sitemap"):
+            is_sitemap = in_index or name == "sitemap"
+            if _ABSOLUTE_URL.match(without_loc := _text_after(tag)):
+                yield _Entry(without_loc, is_sitemap)
+
+
+def _feed_entries(tags: Iterator[re.Match[str]]) -> Iterator[_Entry]:
+    """The page of each RSS item or Atom entry: its links, or else its permalink."""
+    in_entry = linked = False
+    permalink = ""
+    for tag in tags:
+        name = tag["name"].lower()
+        if name in ("item", "entry"):
+            if permalink and not linked:
+                yield _Entry(permalink)
+            in_entry, linked, permalink = _opens(tag), False, ""
+        elif in_entry and not tag["closing"]:
+            attributes = {key.lower(): value for key, _, value in _ATTRIBUTE.findall(tag["attributes"])}
+            if name == "link" and attributes.get("rel", "alternate") == "alternate":
+                href = _unescaped(attributes.get("href", "")) or _text_after(tag)
+                linked = linked or bool(href)
+                yield _Entry(href)
+            elif name == "guid" and attributes.get("ispermalink") != "false":
+                permalink = guid if _ABSOLUTE_URL.match(guid := _text_after(tag)) else ""
+
+
+def _opens(tag: re.Match[str]) -> bool:
+    return not tag["closing"] and not tag["attributes"].endswith("/")
+
+
+def _text_after(tag: re.Match[str]) -> str:
+    """The text up to the next tag. Text that the end of the file cuts short is no URL, and gives ``."""
+    text = _TEXT.match(tag.string, tag.end())
+    return _unescaped(text[0]).strip() if text else ""
+
+
+def _unescaped(text: str) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        return html.unescape(match[0]) if match[0].startswith("&") else match["cdata"] or ""
+
+    return _ESCAPED.sub(replacement, text) if "&" in text or "<" in text else text
