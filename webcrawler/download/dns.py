@@ -1,0 +1,50 @@
+"""Host name look-ups through the system's resolver, cached and off the event loop."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from webcrawler.web import addresses
+
+_SECONDS_CACHED = 60
+_HOSTS_CACHED = 10_000
+# A look-up only waits. The loop's own few threads would queue every host behind a handful of dead ones.
+_THREADS = ThreadPoolExecutor(max_workers=256, thread_name_prefix="dns")
+
+
+class Dns:
+    def __init__(self) -> None:
+        self._answers: dict[str, tuple[float, asyncio.Future[Sequence[str]]]] = {}
+
+    async def look_up(self, host: str, *, retry_failed: bool = True) -> Sequence[str]:
+        """The addresses of `host`, best first; none where it does not resolve."""
+        if address := addresses.literal(host):
+            return [address]
+        if addresses.is_localhost(host):
+            return ["127.0.0.1", "::1"]
+        expiry, answer = self._answers.get(host, (0, None))
+        if answer is None or expiry < time.monotonic() or (retry_failed and _failed(answer)):
+            answer = asyncio.get_running_loop().run_in_executor(_THREADS, _ask_system, host)
+            self._remember(host, answer)
+        # Others may be waiting for this answer when one download times out.
+        return await asyncio.shield(answer)
+
+    def _remember(self, host: str, answer: asyncio.Future[Sequence[str]]) -> None:
+        self._answers.pop(host, None)
+        self._answers[host] = (time.monotonic() + _SECONDS_CACHED, answer)
+        if len(self._answers) > _HOSTS_CACHED:
+            del self._answers[next(iter(self._answers))]
+
+
+def _failed(answer: asyncio.Future[Sequence[str]]) -> bool:
+    return answer.done() and not answer.result()
+
+
+def _ask_system(host: str) -> Sequence[str]:
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):  # UnicodeError: an empty or overlong label
+        return []
+    return list(dict.fromkeys(str(address[0]) for *_, address in found))

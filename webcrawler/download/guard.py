@@ -1,0 +1,77 @@
+"""Keeps a crawl that starts on the public web away from private addresses."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+from webcrawler.download.dns import Dns
+from webcrawler.download.errors import PrivateAddressError
+from webcrawler.web import urls
+from webcrawler.web.addresses import is_private
+
+_LOOK_UPS_AT_ONCE = 16
+
+
+class AddressGuard:
+    """Private addresses are open to a start host that is private itself, and to all where every one is.
+
+    A start host's first look-up settles what it is, so a later DNS answer gains it nothing. One that
+    does not resolve, or has any public address, counts as public.
+    """
+
+    def __init__(self, start_hosts: Collection[str]) -> None:
+        self._dns = Dns()
+        self._unsettled_starts = {host.strip("[]") for host in start_hosts}
+        self._private_starts: set[str] = set()
+        self._began_in_public = not start_hosts
+        self._settling = asyncio.Lock()
+
+    async def addresses(self, host: str) -> Sequence[str]:
+        """The addresses of `host` that may be connected to; none where it does not resolve.
+
+        Connect to these and do not look the name up again. Raises PrivateAddressError where all are barred.
+        """
+        found = await self._look_up(host)
+        public = [address for address in found if not is_private(address)]
+        if len(public) == len(found) or await self._may_be_private(host):
+            return found
+        if not public:
+            raise _refusal(found[0])
+        return public
+
+    async def check(self, url: str) -> None:
+        """Raise PrivateAddressError unless `url` may be handed to a proxy or a browser.
+
+        Those choose the address themselves, so one private address is enough. A name that does not resolve
+        here passes: behind a proxy there is often no DNS.
+        """
+        host, _ = urls.host_and_port(url)
+        found = await self._look_up(host, retry_failed=False)
+        private = next(filter(is_private, found), None)
+        if private and not await self._may_be_private(host):
+            raise _refusal(private)
+
+    async def _look_up(self, host: str, *, retry_failed: bool = True) -> Sequence[str]:
+        host = host.strip("[]")
+        found = await self._dns.look_up(host, retry_failed=retry_failed)
+        if host in self._unsettled_starts:
+            self._unsettled_starts.remove(host)
+            if found and all(map(is_private, found)):
+                self._private_starts.add(host)
+            else:
+                self._began_in_public = True
+        return found
+
+    async def _may_be_private(self, host: str) -> bool:
+        if host.strip("[]") in self._private_starts:
+            return True
+        async with self._settling:
+            # One public start host answers the question, so a long list is rarely looked up to its end.
+            while self._unsettled_starts and not self._began_in_public:
+                some = list(islice(self._unsettled_starts, _LOOK_UPS_AT_ONCE))
+                await asyncio.gather(*map(self._look_up, some))
+        return not self._began_in_public
+
+
+def _refusal(address: str) -> PrivateAddressError:
+    return PrivateAddressError(f"{address} is a private address, and the crawl began on a public one")

@@ -1,0 +1,61 @@
+"""Spreads requests over the proxies of the PROXIES setting."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Self
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.settings import BaseSettings
+
+from webcrawler.errors import CrawlError
+
+
+class ProxyRotationMiddleware:
+    """Sets meta `proxy`, so it must run before Scrapy's HttpProxyMiddleware. A request's own proxy stands."""
+
+    def __init__(self, proxies: Sequence[str]) -> None:
+        self._proxies = proxies
+        self._turns = cycle(range(len(proxies)))
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if proxies := read_proxies(crawler.settings):
+            return cls(proxies)
+        raise NotConfigured
+
+    def process_request(self, request: Request) -> None:
+        meta = request.meta
+        if "proxy_turn" in meta:
+            # The shared turn could hand a retry the very proxy that has just failed it.
+            meta["proxy_turn"] = (meta["proxy_turn"] + 1) % len(self._proxies)
+        elif "proxy" in meta:
+            return
+        else:
+            meta["proxy_turn"] = next(self._turns)
+        meta["proxy"] = self._proxies[meta["proxy_turn"]]
+
+
+def read_proxies(settings: BaseSettings) -> list[str]:
+    """The URLs in PROXIES, where `host:port` means `http://host:port`. Raises CrawlError for a bad one."""
+    entries = filter(None, (str(entry).strip() for entry in settings.getlist("PROXIES")))
+    proxies = [entry if "://" in entry else f"http://{entry}" for entry in entries]
+    for number, proxy in enumerate(proxies, 1):
+        if not _is_proxy_url(proxy):
+            # Named by position: there is no telling which part of a malformed URL is its password.
+            raise CrawlError(
+                f"PROXIES: entry {number} is not of the form http(s)://[user:password@]host:port"
+            )
+    return proxies
+
+
+def _is_proxy_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        port = url.port
+    except ValueError:
+        return False
+    has_extras = url.path not in ("", "/") or url.query or url.fragment or " " in text
+    return url.scheme in ("http", "https") and bool(url.hostname) and port != 0 and not has_extras

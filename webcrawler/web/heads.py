@@ -1,0 +1,95 @@
+"""A response's status line and header fields, read as leniently as a browser reads them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+Fields = dict[bytes, list[bytes]]
+
+MAX_HEAD_BYTES = 256 * 1024
+
+_STRAY_BYTES = 8
+_END = re.compile(rb"\n\r?\n")
+_STATUS_LINE = re.compile(
+    rb".{0,%d}?HTTP(?:/(\d)(?:\.(\d))?)?[^ \r\n]*[ \t]*(\d{3})?" % _STRAY_BYTES, re.IGNORECASE | re.DOTALL
+)
+_FOLD = re.compile(rb"\r?\n[ \t]+")
+_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+
+
+class BadHeadError(ValueError):
+    """Not even a browser would read this response."""
+
+
+class Head(NamedTuple):
+    status: int
+    version: str
+    fields: Fields
+    """Raw values by name, in Title-Case."""
+    length: int | None
+    """The length of the body on the wire, where that is declared."""
+    chunked: bool
+    keep_alive: bool
+
+
+def split_head(data: bytes) -> tuple[Head, bytes] | None:
+    """The head that `data` starts with and the bytes after it, or None while it is incomplete."""
+    status_line = _STATUS_LINE.match(data)
+    if not status_line:
+        if len(data) < _STRAY_BYTES + len(b"HTTP"):
+            return None
+        raise BadHeadError("the answer is not HTTP")
+    end = _END.search(data, status_line.end(), MAX_HEAD_BYTES)
+    if not end:
+        if len(data) < MAX_HEAD_BYTES:
+            return None
+        raise BadHeadError(f"headers are over {MAX_HEAD_BYTES // 1024} KiB")
+
+    major, minor, status = status_line.groups(b"")
+    modern = (major, minor) >= (b"1", b"1")
+    fields = _fields(data[status_line.end() : end.start()])
+    chunked = modern and b"chunked" in list_items(fields, b"Transfer-Encoding")
+    connection = list_items(fields, b"Connection")
+    head = Head(
+        int(status or 200),
+        "HTTP/1.1" if modern else "HTTP/1.0",
+        fields,
+        None if chunked else _length(fields),
+        chunked,
+        b"close" not in connection and (modern or b"keep-alive" in connection),
+    )
+    return head, data[end.end() :]
+
+
+def list_items(fields: Fields, name: bytes) -> list[bytes]:
+    """The items of a comma-separated field, over all its lines, in lower case."""
+    values = fields.get(name)
+    return b",".join(values).lower().replace(b",", b" ").split() if values else []
+
+
+def _fields(lines: bytes) -> Fields:
+    """The first of `lines` is the rest of the status line. Lines that are no field are skipped."""
+    if b"\0" in lines:
+        raise BadHeadError("headers hold a NUL byte")
+    if b"\n " in lines or b"\n\t" in lines:
+        lines = _FOLD.sub(b" ", lines)
+    fields: Fields = {}
+    for line in lines.splitlines()[1:]:
+        written, colon, value = line.partition(b":")
+        if colon and (name := _field_name(written)):
+            fields.setdefault(name, []).append(value.strip(b" \t"))
+    return fields
+
+
+@lru_cache(maxsize=256)
+def _field_name(written: bytes) -> bytes | None:
+    name = written.strip()
+    return name.title() if _TOKEN.fullmatch(name) else None
+
+
+def _length(fields: Fields) -> int | None:
+    lengths = set(list_items(fields, b"Content-Length"))
+    if len(lengths) > 1:
+        raise BadHeadError("Content-Length headers disagree")
+    length = lengths.pop() if lengths else b""
+    return int(length) if length.isdigit() and len(length) < 19 else None
