@@ -1,0 +1,40 @@
+"""Each suite runs on a tiny site and gets every page. No speed is asserted."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.machine import SEARCH_PATH
+
+ROOT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.skipif(not shutil.which("nginx", path=SEARCH_PATH), reason="nginx is not installed")
+
+
+@pytest.fixture
+def bench(cli):
+    """Run a suite once, and return its tables' rows by their first cell."""
+
+    def run(arguments):
+        argv = [sys.executable, "-m", "benchmarks", *arguments.split(), "--runs", "1"]
+        output = cli.spawn(*argv, env={"PYTHONPATH": str(ROOT)}).wait().stdout
+        assert "**" not in output, output
+        rows = [line.strip("| ").split(" | ") for line in output.splitlines() if line.startswith("|")]
+        return {first: rest for first, *rest in rows}
+
+    return run
+
+
+def test_peers(bench):
+    assert bench("peers --only ours --sites small --pages 40")["webcrawler"][-1] == "40"
+
+
+def test_features(bench):
+    rows = bench("features --only https latency --pages 40")
+    assert [rows[name][-1] for name in ("HTTPS with gzip", "10", "32")] == ["40"] * 3
+
+
+def test_scale(bench):
+    assert bench("scale --only whole --pages 2000")["1"][-1] == "2,000"
