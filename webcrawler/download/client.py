@@ -25,6 +25,9 @@ _URL_PARTS = re.compile(r"([^:]*://)(?:[^/?#]*@)?([^/?#]*)/?([^#]*)")
 _REPEATABLE_METHODS = ("GET", "HEAD")
 _STALE_CONNECTION_RETRIES = 3
 _SPARE_CONNECTIONS = 256
+# A full buffer pauses the connection, and uvloop loses the end of a TLS stream that closes while paused.
+# The handler empties the buffer on every turn of the loop, so this one never fills.
+_READ_BUFFER_BYTES = 64 * 1024 * 1024
 
 
 class Client:
@@ -44,7 +47,7 @@ class Client:
         self._default_headers = CIMultiDict(defaults.to_tuple_list())
 
     async def send(self, request: Request) -> LenientResponse:
-        """The response, once its head has arrived. The caller releases it."""
+        """The response, once its head has arrived. The caller must `finish` it."""
         url = _verbatim(request.url)
         headers = self._headers(request.headers)
         options: dict[str, Any] = {}
@@ -111,6 +114,7 @@ class Client:
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
+            read_bufsize=_READ_BUFFER_BYTES,
         )
         return self._sessions[proxied]
 

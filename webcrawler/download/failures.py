@@ -49,8 +49,9 @@ def request_failure(error: Exception, *, proxied: bool) -> Exception:
 def _connect_failure(error: aiohttp.ClientConnectorError) -> Exception:
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return CannotResolveHostError("host name not found")
-    if error.errno in (errno.ECONNREFUSED, errno.EHOSTUNREACH):
-        return DownloadConnectionRefusedError(_reason(error.os_error))
+    # Where a host's addresses fail in different ways, only the message lists them.
+    if error.errno == errno.ECONNREFUSED or f"[Errno {errno.ECONNREFUSED}]" in str(error.os_error):
+        return DownloadConnectionRefusedError("connection refused")
     return DownloadFailedError(_reason(error.os_error))
 
 

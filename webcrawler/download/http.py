@@ -54,7 +54,7 @@ class HttpHandler(BaseDownloadHandler):
             raise DownloadTimeoutError(f"{what} within {seconds:g} s") from None
         finally:
             if answer is not None:
-                answer.release()
+                answer.finish()
 
     async def close(self) -> None:
         await self._client.close()
@@ -70,12 +70,10 @@ class HttpHandler(BaseDownloadHandler):
 
     async def _receive(self, request: Request, answer: LenientResponse) -> Response:
         meta, head = request.meta, answer.head
-        if request.method == "HEAD" or head.status in (204, 304):
-            head = head._replace(length=0)
         body = Body(head, meta, meta.get("download_maxsize", self._max_size) or _NO_SIZE_LIMIT)
         flags = []
         if head.status in _REDIRECTS and b"Location" in head.fields:
-            # A browser does not wait for a redirect's body, so nothing wrong with that counts.
+            # A browser does not wait for a redirect's body, so a slow or broken one is no failure.
             with suppress(TimeoutError, DecompressionError, ResponseDataLossError):
                 async with asyncio.timeout(_SECONDS_FOR_REDIRECT_BODY):
                     await _read(answer, body)

@@ -1,7 +1,7 @@
 """Lets aiohttp read the sloppy responses that browsers read.
 
-aiohttp refuses a whole response for one bad header line, and has no option against that. So the head is
-taken off the connection before aiohttp sees it, and replaced by a clean one that only frames the body.
+aiohttp refuses a whole response for one bad header line, hangs on a bad chunk, and has no option against
+either. So the head is taken off the connection before aiohttp sees it, and the body passed on cleanly framed.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ from aiohttp import ClientConnectionError, ClientResponse
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 
+from webcrawler.web.chunks import BadChunkError, ChunkReader
 from webcrawler.web.heads import BadHeadError, Head, split_head
 
 _used_connections: WeakSet[ResponseHandler] = WeakSet()
@@ -35,47 +36,79 @@ class LenientResponse(ClientResponse):
         transport, protocol = connection.transport, connection.protocol
         if transport is None or protocol is None or transport.is_closing():
             raise StaleConnectionError
-        reader = _HeadReader(transport, protocol)
-        transport.set_protocol(reader)
+        tidier = _Tidier(transport, protocol, self.method)
+        transport.set_protocol(tidier)
         try:
             await super().start(connection)
         except ClientConnectionError as error:
             # Left to itself, aiohttp would send the request again even where the connection was new.
             raise (StaleConnectionError if protocol in _used_connections else HungUpError) from error
-        if reader.head is None:
+        if tidier.head is None:
             raise BadHeadError("the server answered before it was asked")
         _used_connections.add(protocol)
-        self.head, self.transport = reader.head, transport
+        self.head, self.transport = tidier.head, transport
         return self
 
+    def finish(self) -> None:
+        """Keep the connection for the next request, or cut it where some of the body is still to come."""
+        if not self.closed:
+            self.transport.abort()
+        self.release()
 
-class _HeadReader(asyncio.Protocol):
-    """Stands in for aiohttp's protocol until the final head has arrived."""
 
-    def __init__(self, transport: asyncio.Transport, protocol: ResponseHandler) -> None:
+class _Tidier(asyncio.Protocol):
+    """Stands in for aiohttp's protocol until the final head has passed, and the body too if it is chunked."""
+
+    def __init__(self, transport: asyncio.Transport, protocol: ResponseHandler, method: str) -> None:
         self.head: Head | None = None
         self._transport = transport
         self._protocol = protocol
+        self._method = method
         self._received = b""
+        self._chunks: ChunkReader | None = None
 
     def data_received(self, data: bytes) -> None:
+        if self._chunks:
+            self._pass_chunks(self._chunks, data)
+            return
         self._received += data
         try:
             while parts := split_head(self._received):
                 head, self._received = parts
                 if not 100 <= head.status < 200:
-                    self._hand_over(head)
+                    self._pass_head(head, self._received)
                     return
         except BadHeadError as error:
             self._protocol.set_exception(error)
 
-    def _hand_over(self, head: Head) -> None:
+    def _pass_head(self, head: Head, rest: bytes) -> None:
+        if self._method == "HEAD" or head.status in (204, 304):
+            head = head._replace(length=0, chunked=False)
         self.head = head
-        self._transport.set_protocol(self._protocol)
+        # Passed apart from the body, so that garbage after that costs the connection and not the response.
         self._protocol.data_received(_framing(head))
-        # Fed apart, so that garbage after the body costs the connection and not the response.
-        if self._received:
-            self._protocol.data_received(self._received)
+        if head.chunked:
+            self._chunks = ChunkReader()
+            self._pass_chunks(self._chunks, rest)
+        else:
+            self._step_aside(rest)
+
+    def _pass_chunks(self, chunks: ChunkReader, data: bytes) -> None:
+        try:
+            body = chunks.read(data)
+        except BadChunkError:
+            self._transport.abort()
+            return
+        clean = b"%x\r\n%b\r\n" % (len(body), body) if body else b""
+        if chunks.finished:
+            self._step_aside(clean + b"0\r\n\r\n" + chunks.unread)
+        elif clean:
+            self._protocol.data_received(clean)
+
+    def _step_aside(self, rest: bytes) -> None:
+        self._transport.set_protocol(self._protocol)
+        if rest:
+            self._protocol.data_received(rest)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._protocol.connection_lost(exc)
@@ -89,8 +122,6 @@ class _HeadReader(asyncio.Protocol):
 
 def _framing(head: Head) -> bytes:
     lines = b"HTTP/1.1 200 OK\r\n" if head.keep_alive else b"HTTP/1.1 200 OK\r\nConnection: close\r\n"
-    if head.status in (204, 304):
-        return lines + b"Content-Length: 0\r\n\r\n"
     if head.chunked:
         return lines + b"Transfer-Encoding: chunked\r\n\r\n"
     if head.length is not None:

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scrapy.exceptions import DownloadTimeoutError
+
+from webcrawler.download.errors import describe
+
+
+@pytest.mark.parametrize(
+    ("exception", "line"),
+    [
+        (DownloadTimeoutError("no answer within 30 s"), "no answer within 30 s"),
+        (TimeoutError(), "TimeoutError"),
+        (ValueError("two\r\n  lines\x1b[2J"), "ValueError: two lines [2J"),
+        (OSError("via http://me:s3@cret@proxy:1/a@b"), "OSError: via http://proxy:1/a@b"),
+        (ValueError("bad Proxy-Authorization: Basic abc"), "ValueError: bad Proxy-Authorization: ..."),
+        (ValueError({"Cookie": "sid=1"}), "ValueError: {'Cookie': ..."),
+    ],
+)
+def test_a_failure_is_described_without_secrets(exception, line):
+    assert describe(exception) == line
+
+
+@given(st.text(st.characters()), st.integers(1, 500))
+def test_any_message_becomes_one_short_printable_line(message, repeats):
+    line = describe(RuntimeError(message * repeats))
+    assert line.isprintable()
+    assert 0 < len(line) <= 200

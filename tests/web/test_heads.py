@@ -1,0 +1,39 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from webcrawler.web.heads import BadHeadError, split_head
+
+PIECES = [b"HTTP/1.1 ", b"200", b"\r", b"\n", b"\r\n", b" ", b":", b",", b"Content-Length:", b"7", b"chunked"]
+
+
+@pytest.mark.parametrize(
+    ("start", "keep_alive"),
+    [
+        (b"HTTP/1.1 200 OK", True),
+        (b"HTTP/1.1 200 OK\r\nConnection: Upgrade, Close", False),
+        (b"HTTP/1.0 200 OK", False),
+        (b"HTTP/1.0 200 OK\r\nconnection: Keep-Alive", True),
+    ],
+)
+def test_version_and_connection_decide_whether_the_connection_lives(start, keep_alive):
+    head, rest = split_head(start + b"\r\n\r\nbody")
+    assert (head.keep_alive, rest) == (keep_alive, b"body")
+
+
+def test_every_start_of_a_head_is_incomplete():
+    whole = b"\r\nHTTP/1.1 404 Not Found\r\nA: b\r\n\r\n"
+    assert [split_head(whole[:size]) for size in range(len(whole))] == [None] * len(whole)
+    assert split_head(whole)[0].status == 404
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=3), max_size=30).map(b"".join))
+def test_any_bytes_are_a_head_or_incomplete_or_refused(noise):
+    data = b"HTTP" + noise + b"\n\n"
+    try:
+        head, rest = split_head(data)
+    except BadHeadError:
+        return
+    assert data.endswith(rest)
+    assert head.length is None or head.length >= 0
+    assert not any(b"\n" in value or b"\r" in value for values in head.fields.values() for value in values)
