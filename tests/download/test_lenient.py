@@ -85,6 +85,7 @@ def test_header_values_are_the_bytes_sent(serve, lines, values):
 REFUSED = {
     "connection closed without an answer": Raw(b"HTTP/1.1 200 OK\r\nContent-Ty"),
     "the answer is not HTTP": Raw(b"SSH-2.0-OpenSSH_9.2\r\n"),
+    "only interim": Raw(b"HTTP/1.1 100 Continue\r\n\r\n" * 1000),
     "headers hold a NUL byte": raw(b"X: a\0b\r\n"),
     "Content-Length headers disagree": raw(LENGTH + b"Content-Length: 9\r\n"),
     "headers are over 256 KiB": raw(b"X: a\r\n" * 50_000),

@@ -8,6 +8,7 @@ from scrapy.settings import Settings
 
 from tests.download.fetching import fetch, request, with_handler
 from tests.sites import html
+from webcrawler.download.errors import UnsendableRequestError
 from webcrawler.download.proxies import ProxyRotationMiddleware, read_proxies
 from webcrawler.errors import CrawlError
 
@@ -70,6 +71,19 @@ def test_a_plain_request_goes_to_the_proxy_whole(serve):
     (asked,) = proxy.log
     assert asked.target == "http://site.test/%7e?x=%2f"
     assert (asked.headers["Host"], asked.headers["Proxy-Authorization"]) == ("site.test", CREDENTIALS)
+
+
+def test_a_proxy_without_a_scheme_is_an_http_proxy(serve):
+    proxy = serve({...: html()})
+    fetch(routed(rotation("unused:1"), request("http://site.test/", {"proxy": f"127.0.0.1:{proxy.port}"})))
+    assert proxy.requested == ["http://site.test/"]
+
+
+def test_a_socks_proxy_is_refused_and_not_bypassed(serve, dead_url):
+    site = serve({"/": html()})
+    with pytest.raises(UnsendableRequestError, match="only http and https proxies"):
+        fetch(request(site.url(), {"proxy": dead_url.replace("http", "socks5")}))
+    assert site.log == []
 
 
 def test_a_site_never_sees_credentials_meant_for_a_proxy(serve):

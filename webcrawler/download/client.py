@@ -16,10 +16,11 @@ from scrapy.settings import BaseSettings
 from yarl import URL
 
 from webcrawler.download.codings import ACCEPT_ENCODING
+from webcrawler.download.errors import UnsendableRequestError
 from webcrawler.download.guard import AddressGuard
 from webcrawler.download.lenient import LenientResponse, StaleConnectionError
 from webcrawler.download.tls import tls_context
-from webcrawler.web import addresses
+from webcrawler.web import addresses, urls
 
 _URL_PARTS = re.compile(r"([^:]*://)(?:[^/?#]*@)?([^/?#]*)/?([^#]*)")
 _REPEATABLE_METHODS = ("GET", "HEAD")
@@ -36,6 +37,7 @@ class Client:
     def __init__(self, settings: BaseSettings, guard: AddressGuard | None) -> None:
         self._settings = settings
         self._guard = guard
+        self._allowed_address: str | None = None
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._last_responses: dict[asyncio.Transport, LenientResponse] = {}
         self._max_connections = (
@@ -48,7 +50,7 @@ class Client:
 
     async def send(self, request: Request) -> LenientResponse:
         """The response, once its head has arrived. The caller must `finish` it."""
-        url = _verbatim(request.url)
+        url, address = _verbatim(request.url)
         headers = self._headers(request.headers)
         options: dict[str, Any] = {}
         if proxy := request.meta.get("proxy"):
@@ -59,8 +61,12 @@ class Client:
             options["ssl"] = self._tls
         if request.body:
             options |= {"data": request.body, "skip_auto_headers": ("Content-Type",)}
-        if self._guard:
-            await _ask_guard(self._guard, url, proxied=bool(proxy))
+        if self._guard and proxy:
+            await self._guard.check(f"{url.origin()}/")
+        elif self._guard and address and address != self._allowed_address:
+            # aiohttp asks its resolver about names only. The verdict on an address never changes.
+            await self._guard.addresses(address)
+            self._allowed_address = address
 
         session = self._sessions.get(bool(proxy)) or self._open_session(proxied=bool(proxy))
         retries = _STALE_CONNECTION_RETRIES if request.method in _REPEATABLE_METHODS else 0
@@ -149,30 +155,29 @@ class _GuardedResolver(AbstractResolver):
         """The guard outlives this connector."""
 
 
-async def _ask_guard(guard: AddressGuard, url: URL, *, proxied: bool) -> None:
-    """Judge the targets that never reach the guarded resolver: a proxy's, and literal addresses."""
-    if proxied:
-        await guard.check(f"{url.origin()}/")
-    elif address := addresses.literal(url.raw_host or ""):
-        await guard.addresses(address)
-
-
-def _verbatim(url: str) -> URL:
-    """The whole target poses as the path, since yarl would drop the `?` of an empty query."""
+def _verbatim(url: str) -> tuple[URL, str | None]:
+    """`url` as it is to be sent, and its host if that is an IP address."""
     parts = _URL_PARTS.match(url)
     if not parts:
         raise aiohttp.InvalidURL(url)
     scheme, authority, target = parts.groups()
-    return _origin(scheme + authority).with_path(f"/{target}", encoded=True)
+    origin, address = _origin(scheme + authority)
+    # The whole target poses as the path, since yarl would drop the `?` of an empty query.
+    return origin.with_path(f"/{target}", encoded=True), address
 
 
 @lru_cache(maxsize=1024)
-def _origin(text: str) -> URL:
-    return URL(text)
+def _origin(text: str) -> tuple[URL, str | None]:
+    origin = URL(text)
+    return origin, addresses.literal(origin.raw_host or "")
 
 
 def _proxy_options(proxy: str, url: URL, headers: CIMultiDict[str], extra: Any) -> dict[str, Any]:
     """Takes what is meant for the proxy out of `headers` where those go through a tunnel to the site."""
+    if proxy.startswith("//"):  # as HttpProxyMiddleware writes `host:port`
+        proxy = f"http:{proxy}"
+    if not urls.is_web(proxy):
+        raise UnsendableRequestError("only http and https proxies can be used")
     for_proxy = CIMultiDict(Headers(extra).to_tuple_list())
     if url.scheme != "https":
         headers.extend(for_proxy)

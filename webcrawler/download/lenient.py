@@ -15,6 +15,8 @@ from aiohttp.connector import Connection
 from webcrawler.web.chunks import BadChunkError, ChunkReader
 from webcrawler.web.heads import BadHeadError, Head, split_head
 
+_MAX_INTERIM_HEADS = 100
+
 _used_connections: WeakSet[ResponseHandler] = WeakSet()
 
 
@@ -65,6 +67,7 @@ class _Tidier(asyncio.Protocol):
         self._protocol = protocol
         self._method = method
         self._received = b""
+        self._interim_heads = 0
         self._chunks: ChunkReader | None = None
 
     def data_received(self, data: bytes) -> None:
@@ -78,13 +81,20 @@ class _Tidier(asyncio.Protocol):
                 if not 100 <= head.status < 200:
                     self._pass_head(head, self._received)
                     return
+                self._interim_heads += 1
+                if self._interim_heads > _MAX_INTERIM_HEADS:
+                    raise BadHeadError("only interim (1xx) answers came")
         except BadHeadError as error:
             self._protocol.set_exception(error)
+            self._transport.abort()
 
     def _pass_head(self, head: Head, rest: bytes) -> None:
         if self._method == "HEAD" or head.status in (204, 304):
             head = head._replace(length=0, chunked=False)
         self.head = head
+        if head.length is not None and len(rest) <= head.length:
+            self._step_aside(_framing(head) + rest)
+            return
         # Passed apart from the body, so that garbage after that costs the connection and not the response.
         self._protocol.data_received(_framing(head))
         if head.chunked:

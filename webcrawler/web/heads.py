@@ -14,7 +14,7 @@ _STATUS_LINE = re.compile(
     rb".{0,%d}?HTTP(?:/(\d)(?:\.(\d))?)?[^ \r\n]*[ \t]*(\d{3})?" % _STRAY_BYTES, re.IGNORECASE | re.DOTALL
 )
 _FOLD = re.compile(rb"\r?\n[ \t]+")
-_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+_FIELD = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)")
 
 
 class BadHeadError(ValueError):
@@ -75,16 +75,19 @@ def _fields(lines: bytes) -> Fields:
         lines = _FOLD.sub(b" ", lines)
     fields: Fields = {}
     for line in lines.splitlines()[1:]:
-        written, colon, value = line.partition(b":")
-        if colon and (name := _field_name(written)):
-            fields.setdefault(name, []).append(value.strip(b" \t"))
+        name, value = _field(line)
+        if name in fields:
+            fields[name].append(value)
+        elif name:
+            fields[name] = [value]
     return fields
 
 
-@lru_cache(maxsize=256)
-def _field_name(written: bytes) -> bytes | None:
-    name = written.strip()
-    return name.title() if _TOKEN.fullmatch(name) else None
+@lru_cache(maxsize=128)  # a site sends mostly the same lines with every page
+def _field(line: bytes) -> tuple[bytes, bytes]:
+    """The name and value on `line`. The name is empty where that is no field."""
+    match = _FIELD.fullmatch(line)
+    return (match[1].title(), match[2].strip(b" \t")) if match else (b"", b"")
 
 
 def _length(fields: Fields) -> int | None:
