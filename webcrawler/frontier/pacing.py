@@ -1,9 +1,15 @@
-"""How fast one host may be asked. Time is handed in, as epoch seconds."""
+"""When one host may next be asked. Time is handed in, as epoch seconds."""
 
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
+from webcrawler.frontier.throttle import Throttle
+
 SHUT_AFTER = 300.0
+
+_SHORTEST_PAUSE = 0.05
+_LONGEST_PAUSE = 60.0
+_ROUNDS_OF_A_LOCKOUT = 4
 
 
 def parse_retry_after(value: str, now: float) -> float | None:
@@ -19,27 +25,84 @@ def parse_retry_after(value: str, now: float) -> float | None:
 
 
 class Pace:
+    """One host's pace. Nothing is sent before `ready_at`, and requests are at least `floor` seconds apart.
+
+    A refusal (429, 503) slows the host. While nothing is served, each further round of refusals pauses it
+    for longer. Requests that were in flight together make one round.
+    """
+
     def __init__(self, floor: float = 0) -> None:
         self.floor = floor
         self.ready_at = 0.0
-        self._gap = 0.0
-        self._slowed_at = 0.0
-        self._refused_since: float | None = None
+        self.rounds_refused = 0
+        self._throttle: Throttle | None = None
+        self._last_sent = 0.0
+        self._told_to_wait_until = 0.0
+        self._first_round_began = 0.0
+        self._round_began = 0.0
+        self._pause = 0.0
+        self._excuses = 0
+
+    @property
+    def gap(self) -> float:
+        """The seconds between requests that refusals have taught us."""
+        return self._throttle.gap if self._throttle else 0.0
 
     def sent(self, now: float) -> None:
-        self.ready_at = max(self.ready_at, now + max(self.floor, self._gap))
+        self._last_sent = now
+        self._throttle = self._throttle or Throttle(now)
+        self.ready_at = max(self.ready_at, now + max(self.floor, self._throttle.gap, self._pause))
 
     def served(self, now: float) -> None:
-        self._refused_since = None
-        self._gap *= 0.98
+        if self._throttle is None:
+            return
+        if self.rounds_refused:
+            was_told_to_wait = self._told_to_wait_until > self._first_round_began
+            if was_told_to_wait or self.rounds_refused >= _ROUNDS_OF_A_LOCKOUT:
+                self._throttle.locked_out(now, now - self._first_round_began)
+            self._resume()
+        self._throttle.served(now)
 
     def refused(self, now: float, sent_at: float, retry_after: float | None) -> None:
-        if self._refused_since is None:
-            self._refused_since = now
-        if sent_at >= self._slowed_at:
-            self._slowed_at = now
-            self._gap = min(max(self._gap * 1.5, 0.02), 10)
-        self.ready_at = max(self.ready_at, now + max(retry_after or 0, self._gap))
+        self.told_to_wait(now, retry_after)
+        if self._excuses:
+            self._excuses -= 1
+            return
+        if sent_at < self._round_began:
+            return
+        self._round_began = now
+        self.rounds_refused += 1
+        if self.rounds_refused > 1:
+            waited = now - self._first_round_began
+            self._pause = min(max(waited, _SHORTEST_PAUSE), 2 + waited / 4, _LONGEST_PAUSE)
+        else:
+            self._first_round_began = now
+            self._throttle = self._throttle or Throttle(sent_at)
+            self._throttle.slow_down(now, self.floor)
+        self.ready_at = max(self.ready_at, now + max(self.gap, self._pause))
+
+    def told_to_wait(self, now: float, seconds: float | None) -> None:
+        if seconds:
+            self._told_to_wait_until = max(self._told_to_wait_until, now + seconds)
+            self.ready_at = max(self.ready_at, self._told_to_wait_until)
+
+    def hurry(self) -> None:
+        """Let one request go as soon as `floor` and Retry-After permit."""
+        self.ready_at = max(self._last_sent + self.floor, self._told_to_wait_until)
+
+    def acquit(self, excuses: int) -> None:
+        """Speed proved not to be the cause: undo all slowing, and overlook that many refusals."""
+        self._throttle = None
+        self._excuses = excuses
+        self._resume()
 
     def is_shut(self, now: float) -> bool:
-        return self._refused_since is not None and max(now, self.ready_at) - self._refused_since > SHUT_AFTER
+        """Whether it has refused everything for five minutes, or tells us to wait longer than that."""
+        if self.rounds_refused and now - self._first_round_began >= SHUT_AFTER:
+            return True
+        return self._told_to_wait_until - now > SHUT_AFTER
+
+    def _resume(self) -> None:
+        self.rounds_refused = 0
+        self._pause = 0.0
+        self.ready_at = max(self._last_sent + max(self.floor, self.gap), self._told_to_wait_until)
