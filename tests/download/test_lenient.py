@@ -1,11 +1,12 @@
 """Responses that break RFC 9112. Chromium shows those that are read here, and refuses those that fail."""
 
+import asyncio
 import time
 
 import pytest
 from scrapy.exceptions import DownloadFailedError, ResponseDataLossError
 
-from tests.download.fetching import fetch, fetch_all, is_retried, raw
+from tests.download.fetching import fetch, fetch_all, is_retried, raw, request, with_handler
 from tests.sites import Raw, html
 
 LENGTH = b"Content-Length: 8\r\n"
@@ -136,6 +137,18 @@ def test_a_kept_alive_connection_that_the_server_closes_costs_no_failure(serve):
     answers = iter([Raw(b""), html(text="again")])
     site = serve({"/": html(), "/next": lambda asked: next(answers)})
     assert fetch_all(*site.urls("/", "/next"))[1].css("p::text").get() == "again"
+
+
+def test_a_server_that_closes_every_connection_unannounced_costs_no_failure(serve):
+    site = serve({"/": raw(LENGTH)})
+
+    async def use(handler):
+        async def visit():
+            return [(await handler.download_request(request(site.url()))).body for _ in range(20)]
+
+        return await asyncio.gather(*(visit() for _ in range(10)))
+
+    assert with_handler(use) == [[b"<p>hello"] * 20] * 10
 
 
 def test_a_new_connection_that_the_server_closes_is_not_tried_again(serve):

@@ -24,7 +24,6 @@ from webcrawler.web import addresses, urls
 
 _URL_PARTS = re.compile(r"([^:]*://)(?:[^/?#]*@)?([^/?#]*)/?([^#]*)")
 _REPEATABLE_METHODS = ("GET", "HEAD")
-_STALE_CONNECTION_RETRIES = 3
 _SPARE_CONNECTIONS = 256
 # A full buffer pauses the connection, and uvloop loses the end of a TLS stream that closes while paused.
 # The handler empties the buffer on every turn of the loop, so this one never fills.
@@ -38,7 +37,7 @@ class Client:
         self._settings = settings
         self._guard = guard
         self._allowed_address: str | None = None
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
         self._last_responses: dict[asyncio.Transport, LenientResponse] = {}
         self._max_connections = (
             settings.getint("CONCURRENT_CONNECTIONS_PER_HANDLER")
@@ -68,21 +67,17 @@ class Client:
             await self._guard.addresses(address)
             self._allowed_address = address
 
-        session = self._sessions.get(bool(proxy)) or self._open_session(proxied=bool(proxy))
-        retries = _STALE_CONNECTION_RETRIES if request.method in _REPEATABLE_METHODS else 0
-        while True:
-            try:
-                answer = await session.request(
-                    request.method, url, headers=headers, allow_redirects=False, **options
-                )
-            except StaleConnectionError:
-                if not retries:
-                    raise
-                retries -= 1
-            else:
-                response = cast("LenientResponse", answer)
-                self._note_connection(response)
-                return response
+        options |= {"headers": headers, "allow_redirects": False}
+        try:
+            answer = await self._session(bool(proxy)).request(request.method, url, **options)
+        except StaleConnectionError:
+            if request.method not in _REPEATABLE_METHODS:
+                raise
+            # On a new connection: the others in the pool may be just as stale.
+            answer = await self._session(bool(proxy), pooled=False).request(request.method, url, **options)
+        response = cast("LenientResponse", answer)
+        self._note_connection(response)
+        return response
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -101,11 +96,15 @@ class Client:
                 headers.add(name, value.decode(errors="replace"))
         return headers
 
-    def _open_session(self, *, proxied: bool) -> aiohttp.ClientSession:
-        """Proxies have a session of their own, since their addresses are not guarded."""
-        guard = None if proxied else self._guard
+    def _session(self, proxied: bool, *, pooled: bool = True) -> aiohttp.ClientSession:
+        """Proxies have sessions of their own, since their addresses are not guarded."""
+        if (proxied, pooled) not in self._sessions:
+            self._sessions[proxied, pooled] = self._open_session(None if proxied else self._guard, pooled)
+        return self._sessions[proxied, pooled]
+
+    def _open_session(self, guard: AddressGuard | None, pooled: bool) -> aiohttp.ClientSession:
         bind = self._settings["DOWNLOAD_BIND_ADDRESS"]
-        keep_alive = self._settings.getfloat("CONNECTION_KEEPALIVE_TIMEOUT")
+        keep_alive = self._settings.getfloat("CONNECTION_KEEPALIVE_TIMEOUT") if pooled else 0
         connector = aiohttp.TCPConnector(
             resolver=_GuardedResolver(guard) if guard else aiohttp.ThreadedResolver(),
             use_dns_cache=not guard,
@@ -114,7 +113,7 @@ class Client:
             keepalive_timeout=keep_alive or None,
             force_close=not keep_alive,
         )
-        self._sessions[proxied] = aiohttp.ClientSession(
+        return aiohttp.ClientSession(
             connector=connector,
             response_class=LenientResponse,
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -122,7 +121,6 @@ class Client:
             auto_decompress=False,
             read_bufsize=_READ_BUFFER_BYTES,
         )
-        return self._sessions[proxied]
 
     def _note_connection(self, response: LenientResponse) -> None:
         """Close the longest idle of too many connections: a crawl of many hosts would run out of files."""
