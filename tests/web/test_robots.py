@@ -130,7 +130,7 @@ def test_sloppy_files_are_read(body):
         ("Mozilla/5.0 (compatible; FooBot/2.1; +http://example.test/bot)", "foobot"),
         ("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; FooBot/2.1) Chrome/120.0", "foobot"),
         ("Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/130.0 FooBot/1", "foobot"),
-        ("Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/130.0", "mozilla"),
+        ("Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/130.0", "*"),
         ("", "*"),
     ],
 )

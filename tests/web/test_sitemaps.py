@@ -58,7 +58,7 @@ FORMS = {
     "rss": f"""<rss><channel><link>/no</link><image><url>/no</url></image>
         <item><link>{A}</link><guid>{A}?id=1</guid><title><![CDATA[<link>/no</link>]]></title></item>
         <item><guid isPermaLink="false">{A}?id=2</guid></item><item><guid>tag:3</guid></item>
-        <item><source url="/no">Elsewhere</source><guid>{B}</guid><enclosure url="/no"/></item></channel></rss>""",
+        <item><source url="/no">Elsewhere</source><guid>{B}</guid><enclosure url="/no"/></item></rss>""",
     "rss 1.0": f"<rdf:RDF><item rdf:about='x'><link>{A}</link></item><item><link>{B}</link></item></rdf:RDF>",
     "atom": f"""<feed><link href="/no"/><entry><link rel="edit" href="/no"/><link href='/a'/></entry>
         <entry><source><link href="/no"/></source><link href="{B}" rel="alternate"></link></entry></feed>""",

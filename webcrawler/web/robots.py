@@ -78,10 +78,10 @@ class RobotsRules:
 
 
 def product_token(user_agent: str) -> str:
-    """The crawler's own name in a User-Agent header, which may also pose as a browser. In lower case."""
+    """The crawler's own name in a User-Agent header, in lower case; `*` if that names only a browser."""
     header = user_agent.lower()
     products: list[str] = _COMPATIBLE_PRODUCT.findall(header) + _PRODUCT.findall(_COMMENT.sub(" ", header))
-    return min(products, key=_BROWSER_PRODUCTS.__contains__, default="*")
+    return next((product for product in products if product not in _BROWSER_PRODUCTS), "*")
 
 
 class _Rule:
