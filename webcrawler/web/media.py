@@ -21,7 +21,7 @@ _SNIFFED_BYTES = 1445
 
 @lru_cache(maxsize=256)
 def parse_content_type(header: str) -> tuple[str | None, str | None]:
-    """The media type and charset that a Content-Type declares. Of several, joined by commas, the last wins."""
+    """The media type and charset that a Content-Type declares. Of several in a list, the last wins."""
     media_type = charset = None
     for item in _LIST_ITEM.findall(header):
         if (match := _TYPE.match(item)) and (name := match[1].lower()) not in _UNKNOWN_TYPES:

@@ -1,0 +1,140 @@
+"""What the components of one crawl share."""
+
+import asyncio
+import hashlib
+import logging
+import os
+from collections.abc import Coroutine
+from datetime import timedelta
+from typing import IO, Any, cast
+
+import orjson
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from webcrawler.console import Console
+from webcrawler.credentials import Credentials
+from webcrawler.download.guard import AddressGuard
+from webcrawler.errors import CrawlError
+from webcrawler.frontier.gate import Gate
+from webcrawler.frontier.queues import HostQueues
+from webcrawler.options import Options
+from webcrawler.reading.messages import Brief
+from webcrawler.reading.process import ReadingProcess
+from webcrawler.setting_checks import check_settings
+from webcrawler.starts import Starts
+from webcrawler.store.writer import Writer
+from webcrawler.web import urls
+from webcrawler.web.scope import Scope
+
+logger = logging.getLogger(__name__)
+
+# Arguments that say how a crawl is kept, not what it finds.
+_HOUSEKEEPING = ("output", "results", "fresh", "resume_hours", "keep", "urls")
+
+
+def context_of(crawler: Crawler) -> "CrawlContext":
+    return cast("CrawlContext", cast("Any", crawler.spider).context)
+
+
+class CrawlContext:
+    """Making one checks all input, and only then takes the folder. Raises CrawlError."""
+
+    def __init__(self, crawler: Crawler, options: Options, spider: Spider) -> None:
+        settings = crawler.settings
+        check_settings(settings)
+        if not (options.root_url or options.urls or spider.start_urls):
+            from_environment = Options.parse({"root_url": os.environ.get("ROOT_URL")})
+            options = options.model_copy(update={"root_url": from_environment.root_url})
+        self.options = options
+        self.starts = Starts(options, spider.start_urls)
+        self.credentials = Credentials(self.starts.origins, options.headers, settings)
+        if settings.get("HTTPAUTH_PASS"):  # Scrapy is about to log the settings
+            settings.set("HTTPAUTH_PASS", "(hidden)", settings.getpriority("HTTPAUTH_PASS") or 0)
+        origins = self.starts.public_origins
+        self.guard = AddressGuard(list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in origins)))
+        self.user_agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
+        self.console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
+        #: What ended the crawl early, or kept it from writing its results.
+        self.failure: CrawlError | None = None
+        self.feed_files: list[IO[bytes]] = []
+        self._crawler = crawler
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._is_closed = False
+
+        self.store = Writer(
+            options.output or self.starts.default_folder,
+            self._shape(settings, spider.name),
+            options.public() | {"start_url": self.starts.first},
+            resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
+        )
+        self.progress = self.store.progress
+        self.reader = ReadingProcess(self._brief(settings))
+        self.queues = HostQueues(self.store, least_gap=settings.getfloat("DOWNLOAD_DELAY"))
+        scope = Scope(origins, options.hosts, options.within)
+        self.gate = Gate(options, settings, scope, self.credentials, self.store, self.queues)
+
+    def _shape(self, settings: BaseSettings, spider_name: str) -> str:
+        """A hash of all that shapes the results. With credentials in it, it is slow to guess at."""
+        arguments = {
+            name: value for name, value in self.options.public().items() if name not in _HOUSEKEEPING
+        }
+        shaping = [
+            settings.getint("DEPTH_LIMIT"),
+            *map(settings.getbool, ("ROBOTSTXT_OBEY", "TRAPS_ENABLED")),
+        ]
+        public = orjson.dumps([spider_name, arguments, shaping], option=orjson.OPT_SORT_KEYS)
+        secret = self.starts.digest.encode() + self.credentials.secret
+        return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if self.credentials else 1).hex()
+
+    def _brief(self, settings: BaseSettings) -> Brief:
+        return Brief(
+            user_agent=self.user_agent,
+            ignore_params=self.options.ignore_params,
+            keywords=self.options.keywords,
+            whole_words=self.options.whole_words,
+            obey_nofollow=settings.getbool("ROBOTSTXT_OBEY"),
+            find_signouts=bool(self.credentials),
+            list_found=settings["VISIT_LOG"] == "visitor",
+        )
+
+    @property
+    def reads_sitemaps(self) -> bool:
+        return self.options.sitemaps and self.options.follow and not self.gate.depth_limit
+
+    def stop_queueing(self) -> None:
+        """Queue no new link. The crawl ends when the queue is drained."""
+        self.progress.stopped = True
+
+    def run_task(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run `work` beside the crawl, until that ends. If it fails, so does the crawl."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_ended)
+        return task
+
+    def _task_ended(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            if not isinstance(error, CrawlError):
+                logger.error("A task of the crawl failed", exc_info=error)
+            self.fail(error if isinstance(error, CrawlError) else CrawlError(f"The crawl failed: {error!r}."))
+
+    def fail(self, error: CrawlError) -> None:
+        """Interrupt the crawl, so that the same command resumes it, and have it exit non-zero."""
+        if self.failure:
+            return
+        self.failure = error
+        if self._crawler.engine.running:
+            closing = self._crawler.engine.close_spider_async(reason="failed", mode="fast", error=True)
+            self._closing = asyncio.create_task(closing)
+
+    def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        for task in self._tasks:
+            task.cancel()
+        self.reader.close()
+        self.store.close()

@@ -1,0 +1,59 @@
+"""The live progress line on a terminal."""
+
+import asyncio
+import logging
+import shutil
+from collections import deque
+from time import monotonic
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from webcrawler.extensions.base import CrawlExtension
+
+_INTERVAL = 0.2
+
+
+class ProgressLine(CrawlExtension):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.context.console.has_live_line:
+            raise NotConfigured
+        crawler.signals.connect(self.spider_opened, signals.spider_opened)
+        crawler.signals.connect(self.spider_closed, signals.spider_closed)
+
+    def spider_opened(self) -> None:
+        self._task = self.context.run_task(self._keep_showing())
+        for handler in logging.root.handlers:
+            handler.addFilter(self._make_way)
+
+    def spider_closed(self) -> None:
+        self._task.cancel()
+        self.context.console.show_live_line("")
+        for handler in logging.root.handlers:
+            handler.removeFilter(self._make_way)
+
+    def _make_way(self, record: logging.LogRecord) -> bool:
+        self.context.console.show_live_line("")
+        return True
+
+    async def _keep_showing(self) -> None:
+        progress, queues = self.context.progress, self.context.queues
+        lately = deque([(monotonic(), progress.pages)], maxlen=25)
+        while True:
+            await asyncio.sleep(_INTERVAL)
+            lately.append((monotonic(), progress.pages))
+            speed = (progress.pages - lately[0][1]) / (lately[-1][0] - lately[0][0])
+            minutes, seconds = divmod(int(progress.seconds), 60)
+            parts = [
+                f"{minutes}:{seconds:02}",
+                f"{progress.pages:,} pages",
+                f"{queues.ticket_count:,} queued",
+            ]
+            if progress.failures:
+                parts.append(f"{progress.failures:,} failed")
+            parts.append(f"{speed:,.{int(speed < 10)}f} a second")
+            if progress.pauses:
+                parts.append(f"waiting for {next(iter(progress.pauses))}")
+            self.context.console.show_live_line(" · ".join(parts)[: shutil.get_terminal_size().columns - 1])

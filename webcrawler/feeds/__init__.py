@@ -1,0 +1,1 @@
+"""Feed exporters and storages for Scrapy, and the feed of a resumed crawl."""

@@ -1,0 +1,35 @@
+"""A resumed crawl's feeds: one that overwrites gets the stored pages again, and one that appends does not."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from scrapy.extensions.feedexport import ItemFilter
+from scrapy.settings import BaseSettings
+
+from webcrawler.items import Page
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.store.writer import Writer
+
+
+class NewPagesOnly(ItemFilter):
+    def accepts(self, item: Any) -> bool:
+        return super().accepts(item) and not (isinstance(item, Page) and item.visit is None)
+
+
+def prepare_refill(settings: BaseSettings, store: Writer) -> Iterable[Page]:
+    """The pages to put through the feeds again."""
+    feeds = settings.getdict("FEEDS")
+    appending = [uri for uri, feed in feeds.items() if _appends(str(uri), feed, settings)]
+    if not store.is_resumed or len(appending) == len(feeds):
+        return ()
+    for uri in appending:
+        feeds[uri] = {"item_filter": NewPagesOnly, **feeds[uri]}
+    settings.set("FEEDS", feeds, settings.getpriority("FEEDS") or 0)
+    return StoredCrawl(store.db, store.folder, store.crawl_id).pages()
+
+
+def _appends(uri: str, feed: dict[str, Any], settings: BaseSettings) -> bool:
+    overwrites = feed.get("overwrite")
+    mode = feed.get("mode") or {True: "overwrite", False: "append", None: settings["FEED_MODE"]}[overwrites]
+    # A name with a placeholder, such as %(time)s, is a new file each time.
+    return mode in ("append", None) and "%(" not in uri

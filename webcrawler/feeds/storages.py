@@ -1,0 +1,55 @@
+"""Feed storages whose failure ends the crawl. Scrapy would log it for every item, and exit with 0."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import IO, Any
+
+from scrapy import Spider
+from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
+
+from webcrawler.context import CrawlContext, context_of
+from webcrawler.errors import CrawlError
+
+
+class _WatchedFile(io.FileIO):
+    context: CrawlContext
+    label: str
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.context.fail(_cannot_write(self.label, error))
+            return len(data)
+
+
+def _cannot_write(label: str, error: OSError) -> CrawlError:
+    return CrawlError(f"Cannot write the feed {label}: {error.strerror}.")
+
+
+def _watched(file: _WatchedFile, label: str, spider: Spider) -> IO[bytes]:
+    file.context, file.label = context_of(spider.crawler), label
+    buffered = io.BufferedWriter(file, buffer_size=1 << 18)
+    file.context.feed_files.append(buffered)
+    return buffered
+
+
+class WatchedFileStorage(FileFeedStorage):
+    def open(self, spider: Spider) -> IO[bytes]:
+        try:
+            Path(self.path).parent.mkdir(parents=True, exist_ok=True)
+            file = _WatchedFile(self.path, self.write_mode)
+        except OSError as error:
+            context_of(spider.crawler).fail(_cannot_write(self.path, error))
+            file = _WatchedFile(os.devnull, "wb")
+        return _watched(file, self.path, spider)
+
+
+class WatchedStdoutStorage(StdoutFeedStorage):
+    def open(self, spider: Spider) -> IO[bytes]:
+        return _watched(_WatchedFile(sys.stdout.fileno(), "wb", closefd=False), "on standard output", spider)
+
+    def store(self, file: IO[bytes]) -> None:
+        file.flush()

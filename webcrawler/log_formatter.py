@@ -1,0 +1,27 @@
+"""Not building the log records that nobody will see."""
+
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter
+from twisted.python.failure import Failure
+
+
+class QuietLogFormatter(LogFormatter):
+    """Scrapy makes two debug records for each page whatever LOG_LEVEL is, and filters them afterwards."""
+
+    is_debugging = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        formatter = cls()
+        formatter.is_debugging = crawler.settings["LOG_LEVEL"] in ("DEBUG", 10)
+        return formatter
+
+    def crawled(self, request: Request, response: Response, spider: Spider) -> Any:
+        return super().crawled(request, response, spider) if self.is_debugging else None
+
+    def scraped(self, item: object, response: Response | Failure | None, spider: Spider) -> Any:
+        return super().scraped(item, response, spider) if self.is_debugging else None

@@ -1,0 +1,148 @@
+"""The crawl's arguments as one validated model, for `-a`, `Crawler(...)` and the service alike."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import can_ada
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from webcrawler.errors import CrawlError
+from webcrawler.user_files import read_text
+from webcrawler.web import urls as web_urls
+from webcrawler.web.harmless import for_terminal
+from webcrawler.web.scope import HostPattern
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"not valid JSON ({error})") from None
+
+
+def _items(value: Any) -> Any:
+    """A list, from commas or a JSON array, without blanks and repeats."""
+    if isinstance(value, str):
+        value = _json(value) if re.match(r'\s*\[\s*["\]]', value) else value.split(",")
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return list(dict.fromkeys(filter(None, (item.strip() for item in value))))
+    return value
+
+
+def _word(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Items = Annotated[tuple[str, ...], BeforeValidator(_items)]
+Flag = Annotated[bool, BeforeValidator(_word)]
+Check = Annotated[Literal["assets", "external"], BeforeValidator(_word)]
+Render = Annotated[Literal["auto", "always", "never"], BeforeValidator(_word)]
+
+
+class Options(BaseModel):
+    """Build it with `parse`, which turns a bad argument into one line."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    root_url: str | None = Field(None, repr=False, description="where to start (default: env ROOT_URL)")
+    urls: Path | None = Field(None, description="a file of start URLs, one a line")
+    follow: Flag = Field(True, description="false fetches the start URLs only")
+    hosts: Items = Field((), description="hosts to crawl: a.com, a.com:8080, *.a.com or *")
+    within: str = Field("/", description="a path prefix to stay below, such as /docs/")
+    ignore_params: Items = Field((), description="more query parameters to drop from a page's identity")
+    allow: re.Pattern[str] | None = Field(None, description="a regular expression that URLs must contain")
+    deny: re.Pattern[str] | None = Field(None, description="a regular expression that URLs must not contain")
+    limit: int | None = Field(None, ge=1, description="the most pages to fetch")
+    stop_after: float | None = Field(None, ge=0, description="seconds after which no new link is queued")
+    keywords: Items = Field((), description="words or phrases to find")
+    whole_words: Flag = Field(False, description="true stops cat from matching category")
+    sitemaps: Flag = Field(True, description="also crawl what the site's sitemaps list")
+    headers: dict[str, str] = Field(
+        {}, repr=False, description="JSON, or @FILE, of headers for the start hosts"
+    )
+    render: Render = Field("auto", description="when to use a browser: auto, always or never")
+    output: Path | None = Field(None, description="the crawl folder (default: crawls/HOST)")
+    results: Flag = Field(True, description="false leaves the JSON files to a later export")
+    fresh: Flag = Field(False, description="true neither resumes nor revalidates")
+    resume_hours: float = Field(12, ge=0, description="an older interrupted crawl is not resumed")
+    keep: int | None = Field(None, ge=1, description="how many crawls the folder keeps (default: all)")
+
+    @classmethod
+    def parse(cls, arguments: Mapping[str, Any]) -> Self:
+        """Validate `arguments`, of which an empty one counts as not given. Raises CrawlError."""
+        for name in arguments.keys() - cls.model_fields.keys():
+            hint = "".join(
+                f" Did you mean {known}?" for known in get_close_matches(name, cls.model_fields, 1)
+            )
+            raise CrawlError(f"Unknown argument {for_terminal(name)}.{hint}")
+        try:
+            return cls(**{name: value for name, value in arguments.items() if value not in (None, "")})
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            problem = error["msg"].removeprefix("Value error, ")
+            raise CrawlError(
+                for_terminal(f"Bad {error['loc'][0]}: {problem[0].lower()}{problem[1:]}.")
+            ) from None
+
+    @field_validator("root_url")
+    @classmethod
+    def _web_url(cls, text: str) -> str:
+        if not (url := web_urls.parse_typed(text)):
+            raise ValueError("expected an http or https URL, such as https://example.com/")
+        return url
+
+    @field_validator("hosts")
+    @classmethod
+    def _host_patterns(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        for host in hosts:
+            HostPattern.parse(host)
+        return hosts
+
+    @field_validator("within")
+    @classmethod
+    def _path_prefix(cls, text: str) -> str:
+        if re.search(r"[?#]|://", text):
+            raise ValueError("expected a path, such as /docs/")
+        return can_ada.parse(f"http://host/{text.strip().lstrip('/')}").pathname
+
+    @field_validator("allow", "deny", mode="before")
+    @classmethod
+    def _regular_expression(cls, value: Any) -> Any:
+        try:
+            return re.compile(value) if isinstance(value, str) else value
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"not a regular expression ({error})") from None
+
+    @field_validator("urls", "output")
+    @classmethod
+    def _home_expanded(cls, path: Path) -> Path:
+        return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown ~user
+
+    @field_validator("headers", mode="before")
+    @classmethod
+    def _json_or_file(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return _json(read_text(Path(value[1:]), "headers") if value.startswith("@") else value)
+
+    @field_validator("headers")
+    @classmethod
+    def _sendable(cls, headers: dict[str, str]) -> dict[str, str]:
+        headers = {name.strip(): value.strip() for name, value in headers.items()}
+        if not all(map(_HEADER_NAME.fullmatch, headers)):
+            raise ValueError("a header's name holds a character that HTTP does not allow")
+        if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", "".join(headers.values())):
+            raise ValueError("a header's value holds a line break or another control character")
+        return headers
+
+    def public(self) -> dict[str, Any]:
+        """The arguments as JSON that is safe to store and show: without credentials."""
+        root_url = self.root_url and web_urls.without_userinfo(self.root_url)
+        return self.model_dump(mode="json") | {"root_url": root_url, "headers": sorted(self.headers)}

@@ -1,0 +1,13 @@
+"""The crawl's own Scrapy signals."""
+
+#: A response has been read. Arguments: `url`, `reading`.
+page_read = object()
+
+#: One attempt at a page is over. Arguments: `request`, and `status` or else `error`.
+attempt_ended = object()
+
+#: The crawl is over and its results are written. Arguments: `crawl`, a StoredCrawl.
+crawl_finished = object()
+
+#: The summary is being put together. A receiver returns a list of (heading, line) pairs to add to it.
+summary_notes = object()

@@ -1,0 +1,44 @@
+"""The link extractor for the spider's rules."""
+
+from typing import Any
+
+from scrapy.http import TextResponse
+from scrapy.link import Link
+from scrapy.linkextractors import LinkExtractor
+from w3lib.url import canonicalize_url
+
+from webcrawler import meta
+from webcrawler.web import urls
+
+_NEED_ONLY_THE_URL = frozenset({"allow", "deny", "allow_domains", "deny_domains"})
+
+
+class PageLink(Link):
+    """A link whose URL is a page's identity, and so goes on the wire as it is."""
+
+    __slots__ = ()
+
+
+class NewLinkExtractor(LinkExtractor):
+    """Scrapy's LinkExtractor, choosing among the links of the page that are new to the crawl.
+
+    It takes the same arguments, as keywords. The page has been parsed already, so `allow`, `deny` and the
+    domains cost next to nothing; any other, such as `restrict_css`, has Scrapy parse it again.
+    """
+
+    def __init__(self, **arguments: Any) -> None:
+        defaults: dict[str, Any] = {"tags": ("a", "area", "frame", "iframe"), "attrs": ("href", "src")}
+        super().__init__(**defaults | arguments)
+        self._filters_urls = bool(arguments)
+        self._needs_the_page = not arguments.keys() <= _NEED_ONLY_THE_URL
+
+    def extract_links(self, response: TextResponse) -> list[Link]:
+        new: list[str] = response.meta[meta.NEW_LINKS]
+        if not (new and self._needs_the_page):
+            return [PageLink(url) for url in new if not self._filters_urls or self.matches(url)]
+        texts = {_comparable(link.url): link.text for link in reversed(super().extract_links(response))}
+        return [PageLink(url, texts[key]) for url in new if (key := _comparable(url)) in texts]
+
+
+def _comparable(url: str) -> str:
+    return canonicalize_url(urls.identity(urls.parse_typed(url) or "http://invalid/"))

@@ -1,0 +1,68 @@
+"""From a download's outcome to its Page."""
+
+from scrapy.http import Response
+
+from webcrawler import meta
+from webcrawler.context import CrawlContext
+from webcrawler.download.headers import pick_headers
+from webcrawler.items import Page
+from webcrawler.reading.messages import READ_HEADERS, Job, Reading
+from webcrawler.store.records import Ticket, Visit, timestamp
+
+_HEADERS = frozenset(name.encode() for name in (*READ_HEADERS, "etag", "last-modified", "content-length"))
+
+
+async def read_response(context: CrawlContext, response: Response) -> tuple[Page, Reading]:
+    """Have the response read, and put its links before the gate."""
+    ticket: Ticket = response.meta[meta.TICKET]
+    headers = pick_headers(response, _HEADERS)
+    etag, last_modified, length = (
+        headers.pop(name, [""])[0] for name in ("etag", "last-modified", "content-length")
+    )
+    traps = context.gate.traps
+    job = Job(
+        ticket.url,
+        response.status,
+        headers,
+        response.body,
+        rendered="rendered" in response.flags,
+        stored_digest=ticket.stored.digest if ticket.stored else None,
+        wants_fingerprint=bool(traps and traps.wants_text(ticket.url, ticket.mark)),
+    )
+    reading = await context.reader.read(job)
+    url_ids, response.meta[meta.NEW_LINKS] = context.gate.sift(ticket, reading)
+
+    size: int | None = len(response.body)
+    if "body_dropped" in response.flags:
+        size = int(length) if length.isdecimal() and len(length) < 19 else None
+    page = Page(
+        url=ticket.url,
+        status=response.status,
+        error=reading.error,
+        depth=ticket.depth,
+        parent=ticket.parent,
+        content_type=reading.content_type,
+        size=size,
+        title=reading.title,
+        description=reading.description,
+        canonical=reading.canonical,
+        noindex=reading.noindex,
+        redirect=reading.redirect,
+        links=list(reading.links),
+        keywords=dict(reading.keywords),
+        rendered=job.rendered,
+        fetched_at=timestamp(),
+    )
+    page.visit = visit = Visit(ticket, list(map(url_ids.__getitem__, reading.link_order)))
+    if reading.digest:
+        visit.headers, visit.digest, visit.packed_body = headers, reading.digest, reading.packed_body
+        if response.status == 200:  # a 304 stands for a 200
+            visit.etag, visit.last_modified = etag or None, last_modified or None
+    return page, reading
+
+
+def failed_page(context: CrawlContext, ticket: Ticket, error: str) -> Page:
+    context.gate.sift(ticket, Reading())
+    page = Page(ticket.url, error=error, depth=ticket.depth, parent=ticket.parent, fetched_at=timestamp())
+    page.visit = Visit(ticket)
+    return page

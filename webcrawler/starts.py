@@ -1,0 +1,90 @@
+"""Where a crawl starts: `root_url`, the `urls` file, and URLs given from Python."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from xxhash import xxh3_128_hexdigest
+
+from webcrawler.errors import CrawlError
+from webcrawler.options import Options
+from webcrawler.user_files import read_text
+from webcrawler.web import urls
+
+# A line without the quotes and empty cells that a spreadsheet saves around it.
+_LINE = re.compile(r'[ \t\xa0\ufeff]*(?:"(?P<quoted>[^\r\n]*)"[,;\t ]*|(?P<bare>[^\r\n]*))(?:\r\n?|\n|\Z)')
+_AUTHORITY = re.compile(r"(?:[a-zA-Z]+://)?[^/\\?#]+")
+
+
+class Starts:
+    """The start URLs, as typed. The file stays one string, as it may have a million lines."""
+
+    def __init__(self, options: Options, given: Iterable[str] = ()) -> None:
+        self._options = options
+        self._given = [options.root_url] if options.root_url else []
+        for text in given:
+            if not (url := urls.parse_typed(text)):
+                raise CrawlError(
+                    "Bad start URL: expected an http or https URL, such as https://example.com/."
+                )
+            self._given.append(url)
+        self._file = read_text(options.urls, "urls") if options.urls else ""
+        #: The distinct origins, in order, with the user name and password that each was given.
+        self.origins = list(dict.fromkeys([*map(urls.origin, self._given), *self._file_origins()]))
+        if not self.origins and options.urls:
+            raise CrawlError(f"Bad urls: {options.urls} lists no URL.")
+        if not self.origins:
+            raise CrawlError("No root_url: say where to start with -a root_url=https://example.com.")
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        for number, match in enumerate(_LINE.finditer(self._file), 1):
+            line = (match["quoted"] or match["bare"] or "").strip()
+            if line.strip(",;") and not line.startswith("#"):
+                yield number, line
+
+    def _file_origins(self) -> Iterator[str]:
+        """Check every line. Only the part before the path can be invalid, and lines mostly share that."""
+        checked: set[str] = set()
+        for number, line in self._lines():
+            authority = match[0] if (match := _AUTHORITY.match(line)) else line
+            if authority not in checked:
+                url = urls.parse_typed(line)
+                # A lone word is a column's heading, not a host.
+                if not url or (line.isalpha() and line != "localhost"):
+                    raise CrawlError(
+                        f"Bad urls: line {number} of {self._options.urls} is not an http or https URL."
+                    )
+                if not authority.endswith(":"):
+                    checked.add(authority)
+                yield urls.origin(url)
+
+    def identities(self) -> Iterator[str]:
+        ignored = self._options.ignore_params
+        for url in self._given:
+            yield urls.start_identity(url, ignored)
+        for _, line in self._lines():
+            if parsed := urls.parse_typed(line):
+                yield urls.start_identity(parsed, ignored)
+
+    @property
+    def first(self) -> str:
+        return next(self.identities())
+
+    @property
+    def public_origins(self) -> list[str]:
+        return list(dict.fromkeys(urls.origin(urls.without_userinfo(f"{each}/")) for each in self.origins))
+
+    @property
+    def digest(self) -> str:
+        """Tells one list of start URLs from another. It covers passwords too, so it is not for storing."""
+        return xxh3_128_hexdigest("\n".join([*self._given, self._file]).encode())
+
+    @property
+    def default_folder(self) -> Path:
+        """`crawls/HOST_PORT/WITHIN`, or `crawls/FILE` for a file of URLs alone."""
+        if not self._given and self._options.urls:
+            names = [self._options.urls.name]
+        else:
+            host, port = urls.host_and_port(self._given[0])
+            names = [f"{host}_{port}" if port else host, *self._options.within.split("/")]
+        return Path("crawls", *(re.sub(r"^\.|[^\w.%-]", "_", name) for name in names if name))

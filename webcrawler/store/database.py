@@ -1,0 +1,100 @@
+"""Opening `crawl.db`: its format version, its migrations, and refusing files that are not ours."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from webcrawler.errors import CrawlError
+
+FILE_NAME = "crawl.db"
+APPLICATION_ID = int.from_bytes(b"crwl")
+
+# Script number N takes a file from format N to N + 1, and an empty file has format 0.
+# A released script never changes: a new format is a new script here.
+MIGRATIONS = ["schema.sql"]
+
+
+@contextmanager
+def explained(doing: str, path: Path) -> Iterator[None]:
+    """Turn a failure of the disk or of SQLite into a CrawlError."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise CrawlError(f"Cannot {doing} {path}: {error}.") from error
+    except OSError as error:
+        raise CrawlError(f"Cannot {doing} {path}: {error.strerror or error}.") from error
+
+
+def open_for_writing(folder: Path) -> sqlite3.Connection:
+    """Create or migrate the file. The caller holds the folder's lock."""
+    path = folder / FILE_NAME
+    with explained("write", path):
+        version = _format_of(path) if path.exists() else 0
+        db = sqlite3.connect(path, timeout=30, check_same_thread=False)
+        if version == 0:
+            db.executescript("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")
+        # With a write-ahead log, readers never wait, and a power cut can lose commits but do no damage.
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+        for number, name in enumerate(MIGRATIONS[version:], version + 1):
+            script = files(__package__).joinpath(name).read_text(encoding="utf-8")
+            marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
+            db.executescript(f"BEGIN; {script} {marks} COMMIT;")
+        return db
+
+
+def open_for_reading(folder: Path) -> sqlite3.Connection:
+    """A connection that sees the file as it is now, whatever a crawl goes on to write."""
+    path = folder / FILE_NAME
+    if not folder.is_dir():
+        raise CrawlError(
+            f"There is no folder {folder}. Name the folder that a crawl wrote, such as crawls/HOST."
+        )
+    with explained("read", path):
+        version = _format_of(path) if path.exists() else 0
+        if version == 0:
+            raise no_crawl(folder)
+        if version < len(MIGRATIONS):
+            open_for_writing(folder).close()
+        db = _connect_without_writing(path)
+        db.execute("BEGIN")
+        return db
+
+
+def no_crawl(folder: Path) -> CrawlError:
+    return CrawlError(f"{folder} holds no crawl. Make one with: webcrawler crawl site -a root_url=URL")
+
+
+def _connect_without_writing(path: Path) -> sqlite3.Connection:
+    # SQLite needs to make files beside the log's database, unless it is told that nothing can change.
+    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    # Not `mode=ro`: such a connection leaves the log's two files behind when it closes.
+    db = sqlite3.connect(
+        f"{path.absolute().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}",
+        uri=True,
+        timeout=30,
+        check_same_thread=False,
+    )
+    db.execute("PRAGMA query_only = ON")
+    return db
+
+
+def _format_of(path: Path) -> int:
+    foreign = CrawlError(f"{path} is not a webcrawler file. Choose another folder, or move that file away.")
+    try:
+        with closing(_connect_without_writing(path)) as db:
+            application_id, version, tables = db.execute(
+                """SELECT *, (SELECT count(*) FROM sqlite_master)
+                FROM pragma_application_id, pragma_user_version"""
+            ).fetchone()
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+            raise foreign from None
+        raise
+    if application_id != APPLICATION_ID and (application_id or version or tables):
+        raise foreign
+    if version > len(MIGRATIONS):
+        raise CrawlError(f"{path} was written by a newer webcrawler (format {version}). Upgrade to open it.")
+    return int(version)

@@ -1,0 +1,33 @@
+"""Deleting crawls, and giving their space back."""
+
+import sqlite3
+
+_TABLES_OF_A_CRAWL = ("start", "listed", "frontier", "visit", "hit")
+
+
+def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
+    """Delete these crawls, and whatever only they used."""
+    if not crawl_ids:
+        return
+    rows = [(crawl_id,) for crawl_id in crawl_ids]
+    # Every URL that a page links to is itself visited or in the frontier, so links need no looking into.
+    used_urls = " UNION ALL ".join(f"SELECT url_id FROM {table}" for table in _TABLES_OF_A_CRAWL)
+    used_urls += " UNION ALL SELECT ifnull(parent_id, 0) FROM frontier"
+    with db:
+        db.executemany("DELETE FROM crawl WHERE id = ?", rows)
+        for table in _TABLES_OF_A_CRAWL:
+            db.executemany(f"DELETE FROM {table} WHERE crawl_id = ?", rows)
+        db.execute("DELETE FROM content WHERE id NOT IN (SELECT content_id FROM visit)")
+        db.execute("DELETE FROM body WHERE id NOT IN (SELECT body_id FROM content WHERE body_id IS NOT NULL)")
+        db.execute(f"DELETE FROM url WHERE id NOT IN ({used_urls})")
+    db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def keep_newest(db: sqlite3.Connection, count: int) -> None:
+    """Keep that many finished crawls. Abandoned ones go too, so that they never push out a whole one."""
+    rows = db.execute(
+        """SELECT id FROM crawl WHERE id NOT IN
+        (SELECT id FROM crawl WHERE finished_at IS NOT NULL ORDER BY id DESC LIMIT ?)""",
+        (count,),
+    )
+    delete_crawls(db, [crawl_id for (crawl_id,) in rows])

@@ -1,0 +1,111 @@
+"""The values that go in and out of the store."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Reason(StrEnum):
+    """Why a URL that was seen is not a page."""
+
+    OFFSITE = "offsite"
+    STATIC = "static"
+    ROBOTS = "robots"
+    NOFOLLOW = "nofollow"
+    DENIED = "denied"
+    DEPTH = "depth"
+    LIMIT = "limit"
+    STOPPED = "stopped"
+    TRAP = "trap"
+    PRIVATE = "private"
+    SIGNOUT = "signout"
+    TOO_LONG = "too_long"
+
+
+# A crawl that skipped a URL for one of these is not the whole site.
+CUT_SHORT = frozenset({Reason.LIMIT, Reason.DEPTH, Reason.STOPPED, Reason.TRAP})
+
+
+def timestamp() -> str:
+    """Now, in ISO 8601 UTC with milliseconds."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+class Content(NamedTuple):
+    """What a page held, apart from its body: the columns of `content` that decide whether it changed."""
+
+    content_type: str | None
+    size: int | None
+    title: str | None
+    description: str | None
+    canonical: str | None
+    noindex: bool
+    redirect: str | None
+    rendered: bool
+    headers: str
+    links: str
+
+
+class StoredVersion(NamedTuple):
+    """The newest body that an earlier crawl stored for a URL."""
+
+    content_id: int
+    body_id: int
+    digest: bytes
+    etag: str | None
+    last_modified: str | None
+    content: Content
+
+
+@dataclass(slots=True, eq=False)
+class Ticket:
+    """A URL on its way to becoming a page. The fields down to `request` are a row of `frontier`."""
+
+    url: str
+    id: int
+    depth: int | None = None
+    parent: str | None = None
+    parent_id: int | None = None
+    is_start: bool = False  # a start URL, or where one redirects to
+    rule: int | None = None  # the spider's rule that chose it
+    mark: int = 0  # what trap detection noted of the way here
+    turn: int = 0
+    attempts: int = 0
+    not_before: float = 0
+    request: str | None = None
+    link_mark: int = 0  # the mark for the links found on it
+    stored: StoredVersion | None = None
+
+
+@dataclass(slots=True)
+class Visit:
+    """What the store needs to know of a page beyond the feed's fields."""
+
+    ticket: Ticket
+    link_ids: list[int] = field(default_factory=list)
+    headers: dict[str, list[str]] = field(default_factory=dict)
+    etag: str | None = None
+    last_modified: str | None = None
+    digest: bytes | None = None
+    packed_body: bytes | None = None
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far a crawl has come. It is saved with every commit, for a resume and for whoever is watching."""
+
+    pages: int = 0
+    failures: int = 0
+    queued: int = 0
+    seconds: float = 0
+    keyword_pages: dict[str, int] = field(default_factory=dict)
+    seeded: bool = False  # all start URLs are queued
+    started: bool = False  # one of them led to a page
+    start_error: str | None = None
+    stopped: bool = False  # no new link is queued
+    level: int = 0  # under DEPTH_LIMIT, the depth being fetched
+    adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
+    pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
+    sitemaps_read: bool = False
+    concluded: bool = False  # nothing more is fetched: only the results are left to write

@@ -1,0 +1,137 @@
+"""The one writer of a crawl folder.
+
+Everything that a crawl learns goes into the next commit together, so the file is at all times a true
+picture of some moment of the crawl. A page is handed over only after its links, and resuming is no more
+than reading that picture.
+"""
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from webcrawler.errors import CrawlError
+from webcrawler.store import database, pruning
+from webcrawler.store.frontier import FrontierTable
+from webcrawler.store.lock import lock_folder
+from webcrawler.store.pages import PageTables, to_json
+from webcrawler.store.records import Progress, Reason, timestamp
+from webcrawler.store.url_ids import UrlIds
+
+_MOST_UNSAVED = 20_000
+
+
+class Writer:
+    """Takes the folder, and resumes its last crawl if that was interrupted lately and has this `shape`."""
+
+    def __init__(
+        self, folder: Path, shape: str, options: Mapping[str, Any], resume_within: timedelta
+    ) -> None:
+        self.folder = folder
+        self.path = folder / database.FILE_NAME
+        self.progress = Progress()
+        self.traps: bytes | None = None
+        self.is_resumed = False
+        #: Why an interrupted crawl in the folder was not resumed, if there is one.
+        self.not_resumed: str | None = None
+        #: Why a commit failed. From then on nothing is written, which leaves the last picture whole.
+        self.failure: CrawlError | None = None
+        with ExitStack() as stack:
+            stack.enter_context(lock_folder(folder))
+            self.db = database.open_for_writing(folder)
+            stack.callback(self.db.close)
+            with database.explained("write", self.path):
+                self.crawl_id = self._resume(shape, resume_within) or self._begin(shape, options)
+                self.urls = UrlIds(self.db)
+                self.frontier = FrontierTable(self.db, self.crawl_id)
+                self.pages = PageTables(self.db, self.crawl_id)
+            self._resources = stack.pop_all()
+
+    def _resume(self, shape: str, within: timedelta) -> int | None:
+        last = self.db.execute(
+            """SELECT id, shape, updated_at, progress, traps FROM crawl
+            WHERE id = (SELECT max(id) FROM crawl) AND finished_at IS NULL"""
+        ).fetchone()
+        if not last:
+            return None
+        crawl_id, its_shape, updated_at, saved, traps = last
+        progress = Progress(**orjson.loads(saved))
+        if not progress.started:
+            pruning.delete_crawls(self.db, [crawl_id])
+            return self._resume(shape, within)
+        if its_shape != shape:
+            self.not_resumed = "it had other arguments"
+        elif datetime.now(UTC) - datetime.fromisoformat(updated_at) >= within:
+            self.not_resumed = "it is older than resume_hours" if within else "a fresh one was asked for"
+        else:
+            self.progress, self.traps, self.is_resumed = progress, traps, True
+            return int(crawl_id)
+        return None
+
+    def _begin(self, shape: str, options: Mapping[str, Any]) -> int:
+        with self.db:
+            [(crawl_id,)] = self.db.execute(
+                """INSERT INTO crawl (started_at, updated_at, shape, options, progress)
+                VALUES (:now, :now, :shape, :options, '{}') RETURNING id""",
+                {"now": timestamp(), "shape": shape, "options": to_json(options)},
+            )
+        return int(crawl_id)
+
+    @property
+    def has_earlier_crawls(self) -> bool:
+        return self.db.execute("SELECT 1 FROM crawl WHERE id < ?", (self.crawl_id,)).fetchone() is not None
+
+    def commit(self) -> None:
+        """Write all that is waiting, or else set `failure`."""
+        if self.failure:
+            return
+        try:
+            with database.explained("write", self.path), self.db:
+                self._flush()
+        except CrawlError as error:
+            self.failure = error
+
+    def commit_if_full(self) -> None:
+        if self.frontier.unsaved > _MOST_UNSAVED:
+            self.commit()
+
+    def _flush(self) -> None:
+        self.urls.flush()
+        self.frontier.flush()
+        self.pages.flush()
+        self.db.execute(
+            "UPDATE crawl SET updated_at = ?, progress = ?, traps = ifnull(?, traps) WHERE id = ?",
+            (timestamp(), to_json(self.progress), self.traps, self.crawl_id),
+        )
+        self.traps = None
+
+    def conclude(self, leftover: Reason, depth_limit: int, *, saw_everything: bool) -> None:
+        """End the fetching: what is still queued is skipped for the reason `leftover`."""
+        if self.progress.concluded:
+            return
+        self.progress.concluded, self.progress.queued = True, 0
+        with database.explained("write", self.path), self.db:
+            self._flush()
+            fin = self.frontier.close_queue(leftover, depth_limit) and saw_everything
+            self.db.execute("UPDATE crawl SET fin = ?, traps = NULL WHERE id = ?", (fin, self.crawl_id))
+
+    def finish(self, keep: int | None) -> None:
+        """Mark the crawl as finished, its results being written. Until now the same command resumes it."""
+        with database.explained("write", self.path):
+            with self.db:
+                self.db.execute("UPDATE crawl SET finished_at = ? WHERE id = ?", (timestamp(), self.crawl_id))
+            if keep:
+                pruning.keep_newest(self.db, keep)
+
+    def close(self) -> None:
+        """Give up the folder. A crawl that never got past its start URLs is not kept."""
+        with self._resources, suppress(sqlite3.Error):  # on a full disk, the next crawl tidies up
+            if not self.progress.started:
+                pruning.delete_crawls(self.db, [self.crawl_id])
+                if not self.has_earlier_crawls:
+                    self.db.close()
+                    self.path.unlink(missing_ok=True)

@@ -1,0 +1,118 @@
+"""An HTML page as a browser reads it: its tree, its head and its links."""
+
+import re
+from collections.abc import Iterator
+
+import can_ada
+import turbohtml
+from turbohtml import Element, Namespace
+from w3lib.encoding import resolve_encoding
+
+from webcrawler.web import media, urls
+
+_HEAD_TAGS = ("base", "link", "meta", "title", "template")
+_LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
+_LINK_TAGS = tuple(_LINK_ATTRIBUTES)
+_UTF8_QUERIES = frozenset({None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement"})
+# XML closes these with `/>`; the HTML parser would take the rest of the page as their content.
+_SELF_CLOSED = re.compile(rb"<(a|iframe|noscript|script|style|template|textarea|title)(\s[^<>]*)?/>")
+
+
+def parse(body: bytes, content_type: str) -> turbohtml.Document:
+    """The tree of an HTML body, in the encoding that a browser would choose."""
+    media_type, charset = media.parse_content_type(content_type)
+    if media_type == "application/xhtml+xml":
+        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+    try:
+        # Shadow roots stay templates, which searches reach. Attached ones can also crash the parser.
+        return turbohtml.parse(
+            body,
+            encoding=charset,
+            detect_encoding=True,
+            positions=False,
+            allow_declarative_shadow_roots=False,
+        )
+    except LookupError:  # a browser ignores a charset that it does not know
+        return parse(body, "text/html")
+
+
+class Document:
+    """`content_type` is the Content-Type header. In `tree`, shadow roots are ordinary content."""
+
+    def __init__(self, url: str, body: bytes, content_type: str) -> None:
+        self.tree = parse(body, content_type)
+        self._head = self._head_elements()
+        encoding = self.tree.encoding
+        self.query_codec = None if encoding in _UTF8_QUERIES else resolve_encoding(encoding or "")
+        self.base = can_ada.parse(url)
+        declared = self._first("base", "href")
+        if declared and (base := self.resolve(declared)) and not base.startswith(("data:", "javascript:")):
+            self.base = can_ada.parse(base)
+
+    def _head_elements(self) -> dict[str, list[Element]]:
+        """Elements that belong in the head. A browser heeds them wherever sloppy markup put them."""
+        found: dict[str, list[Element]] = {tag: [] for tag in _HEAD_TAGS}
+        for element in self.tree.iter_elements(_HEAD_TAGS):
+            found[element.tag].append(element)
+        if not found["template"]:
+            return found
+        self.tree.strip_tags("template[shadowrootmode]").remove("template")
+        return {tag: list(self.tree.iter_elements(tag)) for tag in _HEAD_TAGS}
+
+    def _first(self, tag: str, attribute: str) -> str | None:
+        return next((value for e in self._head[tag] if (value := e.attr(attribute)) is not None), None)
+
+    def resolve(self, href: str) -> str | None:
+        return urls.resolve(href, self.base, self.query_codec)
+
+    @property
+    def title(self) -> str | None:
+        titles = (element for element in self._head["title"] if element.namespace is Namespace.HTML)
+        return next((" ".join(title.text.split()) or None for title in titles), None)
+
+    @property
+    def named_metas(self) -> list[tuple[str, str]]:
+        """Each `<meta name content>`, with the name in lower case."""
+        return [
+            (name.strip().lower(), element.attr("content") or "")
+            for element in self._head["meta"]
+            if (name := element.attr("name"))
+        ]
+
+    @property
+    def refreshes(self) -> Iterator[str]:
+        """The content of each meta refresh outside `noscript`."""
+        for element in self._head["meta"]:
+            if (element.attr("http-equiv") or "").lower() == "refresh" and not element.closest("noscript"):
+                yield element.attr("content") or ""
+
+    @property
+    def canonical(self) -> str | None:
+        """The canonical link's href, as written."""
+        return next((link.attr("href") for link in self._head["link"] if has_rel(link, "canonical")), None)
+
+    @property
+    def has_nofollow_links(self) -> bool:
+        return self.tree.select_one(":is(a, area)[rel*=nofollow i]") is not None
+
+    def links(self) -> list[tuple[Element, str]]:
+        """Each link's element and href as written, in page order."""
+        return [
+            (element, href)
+            for element in self.tree.iter_elements(_LINK_TAGS)
+            if (href := element.attr(_LINK_ATTRIBUTES[element.tag]))
+            or (href == "" and "frame" not in element.tag)
+        ]
+
+
+def has_rel(element: Element, keyword: str) -> bool:
+    return keyword in (element.attr("rel") or "").lower().replace(",", " ").split()
+
+
+def link_label(element: Element) -> str:
+    """What a link says: its text, or else what its image or attributes say in place of text."""
+    if text := " ".join(element.text.split()):
+        return text
+    image = element.find("img")
+    label = element.attr("aria-label") or element.attr("alt") or (image and image.attr("alt"))
+    return " ".join((label or element.attr("title") or "").split())

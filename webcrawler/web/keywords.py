@@ -1,0 +1,62 @@
+"""Finding keywords in visible text, as a browser's Find does."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ahocorasick_rs import AhoCorasick
+
+_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_LOOK_ALIKES = (("\u2018", "'"), ("\u2019", "'"), ("\u201c", '"'), ("\u201d", '"'), ("i\u0307", "i"))
+# Thai, Lao, Khmer, kana and ideographs are written without spaces, so any of their letters may end a word.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings that Find takes as the same are equal."""
+    text = text.casefold()
+    if text.isascii():
+        return text
+    for written, plain in _LOOK_ALIKES:
+        text = text.replace(written, plain)
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text))
+
+
+def _continues_word(character: str) -> bool:
+    if character.isascii():
+        return character.isalnum() or character == "_"
+    return unicodedata.category(character)[0] in "LMN" and not _UNSPACED.match(character)
+
+
+def _splits_word(text: str, position: int) -> bool:
+    return (
+        0 < position < len(text) and _continues_word(text[position]) and _continues_word(text[position - 1])
+    )
+
+
+class KeywordMatcher:
+    """Finds any number of keywords in one pass. Hits of one keyword never overlap; those of two may."""
+
+    def __init__(self, keywords: Iterable[str], *, whole_words: bool = False) -> None:
+        patterns = {keyword: " ".join(fold(keyword).split()) for keyword in keywords}
+        self._keywords = [keyword for keyword, pattern in patterns.items() if pattern]
+        self._automaton = AhoCorasick([patterns[keyword] for keyword in self._keywords])
+        self._whole_words = whole_words
+
+    def hits(self, folded: str) -> Iterator[tuple[str, int, int]]:
+        """The keyword, start and end of each hit in visible text that `fold` has been applied to."""
+        ends: dict[int, int] = {}
+        for index, start, end in self._automaton.find_matches_as_indexes(folded, overlapping=True):
+            if start < ends.get(index, 0):
+                continue
+            if self._whole_words and (_splits_word(folded, start) or _splits_word(folded, end)):
+                continue
+            ends[index] = end
+            yield self._keywords[index], start, end
+
+    def count(self, text: str) -> dict[str, int]:
+        """How often each keyword that occurs in visible `text` does so."""
+        return dict(Counter([keyword for keyword, _, _ in self.hits(fold(text))]))

@@ -1,0 +1,20 @@
+"""Which links lead to files rather than pages, going by their extension."""
+
+from webcrawler.web import urls
+
+_IMAGES = "apng avif bmp cur eps gif heic ico jfif jpeg jpg jxl png psd svg svgz tif tiff webp"
+_SOUND = "aac aiff flac m4a mid mp3 oga ogg opus wav wma"
+_VIDEO = "3gp avi flv m4v mkv mov mp4 mpeg mpg ogv swf webm wmv"
+_DOCUMENTS = "doc docx epub mobi odg odp ods odt pdf pps ppt pptx ps rtf xls xlsm xlsx"
+_ARCHIVES = "7z bz2 gz rar tar tgz xz zip zst"
+_PROGRAMS = "apk bin deb dll dmg exe iso jar msi rpm wasm whl"
+_PAGE_PARTS = "css eot js mjs otf ttf webmanifest woff woff2"
+
+_EXTENSIONS = frozenset(
+    f"{_IMAGES} {_SOUND} {_VIDEO} {_DOCUMENTS} {_ARCHIVES} {_PROGRAMS} {_PAGE_PARTS}".split()
+)
+
+
+def is_static(url: str) -> bool:
+    path = urls.target(url).partition("?")[0]
+    return path.rpartition(".")[2].lower() in _EXTENSIONS

@@ -1,0 +1,51 @@
+"""A page's visible text, in the blocks within which a browser's Find matches."""
+
+import turbohtml
+from turbohtml.detect import detect
+from w3lib.encoding import html_to_unicode
+
+from webcrawler.web import media
+from webcrawler.web.document import Document
+
+# Elements that start a new run of text: HTML's block, table and replaced elements. All others are inline.
+BLOCK_TAGS = frozenset(
+    """address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr html input legend li listing main menu
+    nav ol optgroup option p plaintext pre rt search section select summary svg table tbody td text textarea
+    tfoot th thead tr ul xmp""".split()  # noqa: SIM905
+)
+_INLINE = f":not({', '.join(sorted(BLOCK_TAGS))})"
+# A page that hides its whole body shows it again by script, so only parts count as hidden.
+HIDDEN = (
+    "head, title, script, style, noscript, template, iframe, noembed, noframes, datalist, rp, audio, video, "
+    "canvas, desc, metadata, annotation, dialog:not([open]), "
+    "[hidden]:not(html, body, [hidden='until-found' i]), "
+    "[style]:is([style*='display:none' i], [style*='display: none' i]):not(html, body)"
+)
+
+
+def visible_text(tree: turbohtml.Document) -> str:
+    """One line for each block, with runs of white space as one space. This takes `tree` apart."""
+    if (root := tree.root) is None:
+        return ""
+    root.remove(HIDDEN)
+    for comment in root.xpath_iter("//comment() | //processing-instruction()"):
+        assert isinstance(comment, turbohtml.Node)
+        comment.extract()
+    for line_break in list(root.iter_elements("br")):
+        line_break.replace_with(turbohtml.Text(" "))
+    # With inline elements unwrapped and neighbours merged, each text node that is left is one block's run.
+    root.strip_tags(_INLINE).normalize()
+    return "\n".join([" ".join(run.split()) for run in root.stripped_strings])
+
+
+def decode_plain(body: bytes, content_type: str) -> str:
+    """A plain-text body as a browser decodes it."""
+    return html_to_unicode(content_type, body, auto_detect_fun=lambda data: detect(data).encoding)[1]
+
+
+def page_text(url: str, body: bytes, content_type: str) -> str:
+    """The visible text of an HTML or plain-text body."""
+    if media.media_type(content_type, body) in media.HTML_TYPES:
+        return visible_text(Document(url, body, content_type).tree)
+    return " ".join(decode_plain(body, content_type).split())
