@@ -55,9 +55,10 @@ class PageReader:
 
         keywords, fingerprint = {}, None
         if self._matcher or job.wants_fingerprint:
+            pictures = document.pictures() if document and job.wants_fingerprint else []
             text = visible_text(document.tree) if document else page_text(job.url, job.body, content_type)
             keywords = self._matcher.count(text) if self._matcher else {}
-            fingerprint = novelty.fingerprint(job.url, text) if job.wants_fingerprint else None
+            fingerprint = novelty.fingerprint(job.url, text, pictures) if job.wants_fingerprint else None
         digest = bodies.digest(job.body)
         packed_body = None if digest == job.stored_digest else self._packer.pack(job.body)
         return reading._replace(

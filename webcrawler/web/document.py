@@ -95,6 +95,11 @@ class Document:
     def has_nofollow_links(self) -> bool:
         return self.tree.select_one(":is(a, area)[rel*=nofollow i]") is not None
 
+    def pictures(self) -> list[str]:
+        """Each image's address, as written. One that loads lazily keeps it in `data-src`."""
+        images = self.tree.iter_elements(("img",))
+        return [source for image in images if (source := image.attr("data-src") or image.attr("src"))]
+
     def links(self) -> list[tuple[Element, str]]:
         """Each link's element and href as written, in page order."""
         return [
