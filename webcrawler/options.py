@@ -64,10 +64,14 @@ class Options(BaseModel):
     keywords: Items = Field((), description="words or phrases to find")
     whole_words: Flag = Field(False, description="true stops cat from matching category")
     sitemaps: Flag = Field(True, description="also crawl what the site's sitemaps list")
+    check: Annotated[tuple[Check, ...], BeforeValidator(_items)] = Field(
+        (), description="assets, external or both: test those links without crawling them"
+    )
     headers: dict[str, str] = Field(
         {}, repr=False, description="JSON, or @FILE, of headers for the start hosts"
     )
     render: Render = Field("auto", description="when to use a browser: auto, always or never")
+    extractors: Items = Field((), description="dotted paths of Extractor classes, or .py files of them")
     output: Path | None = Field(None, description="the crawl folder (default: crawls/HOST)")
     results: Flag = Field(True, description="false leaves the JSON files to a later export")
     fresh: Flag = Field(False, description="true neither resumes nor revalidates")
