@@ -23,6 +23,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["data", "file", "ftp", "ftps", "s3"]),
     },
     "DOWNLOADER_MIDDLEWARES": {
+        "webcrawler.download.extractors.ExtractorsMiddleware": 200,
         "webcrawler.download.signin.SignInMiddleware": 300,
         "webcrawler.download.revalidate.RevalidateMiddleware": 450,
         "webcrawler.download.retry.RetryMiddleware": 550,

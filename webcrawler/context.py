@@ -8,6 +8,7 @@ from collections.abc import Coroutine
 from datetime import timedelta
 from typing import IO, Any, cast
 
+import can_ada
 import orjson
 from scrapy import Spider
 from scrapy.crawler import Crawler
@@ -17,6 +18,8 @@ from webcrawler.console import Console
 from webcrawler.credentials import Credentials
 from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
+from webcrawler.extract.extraction import Extraction
+from webcrawler.extract.loading import load_extractors
 from webcrawler.frontier.gate import Gate
 from webcrawler.frontier.queues import HostQueues
 from webcrawler.options import Options
@@ -24,6 +27,7 @@ from webcrawler.reading.messages import Brief
 from webcrawler.reading.process import ReadingProcess
 from webcrawler.setting_checks import check_settings
 from webcrawler.starts import Starts
+from webcrawler.store.records import Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
 from webcrawler.web.scope import Scope
@@ -52,6 +56,8 @@ class CrawlContext:
         self.credentials = Credentials(self.starts.origins, options.headers, settings)
         if settings.get("HTTPAUTH_PASS"):  # Scrapy is about to log the settings
             settings.set("HTTPAUTH_PASS", "(hidden)", settings.getpriority("HTTPAUTH_PASS") or 0)
+        self.extraction: Extraction = getattr(spider, "extraction", None) or Extraction()
+        self.extraction.extractors += load_extractors(options.extractors)
         origins = self.starts.public_origins
         self.guard = AddressGuard(list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in origins)))
         self.user_agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
@@ -70,6 +76,7 @@ class CrawlContext:
             resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
         )
         self.progress = self.store.progress
+        self.extraction.tallies = self.progress.extractor_tallies
         self.reader = ReadingProcess(self._brief(settings))
         self.queues = HostQueues(self.store, least_gap=settings.getfloat("DOWNLOAD_DELAY"))
         scope = Scope(origins, options.hosts, options.within)
@@ -84,7 +91,9 @@ class CrawlContext:
             settings.getint("DEPTH_LIMIT"),
             *map(settings.getbool, ("ROBOTSTXT_OBEY", "TRAPS_ENABLED")),
         ]
-        public = orjson.dumps([spider_name, arguments, shaping], option=orjson.OPT_SORT_KEYS)
+        public = orjson.dumps(
+            [spider_name, arguments, shaping, self.extraction.names], option=orjson.OPT_SORT_KEYS
+        )
         secret = self.starts.digest.encode() + self.credentials.secret
         return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if self.credentials else 1).hex()
 
@@ -102,6 +111,14 @@ class CrawlContext:
     @property
     def reads_sitemaps(self) -> bool:
         return self.options.sitemaps and self.options.follow and not self.gate.depth_limit
+
+    def feed(self, source: Ticket | None, hrefs: list[str]) -> None:
+        """Queue URLs that the user's code asks for, by way of the page `source` if there is one."""
+        base = can_ada.parse(source.url) if source else None
+        for href in hrefs:
+            url = urls.resolve(href, base) if base else urls.parse_typed(href)
+            if url and urls.is_web(url):
+                self.gate.admit_fed(urls.identity(url, self.options.ignore_params), source)
 
     def stop_queueing(self) -> None:
         """Queue no new link. The crawl ends when the queue is drained."""

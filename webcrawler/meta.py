@@ -6,3 +6,4 @@ ERRAND = "webcrawler_errand"  # a request that is not for a page: robots.txt, a 
 NOT_BEFORE = "webcrawler_not_before"  # epoch seconds until which the scheduler holds a retry
 NEW_LINKS = "webcrawler_new_links"  # what the gate leaves for the rules to choose from
 COOKIES_SENT = "webcrawler_cookies_sent"
+EXTRACTORS = "webcrawler_extractors"  # those whose `can_crawl` wants the page

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import signal
 import sys
 from typing import Any, Literal
@@ -12,6 +11,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
 
 from webcrawler.errors import CrawlError
+from webcrawler.garbage import collecting_seldom
 from webcrawler.web.harmless import for_terminal
 
 INTERRUPTED = 130
@@ -55,10 +55,8 @@ class Command(crawl.Command):
         crawler = self._create_crawler(spider_name)
         crawling = process.crawl(crawler, **arguments)
         signal.signal(signal.SIGUSR1, lambda *_: _stop_queueing(crawler))
-        # What is loaded by now lives to the end, and a crawl makes few cycles: collect seldom, and not that.
-        gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
-        process.start()
+        with collecting_seldom():
+            process.start()
         context = getattr(crawler.spider, "context", None)
         if context:
             context.close()

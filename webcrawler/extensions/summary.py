@@ -67,6 +67,8 @@ class Summary(CrawlExtension):
                 "Keywords",
                 listed([f"“{word}” on {counted(n, 'page')}" for word, n in pages.most_common()], most=5),
             )
+        for number, note in enumerate(self.context.extraction.notes()):
+            yield "" if number else "Extractors", note
         if traps := Counter(pattern(url) for url, _ in crawl.skipped(Reason.TRAP)):
             for number, (shape, count) in enumerate(traps.most_common(_MOST_TRAPS)):
                 yield "" if number else "Traps", f"{shape} ({counted(count, 'URL')} cut)"

@@ -98,7 +98,7 @@ class Gate:
         self._store.frontier.add_listed(ticket.id)
         self._admit(ticket)
 
-    def admit_fed(self, url: str, source: Ticket) -> None:
+    def admit_fed(self, url: str, source: Ticket | None) -> None:
         """A URL that an extractor asks for by name, which may well be a file."""
         ticket = self._linked(url, self.seen.number(url), source)
         ticket.mark = 0

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
+from functools import partial
 from typing import Any, Self
 
 from scrapy import Request
@@ -17,6 +18,7 @@ from webcrawler import components, meta, signals
 from webcrawler.context import CrawlContext
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.guard import AddressGuard
+from webcrawler.errors import CrawlError
 from webcrawler.feeds.resume import prepare_refill
 from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.items import Page
@@ -60,7 +62,7 @@ class SiteSpider(CrawlSpider):
         is_subclass_own = (
             hasattr(cls, name) and not hasattr(SiteSpider, name) and name not in Options.model_fields
         )
-        return is_subclass_own or name in ("_job", "_version", "start_urls")
+        return is_subclass_own or name in ("_job", "_version", "start_urls", "extraction")
 
     @property
     def guard(self) -> AddressGuard:
@@ -85,8 +87,15 @@ class SiteSpider(CrawlSpider):
     ) -> AsyncIterator[Any]:
         """The links first and the page last, so that no page is stored before its links are queued."""
         assert response.request
-        page, reading = await read_response(self.context, response)
+        try:
+            page, reading = await read_response(self.context, response)
+        except CrawlError as error:
+            self.context.fail(error)
+            return
         self.crawler.signals.send_catch_log(signals.page_read, url=page.url, reading=reading)
+        if (extractors := response.meta.get(meta.EXTRACTORS)) and 200 <= response.status < 300:
+            feed = partial(self.context.feed, response.meta[meta.TICKET])
+            page.data = await self.context.extraction.run(extractors, response, feed)
         callback = callback if 200 <= response.status < 300 else None
         try:
             if not page.redirect and response.status < 400:

@@ -100,6 +100,7 @@ class Progress:
     queued: int = 0
     seconds: float = 0
     keyword_pages: dict[str, int] = field(default_factory=dict)
+    extractor_tallies: dict[str, dict[str, int]] = field(default_factory=dict)
     seeded: bool = False  # all start URLs are queued
     started: bool = False  # one of them led to a page
     start_error: str | None = None
