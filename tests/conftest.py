@@ -1,10 +1,14 @@
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.cli import Cli
 from tests.sites import Server
+from webcrawler.download.browser.chromium import find_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,3 +43,18 @@ def cli(tmp_path):
     for process in cli.started:
         if process.code is None:
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the Chromium that a crawl would use. The test is skipped where there is none."""
+    ask_playwright = (
+        "from playwright.sync_api import sync_playwright\n"
+        "with sync_playwright() as playwright: print(playwright.chromium.executable_path)"
+    )
+    path = (
+        find_chromium() or subprocess.check_output([sys.executable, "-c", ask_playwright], text=True).strip()
+    )
+    if not Path(path).is_file():
+        pytest.skip("no Chromium on PATH, and none from `playwright install chromium`")
+    return path
