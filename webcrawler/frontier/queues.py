@@ -100,6 +100,12 @@ class HostQueues:
         self.request_count += 1
         heappush(self._asleep, (not_before, next(self._tie_breaks), self.host_of(request.url), request))
 
+    def add_first(self, request: Request) -> None:
+        self.request_count += 1
+        host = self.host_of(request.url)
+        host.requests.appendleft(request)
+        self.line_up(host)
+
     def line_up(self, host: Host) -> None:
         """Give `host` the place that its queues call for. An earlier place of its lapses."""
         turn = _AHEAD if host.requests else host.tickets[0].turn if host.tickets else None

@@ -38,7 +38,7 @@ async def read_response(context: CrawlContext, response: Response) -> tuple[Page
     page = Page(
         url=ticket.url,
         status=response.status,
-        error=reading.error,
+        error=reading.error or response.meta.get(meta.GIVEN_UP),
         depth=ticket.depth,
         parent=ticket.parent,
         content_type=reading.content_type,
