@@ -56,6 +56,9 @@ def words_of(site: Site, count: int) -> list[str]:
     """A seeded choice of words that stand in the site's text."""
     chance = random.Random(1)
     pages = sorted(site.root.rglob("*.html"))
-    markup = " ".join(page.read_text(errors="replace") for page in chance.choices(pages, k=200))
-    words = sorted(set(re.findall(r"\b[a-z]{6,}\b", re.sub(r"<[^>]*>", " ", markup))))
-    return chance.sample(words, min(count, len(words)))
+    chance.shuffle(pages)
+    words: set[str] = set()
+    while pages and len(words) < 2 * count:
+        text = re.sub(r"<[^>]*>", " ", pages.pop().read_text(errors="replace"))
+        words.update(re.findall(r"\b[a-z]{6,}\b", text))
+    return chance.sample(sorted(words), min(count, len(words)))

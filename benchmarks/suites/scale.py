@@ -14,6 +14,7 @@ from benchmarks.table import Table
 
 SPEED_COLUMNS = ("first tenth, pages/s", "last tenth, pages/s", "last ÷ first")
 SHARE_BEFORE_KILL = 0.05
+SETTLING_PAGES = 500  # the last listings are still being read meanwhile, which would flatter the last tenth
 
 
 def speed_cells(hits: list[Hit]) -> list[str]:
@@ -52,7 +53,7 @@ def kill_after(enough: int, server: Server, folder: Path) -> Run:
 
 def resume_with_full_queue(plan: Plan) -> None:
     """The listings come first, so every URL is queued by the time that a page below them is fetched."""
-    listings = plan.pages // SECTION_PAGES
+    untimed = plan.pages // SECTION_PAGES + SETTLING_PAGES
     share = int(plan.pages * SHARE_BEFORE_KILL)
     columns = (*USAGE_COLUMNS, *SPEED_COLUMNS, "s to the first page", "pages", "of them, fetched before")
     table = Table(f"{plan.pages:,} URLs queued", "crawl", *columns)
@@ -61,10 +62,10 @@ def resume_with_full_queue(plan: Plan) -> None:
             fetched: set[str] = set()
             with scratch_folder() as folder:
                 for name in ("until `kill -9`", "resumed"):
-                    crawl = kill_after(listings + share, server, folder)
+                    crawl = kill_after(untimed + share, server, folder)
                     first_page = next(hit.asked for hit in crawl.hits if hit.page) - crawl.usage.started
                     counts = [f"{len(crawl.pages):,}", f"{len(crawl.pages & fetched):,}"]
-                    speeds = speed_cells(crawl.hits[listings:])
+                    speeds = speed_cells(crawl.hits[untimed:])
                     table.row(name, *Series([crawl]).usage_cells(), *speeds, f"{first_page:.2f}", *counts)
                     fetched = crawl.pages
 
