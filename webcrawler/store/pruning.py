@@ -2,7 +2,7 @@
 
 import sqlite3
 
-_TABLES_OF_A_CRAWL = ("start", "listed", "frontier", "visit", "hit")
+_TABLES_OF_A_CRAWL = ("start", "listed", "frontier", "visit", "hit", "link_check")
 
 
 def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:

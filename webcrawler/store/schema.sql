@@ -102,6 +102,20 @@ CREATE TABLE hit (
     UNIQUE (crawl_id, url_id)
 );
 
+-- A URL that `check` tests without making it a page. Each step of a redirect has a row.
+CREATE TABLE link_check (
+    crawl_id INTEGER NOT NULL,
+    url_id INTEGER NOT NULL,
+    origin TEXT,                    -- while it waits its turn
+    status INTEGER,
+    error TEXT,
+    redirect_id INTEGER,
+    skipped TEXT,                   -- why it was never requested
+    PRIMARY KEY (crawl_id, url_id)
+) WITHOUT ROWID;
+
+CREATE INDEX check_queue ON link_check (crawl_id, origin, url_id) WHERE origin IS NOT NULL;
+
 CREATE VIEW crawls AS
 SELECT id, started_at, finished_at, fin, options FROM crawl;
 
@@ -135,6 +149,14 @@ FROM frontier
 JOIN url ON url.id = frontier.url_id
 LEFT JOIN url AS parent ON parent.id = frontier.parent_id
 WHERE crawl_id = (SELECT id FROM latest_crawl) AND reason IS NOT NULL;
+
+-- What still waits when a crawl is stopped or interrupted counts as skipped.
+CREATE VIEW checks AS
+SELECT url.url, status, error, target.url AS redirect, iif(origin IS NULL, skipped, 'stopped') AS skipped
+FROM link_check
+JOIN url ON url.id = link_check.url_id
+LEFT JOIN url AS target ON target.id = link_check.redirect_id
+WHERE crawl_id = (SELECT id FROM latest_crawl);
 
 CREATE VIEW keyword_hits AS
 SELECT counted.key AS keyword, url.url, counted.value AS count

@@ -16,6 +16,7 @@ import orjson
 
 from webcrawler.errors import CrawlError
 from webcrawler.store import database, pruning
+from webcrawler.store.checks import CheckTable
 from webcrawler.store.frontier import FrontierTable
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.pages import PageTables, to_json
@@ -49,6 +50,7 @@ class Writer:
                 self.urls = UrlIds(self.db)
                 self.frontier = FrontierTable(self.db, self.crawl_id)
                 self.pages = PageTables(self.db, self.crawl_id)
+                self.checks = CheckTable(self.db, self.crawl_id)
             self._resources = stack.pop_all()
 
     def _resume(self, shape: str, within: timedelta) -> int | None:
@@ -103,6 +105,7 @@ class Writer:
         self.urls.flush()
         self.frontier.flush()
         self.pages.flush()
+        self.checks.flush()
         self.db.execute(
             "UPDATE crawl SET updated_at = ?, progress = ?, traps = ifnull(?, traps) WHERE id = ?",
             (timestamp(), to_json(self.progress), self.traps, self.crawl_id),

@@ -1,0 +1,42 @@
+"""The audit: what is wrong with a crawled site, and which pages link there."""
+
+import re
+
+from webcrawler.reports.audit import links, pages
+from webcrawler.reports.audit.findings import ERRORS, MEANINGS, Audit, Finding, Kind
+from webcrawler.reports.audit.survey import Survey
+from webcrawler.store.audit import has_waiting_checks
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.web.assets import is_cloudflare_link
+
+__all__ = ["ERRORS", "MEANINGS", "Audit", "Finding", "Kind", "audit"]
+
+_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+def audit(crawl: StoredCrawl, ignore: re.Pattern[str] | None = None) -> Audit:
+    """A URL that contains `ignore` is neither a finding nor unchecked."""
+
+    def is_ignored(url: str) -> bool:
+        return bool(ignore and ignore.search(url)) or is_cloudflare_link(url)
+
+    survey = Survey(crawl)
+    troubles = [
+        *links.failing_links(survey),
+        *links.traps(survey),
+        *pages.orphans(survey),
+        *pages.titles_and_duplicates(survey, is_ignored),
+    ]
+    sources = survey.sources({url_id for url_id, _ in troubles})
+    findings = [
+        *(Finding(kind, survey.url(url_id), sources[url_id], detail) for url_id, (kind, detail) in troubles),
+        *links.broken_anchors(survey),
+        *links.invalid_links(survey),
+    ]
+    findings = [finding for finding in findings if not is_ignored(finding.url)]
+    findings.sort(key=lambda finding: (_RANKS[finding.kind], -len(finding.sources), finding.url))
+    return Audit(
+        findings,
+        unchecked=sum(not is_ignored(url) for url in links.untested_links(survey)),
+        is_whole=crawl.fin and not has_waiting_checks(crawl),
+    )

@@ -1,0 +1,67 @@
+"""A running crawl's link checks: those that wait, and what the others found."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webcrawler.store.records import Reason
+
+_BATCH = 200
+
+
+class Check(NamedTuple):
+    """What came of one URL: a status, an error, or the reason why it was not requested."""
+
+    status: int | None = None
+    error: str | None = None
+    redirect_id: int | None = None
+    skipped: Reason | None = None
+
+
+class CheckTable:
+    """Changes wait in memory for the writer's next commit. The queue shows only what is committed."""
+
+    def __init__(self, db: sqlite3.Connection, crawl_id: int) -> None:
+        self._db = db
+        self._crawl_id = crawl_id
+        self._wanted: dict[int, str] = {}
+        self._done: dict[int, Check] = {}
+
+    def want(self, url_id: int, origin: str) -> None:
+        """Queue a URL, unless it is queued or done."""
+        self._wanted[url_id] = origin
+
+    def record(self, url_id: int, check: Check) -> None:
+        self._done[url_id] = check
+
+    def is_done(self, url_id: int) -> bool:
+        query = "SELECT 1 FROM link_check WHERE crawl_id = ? AND url_id = ? AND origin IS NULL"
+        return url_id in self._done or bool(self._db.execute(query, (self._crawl_id, url_id)).fetchone())
+
+    def flush(self) -> None:
+        self._db.executemany(
+            "INSERT OR IGNORE INTO link_check (crawl_id, url_id, origin) VALUES (?, ?, ?)",
+            [(self._crawl_id, *wanted) for wanted in self._wanted.items()],
+        )
+        self._db.executemany(
+            "REPLACE INTO link_check VALUES (?, ?, NULL, ?, ?, ?, ?)",
+            [(self._crawl_id, url_id, *check) for url_id, check in self._done.items()],
+        )
+        self._wanted, self._done = {}, {}
+
+    def waiting_origins(self) -> Iterator[str]:
+        query = """SELECT origin FROM link_check INDEXED BY check_queue
+            WHERE crawl_id = ? AND origin > ? ORDER BY origin LIMIT 1"""
+        origin = ""
+        while row := self._db.execute(query, (self._crawl_id, origin)).fetchone():
+            [origin] = row
+            yield origin
+
+    def waiting(self, origin: str) -> Iterator[str]:
+        """An origin's queued URLs. No query stays open between them, so commits meanwhile do no harm."""
+        query = """SELECT url_id, url FROM link_check INDEXED BY check_queue JOIN url ON url.id = url_id
+            WHERE crawl_id = ? AND origin = ? AND url_id > ? ORDER BY url_id LIMIT ?"""
+        after = 0
+        while rows := self._db.execute(query, (self._crawl_id, origin, after, _BATCH)).fetchall():
+            after = rows[-1][0]
+            yield from (url for _, url in rows)

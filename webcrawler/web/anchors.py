@@ -1,0 +1,37 @@
+"""Where a URL's fragment leads in a page (WHATWG HTML, "scrolling to a fragment")."""
+
+from collections.abc import Callable
+from typing import cast
+from urllib.parse import unquote
+
+import can_ada
+from turbohtml import Element
+
+from webcrawler.web.document import Document
+
+_ANY_PAGE = can_ada.parse("http://host/")
+_CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-toggle], [aria-controls]"
+
+
+def anchor_names(document: Document) -> list[str]:
+    return [
+        *cast("list[str]", document.tree.xpath("//@id")),
+        *cast("list[str]", document.tree.xpath("//a/@name")),
+    ]
+
+
+def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | None:
+    """The anchor that `fragment`, as an href writes it, asks for in vain; None where the link works."""
+    if has_anchor(fragment):
+        return None
+    name = (_ANY_PAGE + f"#{fragment}").hash[1:].partition(":~:")[0]  # the rest is text to highlight
+    decoded = unquote(name)
+    is_for_a_script = decoded.startswith(("/", "!")) or "=" in decoded
+    if decoded.lower() in ("", "top") or is_for_a_script or has_anchor(name) or has_anchor(decoded):
+        return None
+    return name
+
+
+def is_control(link: Element) -> bool:
+    """Whether a link is a script's button, whose fragment is only there to give it an href."""
+    return link.matches(_CONTROLS)
