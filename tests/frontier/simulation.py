@@ -73,6 +73,7 @@ class Crawl:
     def page_answered(self, page, sent_at, verdict):
         self.free += 1
         if verdict == SERVE:
+            self.judge.control = str(page)
             self.judge.served(str(page), self.now)
             self.served[page] = self.seconds
             if self.chain or not page:

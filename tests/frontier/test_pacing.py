@@ -147,3 +147,11 @@ def test_a_host_that_asks_for_more_than_five_minutes_is_given_up_at_once():
     crawl = Crawl(during(0.5, 9999, closed(3600)), 500)
     assert crawl.given_up
     assert crawl.seconds < 1
+
+
+def test_refusals_long_apart_do_not_shut_a_host():
+    pace = Pace()
+    for now in range(NOON, NOON + 2000, 400):
+        assert not pace.is_shut(now)
+        pace.sent(now)
+        pace.refused(now + 1, now, None)

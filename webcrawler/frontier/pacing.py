@@ -49,6 +49,8 @@ class Pace:
         return self._throttle.gap if self._throttle else 0.0
 
     def sent(self, now: float) -> None:
+        if self.rounds_refused and now > self.ready_at + _LONGEST_PAUSE and not self.is_shut(now):
+            self._resume()  # we had nothing to ask, so the time since was no lockout
         self._last_sent = now
         self._throttle = self._throttle or Throttle(now)
         self.ready_at = max(self.ready_at, now + max(self.floor, self._throttle.gap, self._pause))
@@ -98,9 +100,9 @@ class Pace:
 
     def is_shut(self, now: float) -> bool:
         """Whether it has refused everything for five minutes, or tells us to wait longer than that."""
-        if self.rounds_refused and now - self._first_round_began >= SHUT_AFTER:
+        if self.rounds_refused and self._round_began - self._first_round_began >= SHUT_AFTER:
             return True
-        return self._told_to_wait_until - now > SHUT_AFTER
+        return self.ready_at - now > SHUT_AFTER + self.floor
 
     def _resume(self) -> None:
         self.rounds_refused = 0

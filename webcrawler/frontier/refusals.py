@@ -57,10 +57,10 @@ class Refusals:
     """Hears one host's answers, and passes on to its `pace` those that may be about speed."""
 
     def __init__(self, pace: Pace) -> None:
+        self.control: str | None = None  # a page that was served lately
         self._pace = pace
         self._pages: dict[str, _RefusedPage] = {}
         self._served = self._recovered = self._tests_passed = 0
-        self._control: str | None = None
         self._control_is_due = False
         self._controls_left = 0
         self._failed_at_round = 0
@@ -70,7 +70,6 @@ class Refusals:
     def served(self, url: str, now: float) -> None:
         self._pace.served(now)
         self._served += 1
-        self._control = url
         self._failed_at_round = 0
         if url in self._pages:
             del self._pages[url]
@@ -97,15 +96,16 @@ class Refusals:
             self._controls_left = _CONTROLS_IN_A_TEST
             self._call_control()
 
-        if page.is_hopeless:
-            del self._pages[url]
-            return None
-        return wait
+        return None if page.is_hopeless else wait
+
+    def forget(self, url: str) -> None:
+        """`url` is given up, for whatever reason."""
+        del self._pages[url]
 
     def take_control(self) -> str | None:
         """The URL to ask for ahead of any page, if one is due. Its outcome goes to `control_answered`."""
         due, self._control_is_due = self._control_is_due, False
-        return self._control if due else None
+        return self.control if due else None
 
     def control_answered(
         self, now: float, sent_at: float, retry_after: float | None, *, served: bool
@@ -127,7 +127,7 @@ class Refusals:
             self._tested_gap = 0.0
 
     def _needs_test(self, *, in_doubt: bool) -> bool:
-        if self._control is None or self._controls_left:
+        if self.control is None or self._controls_left:
             return False
         if self._failed_at_round:  # a host that stays shut is tested ever more seldom
             return self._pace.rounds_refused >= 2 * self._failed_at_round

@@ -1,14 +1,24 @@
 """Fetching a host's robots.txt, and what each outcome means (RFC 9309, section 2.3.1)."""
 
+from typing import Any
+
+from webcrawler import meta
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.frontier.errands import Errands, TooManyRedirectsError
 from webcrawler.frontier.queues import RobotsVerdict
 from webcrawler.web.robots import MAX_ROBOTS_BYTES, RobotsRules
 
+# One byte more than is read shows that the last line was cut.
+_REQUEST_META: dict[str, Any] = {
+    "body_prefix": MAX_ROBOTS_BYTES + 1,
+    "download_maxsize": 2 * MAX_ROBOTS_BYTES,
+    meta.IMPATIENT: True,
+}
+
 
 async def fetch_robots(errands: Errands, origin: str, user_agent: str) -> RobotsVerdict:
     try:
-        response = await errands.follow(f"{origin}/robots.txt", body_prefix=MAX_ROBOTS_BYTES)
+        response = await errands.follow(f"{origin}/robots.txt", **_REQUEST_META)
     except PrivateAddressError:
         return RobotsVerdict(is_private=True)
     except TooManyRedirectsError:

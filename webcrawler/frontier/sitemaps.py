@@ -5,17 +5,20 @@ import logging
 from collections import deque
 
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError
 
 from webcrawler.context import context_of
 from webcrawler.download.errors import describe
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.robots import fetch_robots
+from webcrawler.store.records import Reason
 from webcrawler.web import urls
-from webcrawler.web.sitemaps import MAX_SITEMAP_BYTES, SitemapError, parse_sitemap
+from webcrawler.web.sitemaps import MAX_SITEMAP_BYTES, TOO_LARGE, Sitemap, SitemapError, parse_sitemap
 
 logger = logging.getLogger(__name__)
 
 _MOST_NESTING = 5
+_MOST_SITEMAPS = 50_000  # for each host: as many as one index may list
 _AT_ONCE = 8
 
 
@@ -38,34 +41,71 @@ class SitemapReader:
         await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
 
     async def _read_host(self, origin: str) -> None:
+        """Level by level, so that an index is always met at its least depth."""
         host = self._context.queues.host(origin)
         robots = host.robots or await fetch_robots(self._errands, origin, self._context.user_agent)
-        if robots.rules and robots.rules.sitemaps:
-            for url in robots.rules.sitemaps:
-                await self._read(url, 0)
-        elif not self._context.gate.obeys_robots or robots.allows(f"{origin}/sitemap.xml"):
-            await self._read(f"{origin}/sitemap.xml", 0, is_guess=True)
-
-    async def _read(self, url: str, nesting: int, *, is_guess: bool = False) -> None:
-        url = urls.without_userinfo(url.partition("#")[0])
-        if url in self._known:
-            return
-        self._known.add(url)
-        try:
-            if nesting > _MOST_NESTING:
-                raise SitemapError(f"indexes are nested more than {_MOST_NESTING} deep")
-            response = await self._errands.follow(url, whole_body=True, download_maxsize=MAX_SITEMAP_BYTES)
-            if not 200 <= response.status < 300:
-                if is_guess:
+        named = robots.rules.sitemaps if robots.rules else []
+        level = self._new(named or [f"{origin}/sitemap.xml"])
+        room = _MOST_SITEMAPS
+        for nesting in range(_MOST_NESTING + 1):
+            below: list[str] = []
+            for url in level:
+                if self._is_cut_short():
                     return
-                raise SitemapError(f"it answered {response.status}")
-            sitemap = parse_sitemap(response.body, response.url)
+                is_named, is_guess = not nesting and bool(named), not nesting and not named
+                children = await self._read(url, is_named=is_named, is_guess=is_guess)
+                if len(children) > room:
+                    _leave_out(url, f"it takes the host past {_MOST_SITEMAPS:,} sitemaps")
+                else:
+                    room -= len(children)
+                    below += self._new(children)
+            level = below
+        if level:
+            _leave_out(level[0], f"indexes are nested more than {_MOST_NESTING} deep")
+
+    def _new(self, listed: list[str]) -> list[str]:
+        distinct = dict.fromkeys(urls.without_userinfo(url.partition("#")[0]) for url in listed)
+        new = [url for url in distinct if url not in self._known]
+        self._known.update(new)
+        return new
+
+    def _is_cut_short(self) -> bool:
+        """Whether the crawl is already leaving pages out, so that more of them are of no use."""
+        context = self._context
+        if context.progress.stopped:
+            context.store.commit()
+            return context.store.frontier.has_skipped(Reason.STOPPED)
+        return context.gate.allowance <= 0 and context.queues.ticket_count > 0
+
+    async def _read(self, url: str, *, is_named: bool, is_guess: bool) -> list[str]:
+        """Queue a sitemap's pages, and return the sitemaps that it lists."""
+        robots = self._context.queues.host_of(url).robots
+        # A robots.txt that names a sitemap means it to be read, whatever its rules say.
+        if not is_named and self._context.gate.obeys_robots and robots and not robots.allows(url):
+            if not is_guess:
+                _leave_out(url, "robots.txt forbids it")
+            return []
+        try:
+            sitemap = await self._fetch(url, is_guess=is_guess)
         except Exception as error:
-            problem = error if isinstance(error, SitemapError) else describe(error)
-            logger.warning("Left out the sitemap %s: %s", url, problem)
-            return
+            _leave_out(url, str(error) if isinstance(error, SitemapError) else describe(error))
+            return []
         for page in sitemap.pages:
             self._context.gate.admit_listed(urls.identity(page, self._context.options.ignore_params))
         self._errands.wake_engine()
-        for child in sitemap.sitemaps:
-            await self._read(child, nesting + 1)
+        return sitemap.sitemaps
+
+    async def _fetch(self, url: str, *, is_guess: bool) -> Sitemap:
+        try:
+            response = await self._errands.follow(url, whole_body=True, download_maxsize=MAX_SITEMAP_BYTES)
+        except DownloadCancelledError:
+            raise SitemapError(TOO_LARGE) from None
+        if 200 <= response.status < 300:
+            return await asyncio.to_thread(parse_sitemap, response.body, response.url)
+        if is_guess and response.status < 500 and response.status != 429:
+            return Sitemap()
+        raise SitemapError(f"it answered {response.status}")
+
+
+def _leave_out(url: str, problem: str) -> None:
+    logger.warning("Left out the sitemap %s: %s", url[:200], problem)

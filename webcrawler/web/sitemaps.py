@@ -21,6 +21,7 @@ from webcrawler.web import urls
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 MAX_SITEMAP_ENTRIES = 1_000_000  # the protocol says 50,000, which many sites overstep
+TOO_LARGE = f"it is larger than {MAX_SITEMAP_BYTES // 2**20} MiB"
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _MAX_GZIP_LAYERS = 2  # a .gz file that the server compressed again
@@ -68,7 +69,7 @@ def parse_sitemap(body: bytes, url: str) -> Sitemap:
     sitemaps: dict[str, None] = {}
     for count, (href, is_sitemap) in enumerate(_entries(text), 1):
         if count > MAX_SITEMAP_ENTRIES:
-            raise SitemapError(f"the sitemap has more than {MAX_SITEMAP_ENTRIES:,} entries")
+            raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
         if href and (listed := urls.resolve(href, base)) and urls.is_web(listed):
             (sitemaps if is_sitemap else pages)[listed] = None
     return Sitemap(list(pages), list(sitemaps))
@@ -79,7 +80,7 @@ def _unpacked(body: bytes) -> bytes:
         if body.startswith(_GZIP_MAGIC) and len(body) <= MAX_SITEMAP_BYTES:
             body = _gunzip(body)
     if len(body) > MAX_SITEMAP_BYTES:
-        raise SitemapError(f"the sitemap is larger than {MAX_SITEMAP_BYTES // 2**20} MiB")
+        raise SitemapError(TOO_LARGE)
     return body
 
 
