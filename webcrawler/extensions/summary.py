@@ -10,9 +10,9 @@ from scrapy.crawler import Crawler
 
 from webcrawler import signals
 from webcrawler.extensions.base import CrawlExtension
-from webcrawler.frontier.traps import pattern
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
+from webcrawler.web.kinds import pattern
 from webcrawler.wording import counted, listed
 
 _MOST_TRAPS = 10

@@ -2,10 +2,8 @@
 
 from collections import Counter
 
-_GOOD_BEFORE_SAMPLING = 50
-_GOOD_PER_SKIP = 3
-_MOST_SKIPS = 30
-_LONGEST_RUN = _GOOD_BEFORE_SAMPLING + _GOOD_PER_SKIP * _MOST_SKIPS
+_GOOD_BEFORE_SAMPLING = 30
+_MOST_SKIPS = 60
 
 
 class Sampler:
@@ -22,7 +20,7 @@ class Sampler:
             self._skips_left[length] -= 1
             self._passed_over.add(url)
             return False
-        self._skips_left[length] = (self._good_runs[length] - _GOOD_BEFORE_SAMPLING) // _GOOD_PER_SKIP
+        self._skips_left[length] = self._good_runs[length] - _run_needed(length)
         return True
 
     def passed_over(self, url: str) -> bool:
@@ -33,12 +31,18 @@ class Sampler:
 
     def relax(self, url: str) -> None:
         length = _length(url)
-        self._good_runs[length] = min(self._good_runs[length] + 1, _LONGEST_RUN)
+        self._good_runs[length] = min(self._good_runs[length] + 1, _run_needed(length) + _MOST_SKIPS)
 
     def tighten(self, url: str) -> None:
         length = _length(url)
         self._good_runs[length] //= 2
         self._skips_left[length] = 0
+
+
+def _run_needed(length: tuple[int, int]) -> int:
+    """More with each parameter, since a shop's first filters are good too."""
+    _, params = length
+    return _GOOD_BEFORE_SAMPLING * (1 + params) ** 2
 
 
 def _length(url: str) -> tuple[int, int]:

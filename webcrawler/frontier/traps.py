@@ -16,10 +16,7 @@ from collections import Counter
 
 from webcrawler.frontier.news import Memory, News
 from webcrawler.frontier.sampling import Sampler
-from webcrawler.web.kinds import pattern
 from webcrawler.web.novelty import Fingerprint
-
-__all__ = ["Traps", "pattern"]
 
 # The marks that links carry. A URL that no page brought has 0; each page since the last good one adds 1.
 VOUCHED = 1
@@ -30,7 +27,7 @@ PATIENCE = 150
 # are cut after this many vouched pages of their kind have been idle in a row.
 PATIENCE_WITH_VOUCHED = 400
 
-_GOOD_PAGE_PAYS = 5
+_GOOD_PAGE_PAYS = 10
 # A list of albums of photos is two steps from content. Without a bound, views that only link to each
 # other would keep each other useful.
 _FULL_WORTH = 3
@@ -56,7 +53,7 @@ class Traps:
 
     def wants_text(self, url: str, mark: int) -> bool:
         """Whether to fingerprint a page. Ask once, before `observe`."""
-        return mark >= SUSPECT or self._sampler.picks(url)
+        return mark > SUSPECT or self._sampler.picks(url)
 
     def observe(self, url: str, mark: int, fingerprint: bytes | None, new_links: list[str]) -> int:
         """Take note of a fetched page, and return the mark for the links that it is the first to bring."""
@@ -71,17 +68,16 @@ class Traps:
         self._worth[kind] = _FULL_WORTH if has_own_text else self._worth_by_links(kind, mark, new_links)
 
         if news is News.CONTENT:
-            # A suspect that turns out good shows that the kind has gaps, as a calendar with events has.
-            self._pay(kind, PATIENCE if mark >= SUSPECT else _GOOD_PAGE_PAYS)
+            # The longer the gap behind it, the more: a calendar with events may have further gaps.
+            self._pay(kind, _GOOD_PAGE_PAYS * max(mark, VOUCHED))
             self._sampler.relax(url)
             return VOUCHED
         if self._worth[kind]:
             self._pay(kind, 1)
-        else:
-            if new_links:
-                self._sampler.tighten(url)
-            if not _is_harmless(page, news, mark, new_links):
-                self._charge(kind, mark)
+        elif not _is_harmless(page, news, mark, new_links):
+            self._charge(kind, mark)
+        if new_links and not has_own_text:
+            self._sampler.tighten(url)
         return max(mark + 1, SUSPECT)
 
     def cuts(self, url: str, mark: int) -> bool:
@@ -96,7 +92,7 @@ class Traps:
         """One less than the best other kind of which the page brings a new member."""
         # A kind that is still untried after so many clicks is not going to be fetched.
         untried = _FULL_WORTH if mark < _BRANCHING_DEPTH else 0
-        others = {self._memory.kind(link) for link in links if self._memory.has_new_name(link)} - {kind}
+        others = {self._memory.kind(link) for link in links if self._memory.has_name(link)} - {kind}
         return max([1, *(self._worth.get(other, untried) for other in others)]) - 1
 
     def _charge(self, kind: str, mark: int) -> None:

@@ -58,7 +58,8 @@ class PageReader:
             pictures = document.pictures() if document and job.wants_fingerprint else []
             text = visible_text(document.tree) if document else page_text(job.url, job.body, content_type)
             keywords = self._matcher.count(text) if self._matcher else {}
-            fingerprint = novelty.fingerprint(job.url, text, pictures) if job.wants_fingerprint else None
+            if job.wants_fingerprint:
+                fingerprint = novelty.fingerprint(job.url, f"{reading.title or ''}\n{text}", pictures)
         digest = bodies.digest(job.body)
         packed_body = None if digest == job.stored_digest else self._packer.pack(job.body)
         return reading._replace(

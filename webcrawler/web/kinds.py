@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from webcrawler.web.urls import origin
 
-# Beyond these, URLs are told apart only by how many segments or parameters they pile up.
+# Beyond these, URLs differ only in how much they pile up, or each mix of filters would be a kind.
 _PLAIN_SEGMENTS = 4
 _PLAIN_PARAMS = 2
 _MOST_PARAMS = 5
@@ -13,55 +13,56 @@ _MOST_PARAMS = 5
 _SEPARATOR = re.compile(r"[/?&;,+|#]|%2C|%7C|%20")
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"[a-z_-]*\d[\d._:-]*(?:\.[a-z]+)?")
+_MADE_UP = re.compile(r"\d|[a-zA-Z]{16}")
+_OPAQUE = re.compile(r"(?=\D*\d)[a-zA-Z0-9]{12,}|[0-9a-f-]{36}")
 
 
 def parts(url: str) -> list[str]:
     """The distinct segments, parameters and list items of a URL, last first."""
-    pieces = _SEPARATOR.split(url[url.index("/", 8) :])
+    pieces = _SEPARATOR.split(url[len(origin(url)) :])
     return list(dict.fromkeys(filter(None, reversed(pieces))))
 
 
-def kind(url: str, is_common: Callable[[str], bool]) -> tuple[str, str]:
-    """What a URL shares with the others that its template serves, and which series of them it is in.
+def template(url: str, is_common: Callable[[str], bool]) -> str:
+    """What a URL shares with others that the same code serves, such as `https://a.example/blog/#?tag=*`.
 
-    Numbers become `#` and words `*`, but for a common first segment: `https://a.example/cal/*/###?`.
-    Where one number runs through common words, such as `month` and `day`, those words are the series.
+    Numbers become `#` and words `*`. A common first segment names a section of the site, and stays.
     """
     site, segments, params = _split(url)
-    path, query = [_shape(segment) for segment in segments], [_shape(value) for _, value in params]
-    series = ""
-    if (
-        len(path) <= _PLAIN_SEGMENTS
-        and len(query) <= _PLAIN_PARAMS
-        and len(path + query) == (path + query).count("*") + 1
-    ):
-        pieces = [*segments, *map("=".join, params)]
-        series = " ".join(
-            piece
-            for piece, shape in zip(pieces, path + query, strict=True)
-            if shape == "*" and is_common(piece)
-        )
-
+    path = [_shape(segment) for segment in segments]
     if len(path) > 1 and path[0] == "*" and is_common(segments[0]):
         path[0] = segments[0]
     if len(path) > _PLAIN_SEGMENTS:
         path[1:] = ["**"]
-    if len(query) > _PLAIN_PARAMS:
-        query = ["*"] * min(len(query), _MOST_PARAMS)
+    if len(params) > _PLAIN_PARAMS:
+        query = ["*"] * min(len(params), _MOST_PARAMS)
     else:
-        query = sorted(f"{name}={shape}" for (name, _), shape in zip(params, query, strict=True))
-    return f"{site}/{'/'.join(path)}?{'&'.join(query)}", series
+        query = sorted(f"{name}={_shape(value)}" for name, value in params)
+    return f"{site}/{'/'.join(path)}?{'&'.join(query)}"
+
+
+def series(url: str) -> list[str]:
+    """The words of a plain URL that has one number or date to count with: `/cal/month/2027-01`."""
+    _, segments, params = _split(url)
+    words = [segment for segment in segments if not _NUMBERED.fullmatch(segment)]
+    words += [f"{name}={value}" for name, value in params if not _NUMBERED.fullmatch(value)]
+    is_plain = len(segments) <= _PLAIN_SEGMENTS and len(params) <= _PLAIN_PARAMS
+    return words if is_plain and len(words) == len(segments) + len(params) - 1 else []
 
 
 def pattern(url: str) -> str:
     """The readable pattern under which cut URLs are grouped. One trap gives one, or very few."""
     site, segments, params = _split(url)
-    names = {name for name, _ in params}
-    section = "*" if segments and _DIGITS.search(segments[0]) else "".join(segments[:1])
-    path = f"{section}/**" if len(segments) > 1 else section
-    if not names:
-        return f"{site}/{path}"
-    return f"{site}/{path}?{names.pop()}=*" if len(names) == 1 and all(names) else f"{site}/{path}?*"
+    if session := next((name for name, value in params if name and _OPAQUE.fullmatch(value)), None):
+        return f"{site}/**?{session}=*"
+    section = "*" if segments and _MADE_UP.search(segments[0]) else "".join(segments[:1])
+    path = f"{site}/{section}/**" if len(segments) > 1 else f"{site}/{section}"
+    match list({name for name, _ in params}):
+        case []:
+            return path
+        case [name] if name:
+            return f"{path}?{name}=*"
+    return f"{path}?*"
 
 
 def _split(url: str) -> tuple[str, list[str], list[tuple[str, str]]]:
@@ -74,4 +75,5 @@ def _split(url: str) -> tuple[str, list[str], list[tuple[str, str]]]:
 
 
 def _shape(value: str) -> str:
+    """A `#` for each number, so that a month is not of one shape with a day."""
     return "#" * min(len(_DIGITS.findall(value)), 3) if _NUMBERED.fullmatch(value) else "*"

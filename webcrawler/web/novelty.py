@@ -1,68 +1,68 @@
-"""What a page shows, reduced to hashes that tell whether any of it is new."""
+"""What a page shows, reduced to hashes that tell whether any of it is new.
+
+Words are what people write. Figures are what a program can make up for ever: numbers, dates and codes.
+Addresses in the text count as neither, since an endless path often echoes its own.
+"""
 
 import marshal
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from zlib import crc32
 
 from webcrawler.web.urls import origin, target
 
+_PASSAGE_WORDS = 12
+
 # ASCII and other scripts are cut apart, since Chinese and Japanese put no space around a number.
-_TOKEN = re.compile(r"[a-zA-Z0-9/][a-zA-Z0-9/_.,:;=&%?+-]*|[^\W\x00-\x7f]+")
-_ADDRESS = re.compile(r"[/=]")
-_CODE = re.compile(r"\d|[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z][A-Z]|[a-z]{40}")
+_TOKEN = re.compile(r"[a-zA-Z0-9/][a-zA-Z0-9/_.:=%?-]*(?:,\d[\d.]*)*|[^\W\x00-\x7f]+")
+# A digit, capitals where no camelCase name has them, or a length that no word has.
+_FIGURE = re.compile(r"\d|[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z][A-Z]|[a-z]{40}")
 _RANDOM = re.compile(r"(?!\d+$)[a-zA-Z0-9]{6,}")
 _AMOUNT = re.compile(r"\d+(?:,\d+)*(?:\.\d+)?(?:,\d+)?")
 _PIECE = re.compile(r"[a-zA-Z0-9]+")
-_SERIAL_NUMBER = re.compile(r"(?<![a-zA-Z0-9])[a-zA-Z]*?(\d{1,7})(?![a-zA-Z0-9])")
+_SERIAL_NUMBER = re.compile(r"(?<![a-zA-Z0-9])[a-zA-Z]*(\d{1,7})(?![a-zA-Z0-9])")
+_OUT_OF = re.compile(r"\b(\d{1,7}) (?:/|[^\W\d]+) (\d{1,7})\b")
 _QUERY_NUMBER = re.compile(r"=(\d+)(?:&|$)")
-
-_PASSAGE_WORDS = 12
-_LINE_SALT = 1  # keeps a line of one word apart from that word
 
 
 class Fingerprint(NamedTuple):
-    words: list[int]  # pictures count as words
-    figures: list[int]  # numbers, dates and codes: what a program can make up for ever
+    words: list[int]  # pictures too
+    figures: list[int]
     tokens: int  # how many of the figures look random
     lines: list[int]  # each block's words, in any order
     passages: list[int]  # the long ones among the lines
-    numbers: list[str]  # those in the URL that the text repeats, as in "Page 7"
+    numbers: list[str]  # those in the URL that the text repeats, as "Page 7" does
+    total: int  # the 3000 in "Photo 7 of 3000", or 0
+
+    def pack(self) -> bytes:
+        return marshal.dumps(tuple(self))
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Fingerprint":
+    def unpack(cls, packed: bytes) -> Self:
         return cls(*marshal.loads(packed))
 
 
 def fingerprint(url: str, text: str, pictures: Iterable[str] = ()) -> bytes:
     """The packed Fingerprint of a page's visible text, one block a line, and its pictures' addresses."""
     seed = site_seed(url)
-    blocks = [_TOKEN.findall(line) for line in set(text.split("\n"))]
-    words: dict[str, int] = {}
-    figures: set[str] = set()
-    for token in set().union(*blocks):
-        bare = token.rstrip(".,:;?")
-        if _ADDRESS.search(bare):
-            continue
-        if _CODE.search(bare):
-            figures.add(_figure(bare))
-        else:
-            words[token] = hashed(bare.lower(), seed)
-    worded = filter(None, (list(filter(None, map(words.get, block))) for block in blocks))
-    line_lengths = {sum(line, _LINE_SALT) & 0xFFFFFFFF: len(line) for line in worded}
+    blocks = list(map(_TOKEN.findall, set(text.split("\n"))))
+    words, figures = _sort_out(set().union(*blocks), seed)
+    worded = filter(None, ([*filter(None, map(words.get, block))] for block in blocks))
+    # The 1 keeps a line of one word apart from that word.
+    line_lengths = {sum(line, 1) & 0xFFFFFFFF: len(line) for line in worded}
     numbers = _SERIAL_NUMBER.findall(target(url))
-    shown = {hashed(_picture(address, numbers), seed) for address in pictures}
-    return marshal.dumps(
-        (
-            [*shown.union(words.values())],
-            [hashed(figure, seed) for figure in figures],
-            sum(map(bool, map(_RANDOM.fullmatch, figures))),
-            list(line_lengths),
-            [line for line, length in line_lengths.items() if length >= _PASSAGE_WORDS],
-            [number for number in numbers if number in figures],
-        )
-    )
+    repeated = [number for number in numbers if number in figures]
+    shown = {hashed(_picture(address, numbers), seed) for address in pictures if address[:5] != "data:"}
+    return Fingerprint(
+        words=list(shown.union(words.values())),
+        figures=[hashed(figure, seed) for figure in figures],
+        tokens=sum(map(bool, map(_RANDOM.fullmatch, figures))),
+        lines=list(line_lengths),
+        passages=[line for line, length in line_lengths.items() if length >= _PASSAGE_WORDS],
+        numbers=repeated,
+        total=_total(text, repeated),
+    ).pack()
 
 
 def site_seed(url: str) -> int:
@@ -71,15 +71,31 @@ def site_seed(url: str) -> int:
 
 
 def hashed(text: str, seed: int) -> int:
-    return crc32(text.encode(errors="replace"), seed)
+    return crc32(text.encode(), seed)
 
 
-def _figure(code: str) -> str:
-    """An amount as it is. Of a date, a time or a UUID only the longest piece, since the rest comes round."""
-    return code if _AMOUNT.fullmatch(code) else max(_PIECE.findall(code), key=len)
+def _sort_out(tokens: set[str], seed: int) -> tuple[dict[str, int], set[str]]:
+    """The tokens that are words, each with its hash, and the figures."""
+    words, figures = {}, set()
+    for token in tokens:
+        if "/" in token or "=" in token:
+            continue
+        bare = token.rstrip(".:?")
+        if not _FIGURE.search(bare):
+            words[token] = hashed(bare.lower(), seed)
+        elif _AMOUNT.fullmatch(bare) or not bare.isascii():
+            figures.add(bare)
+        else:  # of a date, a time or a UUID only the longest piece, since the rest comes round again
+            figures.add(max(_PIECE.findall(bare), key=len))
+    return words, figures
+
+
+def _total(text: str, numbers: list[str]) -> int:
+    pairs = _OUT_OF.findall(text) if numbers else []
+    return next((int(total) for number, total in pairs if number in numbers and int(number) <= int(total)), 0)
 
 
 def _picture(address: str, page_numbers: list[str]) -> str:
-    """A picture's query is mostly a cache buster, but for the number that it shares with its page."""
+    """A picture's query is mostly a cache buster, but for a number that it shares with its page."""
     path, _, query = address.partition("?")
     return " ".join([path, *(number for number in _QUERY_NUMBER.findall(query) if number in page_numbers)])

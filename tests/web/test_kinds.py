@@ -1,0 +1,63 @@
+import pytest
+
+from webcrawler.web import kinds
+
+SITE = "https://a.example"
+
+
+def template(target):
+    return kinds.template(SITE + target, lambda part: part == "blog")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("/p/1", "/p/2000"),
+        ("/blog/tea", "/blog/milk"),
+        ("/s?a=1&b=x", "/s?b=y&a=2"),
+        ("/s?a=1&b=2&c=3", "/s?d=x&e=y&f=z"),
+        ("/blog/a/b/c/d", "/blog/a/1/b/2/c/3"),
+        ("/f3a9c1/about", "/qwerty/contact"),
+    ],
+)
+def test_urls_of_one_template(one, other):
+    assert template(one) == template(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("/blog/1", "/shop/1"),
+        ("/index.php?page=1", "/index.php?id=1"),
+        ("/cal/2027-01", "/cal/2027-01-05"),
+        ("/s?page=2", "/s?page=2&colour=red"),
+    ],
+)
+def test_urls_of_different_templates(one, other):
+    assert template(one) != template(other)
+
+
+def test_a_series_has_exactly_one_number():
+    assert kinds.series(SITE + "/cal?view=month&date=2027-01") == ["cal", "view=month"]
+    assert kinds.series(SITE + "/cal/2027/01") == kinds.series(SITE + "/cal/today") == []
+
+
+def test_parts_are_distinct_and_last_first():
+    assert kinds.parts(SITE + "/a/b/a?c=1,2&d") == ["d", "2", "c=1", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("target", "pattern"),
+    [
+        ("/", "/"),
+        ("/loop/more/more/", "/loop/**"),
+        ("/cal?m=5001", "/cal?m=*"),
+        ("/t?q=1&q=1&q=1", "/t?q=*"),
+        ("/shop?colour=red&size=9", "/shop?*"),
+        ("/wiki?Tea", "/wiki?*"),
+        ("/2027/01/05", "/*/**"),
+        ("/about?lang=en&sid=9f86d081884c7d65", "/**?sid=*"),
+    ],
+)
+def test_pattern(target, pattern):
+    assert kinds.pattern(SITE + target) == SITE + pattern
