@@ -67,3 +67,7 @@ class Graph:
     def links(self, page_id: int) -> list[int]:
         """The ids of the pages that a page links to, in page order, with repeats."""
         return list(filter(None, map(self.page_ids.__getitem__, self.link_url_ids(page_id))))
+
+    def neighbours(self, page_id: int) -> set[int]:
+        """The ids of the other pages that a page links to."""
+        return set(map(self.page_ids.__getitem__, self.link_url_ids(page_id))) - {0, page_id}

@@ -29,9 +29,11 @@ def write_results(crawl: StoredCrawl) -> None:
 
 def result(graph: Graph) -> Iterator[bytes]:
     yield b'{"pages":['
-    yield from _listed(orjson.dumps({"id": n, "url": graph.url(n), "code": graph.status(n)}) for n in graph)
+    yield from one_a_line(
+        orjson.dumps({"id": n, "url": graph.url(n), "code": graph.status(n)}) for n in graph
+    )
     yield b'],"links":['
-    yield from _listed(filter(None, (_links_from(page, graph) for page in graph)))
+    yield from one_a_line(filter(None, (_links_from(page, graph) for page in graph)))
     yield b'],"count":%d,"fin":%s}\n' % (len(graph), orjson.dumps(graph.crawl.fin))
 
 
@@ -77,12 +79,13 @@ def keywords(graph: Graph) -> Iterator[bytes]:
     for number, (keyword, pages) in enumerate(keyword_pages(graph).items()):
         yield (b",\n" if number else b"\n") + orjson.dumps(keyword) + b":["
         batches = (pages[start : start + 1000] for start in range(0, len(pages), 1000))
-        yield from _listed(b",\n".join(map(quoted_url, batch)) for batch in batches)
+        yield from one_a_line(b",\n".join(map(quoted_url, batch)) for batch in batches)
         yield b"]"
     yield b"}}\n"
 
 
-def _listed(entries: Iterable[bytes]) -> Iterator[bytes]:
+def one_a_line(entries: Iterable[bytes]) -> Iterator[bytes]:
+    """The inside of a JSON array."""
     separator = b"\n"
     for entry in entries:
         yield separator + entry

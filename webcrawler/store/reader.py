@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
+from webcrawler.errors import CrawlError
 from webcrawler.items import Page
 from webcrawler.store import database
 from webcrawler.store.records import Progress, Reason
@@ -28,11 +29,30 @@ _PAGES = """
 def open_crawl(folder: Path) -> Iterator["StoredCrawl"]:
     """The folder's newest crawl. Raises CrawlError where it has none."""
     with closing(database.open_for_reading(folder)) as db:
-        with database.explained("read", folder / database.FILE_NAME):
+        try:
             latest = db.execute("SELECT id FROM latest_crawl").fetchone()
-        if not latest:
-            raise database.no_crawl(folder)
-        yield StoredCrawl(db, folder, latest[0])
+            if not latest:
+                raise database.no_crawl(folder)
+            yield StoredCrawl(db, folder, latest[0])
+        except sqlite3.DatabaseError as error:
+            raise CrawlError(f"Cannot read {folder / database.FILE_NAME}: {error}.") from error
+
+
+class PageFacts(NamedTuple):
+    """What the crawl recorded of a page, apart from its links and body."""
+
+    url: str
+    status: int | None
+    error: str | None
+    content_type: str | None
+    size: int | None
+    title: str | None
+    description: str | None
+    canonical: str | None
+    noindex: bool
+    redirect: str | None
+    rendered: bool
+    fetched_at: str
 
 
 class StoredCrawl:
@@ -54,6 +74,14 @@ class StoredCrawl:
     def _rows(self, query: str, **values: Any) -> sqlite3.Cursor:
         return self.db.execute(query, {"crawl": self.id, **values})
 
+    def previous(self) -> "StoredCrawl | None":
+        """The crawl before this one. One that was abandoned half-way counts only where none was finished."""
+        row = self._rows(
+            """SELECT id FROM crawl WHERE id < :crawl AND json_extract(progress, '$.started')
+            ORDER BY finished_at IS NULL, id DESC"""
+        ).fetchone()
+        return StoredCrawl(self.db, self.folder, row[0]) if row else None
+
     @property
     def highest_url_id(self) -> int:
         return int(self.db.execute("SELECT ifnull(max(id), 0) FROM url").fetchone()[0])
@@ -68,6 +96,24 @@ class StoredCrawl:
     def visits(self) -> Iterator[tuple[int, int, int | None]]:
         """The url id, content id and status of each page."""
         return self._rows("SELECT url_id, content_id, status FROM visit WHERE crawl_id = :crawl")
+
+    def facts(self, url_id: int) -> PageFacts:
+        [(*head, noindex, redirect, rendered, fetched_at)] = self._rows(
+            """SELECT url, status, error, content_type, size, title, description, canonical, noindex,
+                redirect, rendered, fetched_at
+            FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
+            WHERE crawl_id = :crawl AND visit.url_id = :url""",
+            url=url_id,
+        )
+        return PageFacts._make([*head, bool(noindex), redirect, bool(rendered), fetched_at])
+
+    def redirect_ids(self) -> Iterator[int]:
+        """The url ids of the pages that redirect."""
+        rows = self._rows(
+            """SELECT visit.url_id FROM visit JOIN content ON content.id = content_id
+            WHERE crawl_id = :crawl AND redirect IS NOT NULL"""
+        )
+        return (url_id for (url_id,) in rows)
 
     def link_ids(self, content_id: int) -> list[int]:
         """The url ids that a page links to, in page order, with repeats."""

@@ -1,0 +1,49 @@
+"""What a comparison of two crawls asks of each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webcrawler.store.reader import StoredCrawl
+
+
+class Version(NamedTuple):
+    """A page as one crawl found it."""
+
+    content_id: int
+    status: int | None
+    has_error: bool
+    body_id: int | None
+
+
+def versions(crawl: StoredCrawl) -> dict[int, Version]:
+    """By url id."""
+    rows = crawl.db.execute(
+        """SELECT visit.url_id, content_id, status, error IS NOT NULL, body_id
+        FROM visit JOIN content ON content.id = content_id WHERE crawl_id = ?""",
+        (crawl.id,),
+    )
+    return {url_id: Version(*version) for url_id, *version in rows}
+
+
+def unfetched(crawl: StoredCrawl) -> Iterator[tuple[int, str]]:
+    """The url id and reason of each skip. What an unfinished crawl has queued counts as `stopped`."""
+    return crawl.db.execute(
+        "SELECT url_id, ifnull(reason, 'stopped') FROM frontier WHERE crawl_id = ?", (crawl.id,)
+    )
+
+
+def listed_ids(crawl: StoredCrawl) -> set[int]:
+    """The url ids that its sitemaps listed."""
+    return {
+        url_id for (url_id,) in crawl.db.execute("SELECT url_id FROM listed WHERE crawl_id = ?", (crawl.id,))
+    }
+
+
+def rendered_ids(crawl: StoredCrawl) -> set[int]:
+    """The url ids of the pages that a browser built."""
+    rows = crawl.db.execute(
+        """SELECT visit.url_id FROM visit JOIN content ON content.id = content_id
+        WHERE crawl_id = ? AND rendered""",
+        (crawl.id,),
+    )
+    return {url_id for (url_id,) in rows}
