@@ -1,19 +1,17 @@
 """Cookies. Scrapy's middleware would download the public suffix list, and drop a `Cookie` header."""
 
-from collections.abc import Callable
-from functools import cache
-from http.cookiejar import Cookie
+from collections import defaultdict
+from time import time
 from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
-from scrapy.http.cookies import CookieJar
 
 from webcrawler import meta
-from webcrawler.download.headers import pick_headers
-from webcrawler.web import urls
+from webcrawler.download.headers import raw_header
+from webcrawler.web.cookies import CookieJar
 
 _SEEDS = "webcrawler_cookie_seeds"
 
@@ -22,7 +20,7 @@ class CookiesMiddleware:
     """A request's own `Cookie` header or `cookies` are seeds: each is sent until the site sets that name."""
 
     def __init__(self) -> None:
-        self.jars: dict[Any, CookieJar] = {}
+        self.jars: defaultdict[Any, CookieJar] = defaultdict(CookieJar)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -41,23 +39,16 @@ class CookiesMiddleware:
 
     def header_for(self, request: Request) -> bytes:
         """The Cookie header that `request` would get now."""
-        pairs: list[bytes] = []
-        if (jar := self.jars.get(request.meta.get("cookiejar"))) is not None:
-            blank = Request(request.url, meta={"verbatim_url": True})
-            jar.add_cookie_header(blank)
-            pairs = _pairs(blank.headers.get("Cookie") or b"")
+        jar = self.jars.get(request.meta.get("cookiejar"))
+        pairs = jar.pairs_for(request.url, time()) if jar else []
         renewed = {pair.partition(b"=")[0] for pair in pairs}
         seeds = [pair for pair in request.meta.get(_SEEDS, ()) if pair.partition(b"=")[0] not in renewed]
         return b"; ".join(seeds + pairs)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if pick_headers(response, (b"set-cookie",)) and not request.meta.get("dont_merge_cookies"):
-            key = request.meta.get("cookiejar")
-            if key not in self.jars:
-                self.jars[key] = CookieJar()
-            for cookie in self.jars[key].make_cookies(response, request):
-                if not _spans_sites(cookie, request):
-                    self.jars[key].set_cookie_if_ok(cookie, request)
+        if not request.meta.get("dont_merge_cookies"):
+            for header in raw_header(response, b"set-cookie"):
+                self.jars[request.meta.get("cookiejar")].store(request.url, header, time())
         return response
 
 
@@ -75,18 +66,3 @@ def _seeds_of(request: Request) -> list[bytes]:
 
 def _bytes(value: object) -> bytes:
     return value if isinstance(value, bytes) else str(value).encode()
-
-
-def _spans_sites(cookie: Cookie, request: Request) -> bool:
-    """Whether it is for a public suffix, such as `co.uk`, and so would go to strangers (RFC 6265, 5.3)."""
-    domain = cookie.domain.removeprefix(".")
-    if not cookie.domain_specified or domain == urls.host_and_port(request.url)[0]:
-        return False
-    return not _suffix_list()(domain).domain
-
-
-@cache
-def _suffix_list() -> Callable[[str], Any]:
-    from tldextract import TLDExtract  # slow to import, and few sites need it
-
-    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -12,6 +12,11 @@ def header_text(value: bytes) -> str:
     return value.decode() if value.isascii() else quote(value, safe=printable)
 
 
+def raw_header(response: Response, name: bytes) -> list[bytes]:
+    """The values of the header with this lower-case name, as they came."""
+    return [value for key, values in dict.items(response.headers) if key.lower() == name for value in values]
+
+
 def pick_headers(response: Response, names: Collection[bytes]) -> dict[str, list[str]]:
     """The headers with these lower-case names. One pass, as each look-up in Scrapy's `Headers` is one too."""
     return {

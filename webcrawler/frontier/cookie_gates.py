@@ -41,10 +41,12 @@ class CookieGates:
             return [held.page for held in chain]
         if target in self._cookie_setters or any(held.page.url == target for held in chain):
             return list(self._come_back(chain, target))
-        # A browser remembers a permanent redirect, so no gate can be made of one.
-        may_be_gate = len(chain) > 1 or page.status not in (301, 308)
-        first = may_be_gate and len(self._held) >= _FEW
-        is_queued = self._gate.admit_redirect(target, request.meta[meta.TICKET], first=first)
+        is_crowded = len(self._held) >= _FEW
+        # Few gates open with a permanent redirect, and many sites have thousands: those keep their turn.
+        may_be_gate = len(chain) > 1 or page.status not in (301, 308) or not is_crowded
+        is_queued = self._gate.admit_redirect(
+            target, request.meta[meta.TICKET], first=may_be_gate and is_crowded
+        )
         if may_be_gate and (is_queued or target in self._held):
             self._held[target] += chain
             return []

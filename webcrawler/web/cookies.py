@@ -1,0 +1,116 @@
+"""A browser's cookie jar (RFC 6265). `http.cookiejar` follows older rules, and loses cookies."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from http.cookiejar import http2time  # type: ignore[attr-defined]
+from math import inf
+from typing import Any, NamedTuple
+
+from webcrawler.web import urls
+
+# Chromium's bounds. A site that names a new cookie on each page would else outgrow its own header limit.
+_MOST_FOR_A_DOMAIN = 180
+_LONGEST = 4096
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_SECONDS = re.compile(r"-?[0-9]+")
+_ADDRESS = re.compile(r"[\d.]+|\[.*")
+
+
+class _Key(NamedTuple):
+    name: str
+    path: str
+    is_host_only: bool
+
+
+class _Cookie(NamedTuple):
+    pair: str
+    expires: float
+    is_secure: bool
+
+
+class CookieJar:
+    """Headers are bytes, and go back as they came. `now` is in epoch seconds."""
+
+    def __init__(self) -> None:
+        self._domains: dict[str, dict[_Key, _Cookie]] = {}
+
+    def store(self, url: str, set_cookie: bytes, now: float) -> None:
+        """Heed one Set-Cookie header of the response from `url`."""
+        first, *rest = map(_name_and_value, set_cookie.decode("latin-1").split(";"))
+        name, equals, value = first
+        pair = name + equals + value
+        if not pair.strip("=") or len(pair) > _LONGEST or _CONTROL.search(pair):
+            return
+        attributes = {attribute.lower(): setting for attribute, _, setting in rest}
+        host, _ = urls.host_and_port(url)
+        domain = attributes.get("domain", "").removeprefix(".").lower()
+        if domain not in ("", host) and (domain not in _domains_of(host) or _is_public_suffix(domain)):
+            return
+        if not (path := attributes.get("path", "")).startswith("/"):
+            path = _path_of(url).rpartition("/")[0] or "/"
+        cookies = self._domains.setdefault(domain or host, {})
+        key = _Key(name if equals else "", path, is_host_only=not domain)
+        if (expires := _expiry(attributes, now)) <= now:
+            cookies.pop(key, None)
+            return
+        if key not in cookies and len(cookies) >= _MOST_FOR_A_DOMAIN:
+            # The first cookies are likely to be the session's, so the newest makes way.
+            cookies.popitem()
+        # Browsers send a Secure cookie back over http to loopback, where sites are developed.
+        cookies[key] = _Cookie(pair, expires, "secure" in attributes and url.startswith("https:"))
+
+    def pairs_for(self, url: str, now: float) -> list[bytes]:
+        """Each `name=value` that a request for `url` carries: longer paths first, then older cookies."""
+        host, _ = urls.host_and_port(url)
+        path, is_https = _path_of(url), url.startswith("https:")
+        fitting = [
+            (key.path, cookie.pair)
+            for domain in _domains_of(host)
+            for key, cookie in self._domains.get(domain, {}).items()
+            if (domain == host or not key.is_host_only)
+            and (is_https or not cookie.is_secure)
+            and cookie.expires > now
+            and (path == key.path or path.startswith(key.path.removesuffix("/") + "/"))
+        ]
+        return [pair.encode("latin-1") for _, pair in sorted(fitting, key=lambda each: -len(each[0]))]
+
+
+def _name_and_value(text: str) -> tuple[str, str, str]:
+    name, equals, value = text.partition("=")
+    return name.strip(" \t"), equals, value.strip(" \t")
+
+
+def _path_of(url: str) -> str:
+    return urls.target(url).partition("?")[0]
+
+
+def _expiry(attributes: dict[str, str], now: float) -> float:
+    """When the cookie ends. An attribute that cannot be read counts as absent."""
+    if _SECONDS.fullmatch(max_age := attributes.get("max-age", "")):
+        return now + float(max_age)
+    try:
+        expires: float | None = http2time(attributes["expires"].strip('"'))
+    except (KeyError, ValueError):
+        return inf
+    return inf if expires is None else expires
+
+
+def _domains_of(host: str) -> Iterator[str]:
+    """The host, and the domains above it."""
+    yield host
+    if not _ADDRESS.fullmatch(host):
+        while host := host.partition(".")[2]:
+            yield host
+
+
+def _is_public_suffix(domain: str) -> bool:
+    """Whether strangers share it, as they do `co.uk`."""
+    return "." not in domain or not _suffix_list()(domain).domain
+
+
+@cache
+def _suffix_list() -> Callable[[str], Any]:
+    from tldextract import TLDExtract  # slow to import, and few sites need it
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
