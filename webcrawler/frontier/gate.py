@@ -17,6 +17,14 @@ from webcrawler.web.scope import Scope
 from webcrawler.web.signout import is_signout_url
 from webcrawler.web.static import is_static
 
+_WHY_NO_START = {
+    Reason.OFFSITE: "the start URL redirects there, and hosts does not list it",
+    Reason.DENIED: "deny, or a middleware, rules it out",
+    Reason.SIGNOUT: "the start URL redirects there, which would sign out",
+    Reason.PRIVATE: "it is a private address, and the crawl started on a public one",
+    Reason.TOO_LONG: f"it is longer than {urls.MAX_URL_LENGTH:,} characters",
+}
+
 
 class Gate:
     def __init__(
@@ -156,8 +164,12 @@ class Gate:
                 return Reason.OFFSITE
             if not files_too and is_static(url):
                 return Reason.STATIC
-            if (allow and not allow.search(url)) or (deny and deny.search(url)):
+            if allow and not allow.search(url):
                 return Reason.DENIED
+        elif not is_named and not self.scope.may_start_at(url):
+            return Reason.OFFSITE
+        if deny and not is_named and deny.search(url):
+            return Reason.DENIED
         return self._hosts_refusal(self._queues.host_of(url), url)
 
     def _hosts_refusal(self, host: Host, url: str) -> Reason | None:
@@ -207,7 +219,7 @@ class Gate:
         robots = self._queues.host_of(ticket.url).robots
         if reason == Reason.ROBOTS and robots:
             return robots.problem or "robots.txt forbids it"
-        return f"it was skipped as {reason}"
+        return _WHY_NO_START.get(reason, f"it was skipped as {reason}")
 
     def would_sign_out(self, url: str) -> bool:
         if not self._credentials.is_signed_in(url):

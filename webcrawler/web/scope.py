@@ -64,6 +64,11 @@ class Scope:
             url.startswith(self._folder, len(origin)) or urls.target(url).partition("?")[0] == self._within
         )
 
+    def may_start_at(self, url: str) -> bool:
+        """Whether a start URL's redirect to `url` is followed: on any path, but not to a host left out."""
+        origin = urls.origin(url)
+        return self.is_start_site(origin) or any(pattern.matches(origin) for pattern in self._patterns)
+
     def is_start_site(self, origin: str) -> bool:
         return site_of(origin) in self._sites
 
