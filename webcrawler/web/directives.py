@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+# Their values, such as `none`, are no directives.
+_WITH_VALUE = re.compile(r"(?:unavailable_after|max-[a-z-]{1,20})\s*:\s*[^\s,;]*")
 _ADDRESSEE = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.DOTALL)
 _REFRESH = re.compile(
     r"\s*(?=[\d.])(?P<seconds>\d*)[\d.]*(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<href>.*))",
@@ -24,10 +25,10 @@ def robots_directives(values: Iterable[str], user_agent: str) -> set[str]:
     words: set[str] = set()
     for value in values:
         for_us = True
-        for item in value.lower().split(","):
-            if (named := _ADDRESSEE.match(item)) and named[1] not in _DIRECTIVES_WITH_VALUES:
+        for item in _WITH_VALUE.sub(" ", value.lower()).split(","):
+            if named := _ADDRESSEE.match(item):
                 for_us, item = is_addressed(named[1], user_agent), named[2]
-            if for_us and ":" not in item:
+            if for_us:
                 words.update(item.replace(";", " ").split())
     return words | {"noindex", "nofollow"} if "none" in words else words
 

@@ -1,7 +1,6 @@
 """An HTML page as a browser reads it: its tree, its head and its links."""
 
 import re
-from collections.abc import Iterator
 
 import can_ada
 import turbohtml
@@ -16,13 +15,16 @@ _LINK_TAGS = tuple(_LINK_ATTRIBUTES)
 _UTF8_QUERIES = frozenset({None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement"})
 # XML closes these with `/>`; the HTML parser would take the rest of the page as their content.
 _SELF_CLOSED = re.compile(rb"<(a|iframe|noscript|script|style|template|textarea|title)(\s[^<>]*)?/>")
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
-def parse(body: bytes, content_type: str) -> turbohtml.Document:
+def parse(body: bytes, content_type: str, *, scripting: bool = False) -> turbohtml.Document:
     """The tree of an HTML body, in the encoding that a browser would choose."""
     media_type, charset = media.parse_content_type(content_type)
     if media_type == "application/xhtml+xml":
         body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+        declared = _XML_ENCODING.match(body)
+        charset = charset or (declared[1].decode() if declared else "utf-8")
     try:
         # Shadow roots stay templates, which searches reach. Attached ones can also crash the parser.
         return turbohtml.parse(
@@ -30,10 +32,11 @@ def parse(body: bytes, content_type: str) -> turbohtml.Document:
             encoding=charset,
             detect_encoding=True,
             positions=False,
+            scripting=scripting,
             allow_declarative_shadow_roots=False,
         )
     except LookupError:  # a browser ignores a charset that it does not know
-        return parse(body, "text/html")
+        return parse(body, "text/html", scripting=scripting)
 
 
 class Document:
@@ -41,6 +44,7 @@ class Document:
 
     def __init__(self, url: str, body: bytes, content_type: str) -> None:
         self.tree = parse(body, content_type)
+        self._source = body, content_type
         self._head = self._head_elements()
         encoding = self.tree.encoding
         self.query_codec = None if encoding in _UTF8_QUERIES else resolve_encoding(encoding or "")
@@ -80,11 +84,14 @@ class Document:
         ]
 
     @property
-    def refreshes(self) -> Iterator[str]:
+    def refreshes(self) -> list[str]:
         """The content of each meta refresh outside `noscript`."""
-        for element in self._head["meta"]:
-            if (element.attr("http-equiv") or "").lower() == "refresh" and not element.closest("noscript"):
-                yield element.attr("content") or ""
+        metas = list(filter(_is_refresh, self._head["meta"]))
+        if metas and self.tree.find("noscript"):
+            # In `tree`, the first image or word ends a noscript in the head, and lets the rest out.
+            scripted = parse(*self._source, scripting=True).remove("template")
+            metas = list(filter(_is_refresh, scripted.iter_elements("meta")))
+        return [element.attr("content") or "" for element in metas]
 
     @property
     def canonical(self) -> str | None:
@@ -107,17 +114,26 @@ class Document:
             for element in self.tree.iter_elements(_LINK_TAGS)
             if (href := element.attr(_LINK_ATTRIBUTES[element.tag]))
             or (href == "" and "frame" not in element.tag)
+            or (element.namespace is Namespace.SVG and (href := element.attr("xlink:href")))
         ]
+
+
+def _is_refresh(meta: Element) -> bool:
+    return (meta.attr("http-equiv") or "").lower() == "refresh"
 
 
 def has_rel(element: Element, keyword: str) -> bool:
     return keyword in (element.attr("rel") or "").lower().replace(",", " ").split()
 
 
-def link_label(element: Element) -> str:
-    """What a link says: its text, or else what its image or attributes say in place of text."""
-    if text := " ".join(element.text.split()):
-        return text
+def link_labels(element: Element) -> list[str]:
+    """All that a link says: its text, then what its attributes and its image say in place of text."""
     image = element.find("img")
-    label = element.attr("aria-label") or element.attr("alt") or (image and image.attr("alt"))
-    return " ".join((label or element.attr("title") or "").split())
+    alts = element.attr("alt"), image.attr("alt") if image is not None else None
+    said = element.text, element.attr("aria-label"), *alts, element.attr("title")
+    return [label for each in said if each and (label := " ".join(each.split()))]
+
+
+def link_label(element: Element) -> str:
+    """What a link says first."""
+    return next(iter(link_labels(element)), "")

@@ -6,10 +6,11 @@ from urllib.parse import unquote_plus
 from webcrawler.web import urls
 
 _SIGN_OUT = re.compile(
-    r"""(?:log|sign)(?:out|off)(?!line|let|ice|er)
-    | (?<![a-z])(?:log|sign)(?:\W|_){1,3}(?:me\W)?(?:out|off)(?![a-z])
+    r"""(?:log|sign)(?:out|off)(?!line|let|put|age|door|reach|look|fit|side|ice|er)
+    | (?<![a-z])(?:log|sign)(?:\W|_){1,3}(?:me[\W_])?(?:out|off)(?![a-z])
     | (?<![a-z])(?:end|destroy|kill)[\W_]?session | sessions?[\W_](?:end|destroy)(?![a-z])
-    | abmelden | ausloggen | d[eé]connexion | d[eé]connecter | cerrar[\W_]?sesi[oó]n | uitloggen | afmelden
+    | (?<![a-z])(?:disconnect|deauth(?:enticate)?)(?![a-z])
+    | abmeld(?:en|ung) | ausloggen | d[eé]connexion | d[eé]connecter | cerrar[\W_]?sesi[oó]n | uitloggen | afmelden
     | wyloguj | logga[\W_]?ut | ログアウト | 로그아웃 | 退出登录 | 登出""",
     re.IGNORECASE | re.VERBOSE,
 )

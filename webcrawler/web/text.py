@@ -32,8 +32,11 @@ def visible_text(tree: turbohtml.Document) -> str:
     for comment in root.xpath_iter("//comment() | //processing-instruction()"):
         assert isinstance(comment, turbohtml.Node)
         comment.extract()
-    for line_break in list(root.iter_elements("br")):
-        line_break.replace_with(turbohtml.Text(" "))
+    for element in list(root.iter_elements(("br", "rt"))):
+        if element.tag == "br":
+            element.replace_with(turbohtml.Text(" "))
+        else:  # a reading aid stands above its word, and does not part it
+            root.append(element.extract())
     # With inline elements unwrapped and neighbours merged, each text node that is left is one block's run.
     root.strip_tags(_INLINE).normalize()
     return "\n".join([" ".join(run.split()) for run in root.stripped_strings])
