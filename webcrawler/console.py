@@ -12,6 +12,7 @@ from webcrawler.web.harmless import for_terminal
 logger = logging.getLogger("webcrawler")
 
 ERASE_LINE = "\r\x1b[K"
+_STDOUT_URIS = ("stdout:", "/dev/stdout")
 
 
 class Console:
@@ -21,7 +22,7 @@ class Console:
         self._to_log = is_scrapyd_job
         if is_scrapyd_job and (settings.getpriority("LOG_LEVEL") or 0) <= 20:  # ours, not the job's own
             settings.set("LOG_LEVEL", "INFO", "spider")
-        feed_has_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
+        feed_has_stdout = any(str(uri).startswith(_STDOUT_URIS) for uri in settings.getdict("FEEDS"))
         self._visits: TextIO | None = sys.stderr if feed_has_stdout else sys.stdout
         visits_fill_terminal = settings["VISIT_LOG"] != "off" and self._visits.isatty()
         feed_fills_terminal = feed_has_stdout and sys.stdout.isatty()
@@ -38,7 +39,9 @@ class Console:
 
     def show_live_line(self, line: str) -> None:
         if self.has_live_line:
-            print(ERASE_LINE + line, end="", file=sys.stderr, flush=True)
+            # A line that wraps could not be erased. Standard output may be a file, and have no width.
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            print(ERASE_LINE + for_terminal(line)[: width - 1], end="", file=sys.stderr, flush=True)
 
     def write_visits(self, text: str) -> None:
         """Whole lines of the visit log. The crawl goes on if its reader, such as `head`, leaves."""

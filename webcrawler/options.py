@@ -18,19 +18,33 @@ from webcrawler.web.harmless import for_terminal
 from webcrawler.web.scope import HostPattern
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_MOST = 10**15  # JSON holds whole numbers only so far
+# What people type for an argument, and difflib would not lead them from.
+_MEANT = {
+    **dict.fromkeys(["url", "root", "site", "start_url"], "root_url"),
+    **dict.fromkeys(["allowed_domains", "domain", "domains"], "hosts"),
+    **dict.fromkeys(["max_pages", "pages"], "limit"),
+    **dict.fromkeys(["depth", "depth_limit", "max_depth"], "-s DEPTH_LIMIT"),
+    **dict.fromkeys(["concurrency", "concurrent"], "-s CONCURRENT_REQUESTS"),
+    "delay": "-s DOWNLOAD_DELAY",
+}
 
 
-def _json(text: str) -> Any:
+def _json(text: str, example: str) -> Any:
     try:
         return json.loads(text)
     except ValueError as error:
-        raise ValueError(f"not valid JSON ({error})") from None
+        raise ValueError(f"expected JSON such as {example} ({error})") from None
+
+
+def _path(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown ~user
 
 
 def _items(value: Any) -> Any:
     """A list, from commas or a JSON array, without blanks and repeats."""
     if isinstance(value, str):
-        value = _json(value) if re.match(r'\s*\[\s*["\]]', value) else value.split(",")
+        value = _json(value, '["a", "b"]') if re.match(r"""\s*\[\s*["'\]]""", value) else value.split(",")
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         return list(dict.fromkeys(filter(None, (item.strip() for item in value))))
     return value
@@ -38,6 +52,10 @@ def _items(value: Any) -> Any:
 
 def _word(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _checks(value: Any) -> Any:
+    return ("assets", "external") if _word(value) == "both" else _items(value)
 
 
 Items = Annotated[tuple[str, ...], BeforeValidator(_items)]
@@ -59,12 +77,12 @@ class Options(BaseModel):
     ignore_params: Items = Field((), description="more query parameters to drop from a page's identity")
     allow: re.Pattern[str] | None = Field(None, description="a regular expression that URLs must contain")
     deny: re.Pattern[str] | None = Field(None, description="a regular expression that URLs must not contain")
-    limit: int | None = Field(None, ge=1, description="the most pages to fetch")
+    limit: int | None = Field(None, ge=1, le=_MOST, description="the most pages to fetch")
     stop_after: float | None = Field(None, ge=0, description="seconds after which no new link is queued")
     keywords: Items = Field((), description="words or phrases to find")
     whole_words: Flag = Field(False, description="true stops cat from matching category")
     sitemaps: Flag = Field(True, description="also crawl what the site's sitemaps list")
-    check: Annotated[tuple[Check, ...], BeforeValidator(_items)] = Field(
+    check: Annotated[tuple[Check, ...], BeforeValidator(_checks)] = Field(
         (), description="assets, external or both: test those links without crawling them"
     )
     headers: dict[str, str] = Field(
@@ -76,16 +94,15 @@ class Options(BaseModel):
     results: Flag = Field(True, description="false leaves the JSON files to a later export")
     fresh: Flag = Field(False, description="true neither resumes nor revalidates")
     resume_hours: float = Field(12, ge=0, description="an older interrupted crawl is not resumed")
-    keep: int | None = Field(None, ge=1, description="how many crawls the folder keeps (default: all)")
+    keep: int | None = Field(
+        None, ge=1, le=_MOST, description="how many crawls the folder keeps (default: all)"
+    )
 
     @classmethod
     def parse(cls, arguments: Mapping[str, Any]) -> Self:
         """Validate `arguments`, of which an empty one counts as not given. Raises CrawlError."""
         for name in arguments.keys() - cls.model_fields.keys():
-            hint = "".join(
-                f" Did you mean {known}?" for known in get_close_matches(name, cls.model_fields, 1)
-            )
-            raise CrawlError(f"Unknown argument {for_terminal(name)}.{hint}")
+            raise CrawlError(for_terminal(f"Unknown argument {name}.{cls._hint(name)}"))
         try:
             return cls(**{name: value for name, value in arguments.items() if value not in (None, "")})
         except ValidationError as invalid:
@@ -94,6 +111,14 @@ class Options(BaseModel):
             raise CrawlError(
                 for_terminal(f"Bad {error['loc'][0]}: {problem[0].lower()}{problem[1:]}.")
             ) from None
+
+    @classmethod
+    def _hint(cls, unknown: str) -> str:
+        name = unknown.lower()
+        meant = [_MEANT[name]] if name in _MEANT else get_close_matches(name, cls.model_fields, 1, 0.7)
+        if not meant and unknown.isupper():
+            meant = [f"-s {unknown}"]
+        return f" Did you mean {meant[0]}?" if meant else f" There are: {', '.join(cls.model_fields)}."
 
     @field_validator("root_url")
     @classmethod
@@ -124,17 +149,25 @@ class Options(BaseModel):
         except (re.error, OverflowError) as error:
             raise ValueError(f"not a regular expression ({error})") from None
 
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _not_a_url(cls, value: Any) -> Any:
+        if isinstance(value, str) and "://" in value:
+            raise ValueError("expected a file that lists URLs; for one URL, use root_url")
+        return value
+
     @field_validator("urls", "output")
     @classmethod
     def _home_expanded(cls, path: Path) -> Path:
-        return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown ~user
+        return _path(path)
 
     @field_validator("headers", mode="before")
     @classmethod
     def _json_or_file(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return _json(read_text(Path(value[1:]), "headers") if value.startswith("@") else value)
+        text = read_text(_path(value[1:]), "headers") if value.startswith("@") else value
+        return _json(text, '{"Cookie": "id=1"}')
 
     @field_validator("headers")
     @classmethod

@@ -1,8 +1,11 @@
 """Naming a bad `-s` value up front, where Scrapy would stumble on it later with a traceback."""
 
+from math import inf
+
 from scrapy.settings import BaseSettings
 
 from webcrawler.errors import CrawlError
+from webcrawler.options import Options
 from webcrawler.web.harmless import for_terminal
 
 VISIT_LOGS = ("visitor", "requests", "off")
@@ -11,13 +14,23 @@ _COUNTS = (
     "CLOSESPIDER_ERRORCOUNT",
     "CLOSESPIDER_ITEMCOUNT",
     "CLOSESPIDER_PAGECOUNT",
+    "CLOSESPIDER_PAGECOUNT_NO_ITEM",
+    "CLOSESPIDER_TIMEOUT_NO_ITEM",
     "CONCURRENT_REQUESTS",
     "CONCURRENT_REQUESTS_PER_DOMAIN",
     "DEPTH_LIMIT",
     "DOWNLOAD_MAXSIZE",
+    "FEED_EXPORT_BATCH_ITEM_COUNT",
     "RETRY_TIMES",
 )
-_SECONDS = ("CLOSESPIDER_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT")
+_NUMBERS = (
+    "AUTOTHROTTLE_MAX_DELAY",
+    "AUTOTHROTTLE_START_DELAY",
+    "AUTOTHROTTLE_TARGET_CONCURRENCY",
+    "CLOSESPIDER_TIMEOUT",
+    "DOWNLOAD_DELAY",
+    "DOWNLOAD_TIMEOUT",
+)
 _SWITCHES = (
     "AUTOTHROTTLE_ENABLED",
     "COOKIES_ENABLED",
@@ -30,14 +43,17 @@ _SWITCHES = (
 
 def check_settings(settings: BaseSettings) -> None:
     """Raises CrawlError."""
+    for name in Options.model_fields:
+        if name in settings:
+            raise CrawlError(f"{name} is an argument, not a setting: use -a {name}=... in place of -s.")
     for names, read, expected in (
         (_COUNTS, settings.getint, "a whole number"),
-        (_SECONDS, settings.getfloat, "a number of seconds"),
+        (_NUMBERS, settings.getfloat, "a number, such as 2 or 0.5"),
         (_SWITCHES, settings.getbool, "True or False"),
     ):
         for name in names:
             try:
-                is_valid = read(name) >= 0
+                is_valid = 0 <= read(name) < inf
             except (TypeError, ValueError):
                 is_valid = False
             if not is_valid:

@@ -22,6 +22,8 @@ class Starts:
     def __init__(self, options: Options, given: Iterable[str] = ()) -> None:
         self._options = options
         self._given = [options.root_url] if options.root_url else []
+        if isinstance(given, str):  # Scrapy's habit, `-a start_urls=URL`
+            raise CrawlError("Bad start_urls: say where to start with root_url, or with a file as urls.")
         for text in given:
             if not (url := urls.parse_typed(text)):
                 raise CrawlError(

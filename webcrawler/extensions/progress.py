@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import shutil
 from collections import deque
 from time import monotonic
 
@@ -56,4 +55,4 @@ class ProgressLine(CrawlExtension):
             parts.append(f"{speed:,.{int(speed < 10)}f} a second")
             if progress.pauses:
                 parts.append(f"waiting for {next(iter(progress.pauses))}")
-            self.context.console.show_live_line(" · ".join(parts)[: shutil.get_terminal_size().columns - 1])
+            self.context.console.show_live_line(" · ".join(parts))
