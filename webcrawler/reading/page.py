@@ -10,7 +10,7 @@ from webcrawler.reading.links import Link, LinkResolver, with_own_route
 from webcrawler.reading.messages import Brief, Job, Reading
 from webcrawler.store import bodies
 from webcrawler.web import directives, media, novelty, urls
-from webcrawler.web.document import Document, has_rel, link_label
+from webcrawler.web.document import Document, has_rel, link_labels
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.signout import is_signout_label
 from webcrawler.web.text import page_text, visible_text
@@ -112,7 +112,9 @@ class PageReader:
             followed = {identity for element, identity in labelled() if not has_rel(element, "nofollow")}
             reading = reading._replace(nofollow={identity for _, identity in labelled()} - followed)
         if self._brief.find_signouts:
-            signouts = {identity for element, identity in labelled() if is_signout_label(link_label(element))}
+            signouts = {
+                url for element, url in labelled() if any(map(is_signout_label, link_labels(element)))
+            }
             reading = reading._replace(signouts=signouts)
         return reading
 
