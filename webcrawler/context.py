@@ -54,8 +54,8 @@ class CrawlContext:
         self.options = options
         self.starts = Starts(options, spider.start_urls)
         self.credentials = Credentials(self.starts.origins, options.headers, settings)
-        if settings.get("HTTPAUTH_PASS"):  # Scrapy is about to log the settings
-            settings.set("HTTPAUTH_PASS", "(hidden)", settings.getpriority("HTTPAUTH_PASS") or 0)
+        for name in filter(settings.get, ("HTTPAUTH_USER", "HTTPAUTH_PASS")):  # Scrapy is about to log them
+            settings.set(name, "(hidden)", settings.getpriority(name) or 0)
         self.extraction: Extraction = getattr(spider, "extraction", None) or Extraction()
         self.extraction.extractors += load_extractors(options.extractors)
         origins = self.starts.public_origins
