@@ -43,6 +43,8 @@ class Outcome(CrawlExtension):
 
     def _finish(self, close_reason: str) -> None:
         context, store, progress = self.context, self.context.store, self.context.progress
+        if context.gate.allowance <= 0 and context.queues.ticket_count and not progress.start_error:
+            progress.started = True  # `limit` ran out on the way through a start URL's redirects
         if not progress.started:
             unreached = (
                 "it redirects in a loop" if close_reason == "finished" else f"{close_reason} came first"
