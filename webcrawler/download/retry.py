@@ -52,13 +52,16 @@ class RetryMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         enabled = settings.getbool("RETRY_ENABLED")
-        self._queues = context_of(crawler).queues
+        context = context_of(crawler)
+        self._queues = context.queues
         self._stats = crawler.stats
         self._times = settings.getint("RETRY_TIMES") if enabled else 0
         self._counts_every_retry = bool(settings.getpriority("RETRY_TIMES")) or not enabled
         self._statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
         self._errors = tuple(load_object(error) for error in settings.getlist("RETRY_EXCEPTIONS"))
         self._watches: dict[str, _Watch] = {}
+        if context.progress.started:  # a resumed crawl may have only refused pages left
+            self._watch(context.starts.first).refusals.control = context.starts.first
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -66,11 +69,11 @@ class RetryMiddleware:
 
     def process_request(self, request: Request) -> None:
         request.meta[_SENT_AT] = now = time()
-        if self._watch(request).pace.is_shut(now):
+        if self._watch(request.url).pace.is_shut(now):
             raise HostShutError(f"given up: {_SHUT}")
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        watch, status = self._watch(request), response.status
+        watch, status = self._watch(request.url), response.status
         if _SPEED_CONTROL in request.meta or _OUTAGE_CONTROL in request.meta:
             self._control_answered(watch, request, response)
         elif status in _REFUSALS:
@@ -82,7 +85,7 @@ class RetryMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        watch = self._watch(request)
+        watch = self._watch(request.url)
         if _SPEED_CONTROL in request.meta or _OUTAGE_CONTROL in request.meta:
             self._control_answered(watch, request, None)
         elif isinstance(exception, self._errors) and not isinstance(exception, HostShutError):
@@ -91,8 +94,8 @@ class RetryMiddleware:
             return self._failed(watch, request)
         return None
 
-    def _watch(self, request: Request) -> _Watch:
-        origin = urls.origin(request.url)
+    def _watch(self, url: str) -> _Watch:
+        origin = urls.origin(url)
         if not (watch := self._watches.get(origin)):
             watch = self._watches[origin] = _Watch(self._queues.host(origin))
         return watch
@@ -115,7 +118,7 @@ class RetryMiddleware:
 
         if watch.pace.is_shut(now):
             why = _SHUT
-            self._queues.line_up(watch.host)  # its other pages need not sit out the pause to fail
+            self._queues.line_up(watch.host)  # so that its other pages fail now
         elif wait is None:
             why = "this page stays refused while others are served"
         elif response.status not in self._statuses or (

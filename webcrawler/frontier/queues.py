@@ -48,6 +48,10 @@ class Host:
     turn: int | None = None  # its place in line, while it has one
     wakes_at: float = 0
 
+    def is_past_asking(self, now: float) -> bool:
+        """Whether what it has queued will fail or be skipped unsent, and so need not sit out a pause."""
+        return self.pace.is_shut(now) or bool(self.robots and self.robots.problem and not self.requests)
+
 
 class HostQueues:
     """Hosts line up by their oldest ticket, so the whole is first in, first out until a host has to wait."""
@@ -128,7 +132,7 @@ class HostQueues:
         while self._line:
             turn, _, host = self._line[0]
             if turn == host.turn:
-                if host.pace.ready_at <= now or host.pace.is_shut(now):
+                if host.pace.ready_at <= now or host.is_past_asking(now):
                     return host
                 self.step_aside(host)
                 if host.wakes_at != host.pace.ready_at:

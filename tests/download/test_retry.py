@@ -1,0 +1,147 @@
+import itertools
+import socket
+import threading
+import time
+from collections import Counter
+from email.utils import formatdate
+
+import pytest
+
+from tests.sites import Answer, Raw, branching, html, until
+
+
+def busy(retry_after=None, status=503):
+    return Answer(status=status, headers={"Retry-After": retry_after})
+
+
+def in_turn(*answers):
+    """Each answer once, and the last one from then on."""
+    remaining = itertools.chain(answers, itertools.repeat(answers[-1]))
+    return lambda asked: next(remaining)
+
+
+def gaps(site, target):
+    times = [asked.at for asked in site.log if asked.target == target]
+    return [later - earlier for earlier, later in itertools.pairwise(times)]
+
+
+def statuses(crawl):
+    return Counter(page["status"] for page in crawl.pages.values())
+
+
+def test_failures_are_retried_with_growing_waits(cli, serve):
+    site = serve(
+        {
+            "/": html("/broken", "/flaky", "/missing"),
+            "/broken": Answer(status=500),
+            "/flaky": in_turn(Raw(b""), Answer(status=502), html()),
+        }
+    )
+    crawl = cli.crawl(site.url())
+    assert statuses(crawl) == {200: 2, 404: 1, 500: 1}
+    first, second = gaps(site, "/broken")
+    assert first >= 0.5
+    assert second >= 1
+    assert site.requested.count("/missing") == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "requests"),
+    [({"RETRY_TIMES": 1}, 2), ({"RETRY_TIMES": 0}, 1), ({"RETRY_ENABLED": False}, 1)],
+)
+def test_a_retry_setting_caps_refusals_too(cli, serve, settings, requests):
+    site = serve({"/": html("/busy", "/broken"), "/busy": busy(), "/broken": Answer(status=500)})
+    page = cli.crawl(site.url(), **settings).pages[site.url("/busy")]
+    assert [site.requested.count(target) for target in ("/busy", "/broken")] == [requests, requests]
+    assert page["status"] == 503
+    assert "RETRY_TIMES" in page["error"]
+
+
+@pytest.mark.parametrize("header", [lambda: "2", lambda: formatdate(time.time() + 3, usegmt=True)])
+def test_retry_after_pauses_the_whole_host(cli, serve, header):
+    answers = iter([lambda: busy(header(), 429), html])
+    site = serve({"/": html("/busy", "/next"), "/busy": lambda asked: next(answers)(), "/next": html()})
+    assert statuses(cli.crawl(site.url(), CONCURRENT_REQUESTS=1)) == {200: 3}
+    refused, following = next(pair for pair in itertools.pairwise(site.log) if pair[0].status == 429)
+    assert following.at - refused.at > 1.9
+
+
+def test_a_paused_host_holds_up_no_other(cli, serve):
+    other = serve(branching(20), host="127.0.0.2")
+    paused = serve({"/": html("/a", "/b", other.url()), "/a": in_turn(busy(3), html()), "/b": html()})
+    crawl = cli.crawl(paused.url(), hosts="127.0.0.1,127.0.0.2", CONCURRENT_REQUESTS=1, sitemaps="false")
+    assert statuses(crawl) == {200: 23}
+    assert other.log[-1].at < min(asked.at for asked in paused.log if asked.target == "/b")
+
+
+def test_a_rate_limited_site_is_crawled_whole(cli, serve):
+    pages, served = branching(120), Counter()
+
+    def limited(asked):
+        served[window := int(asked.at * 2)] += 1
+        return pages[asked.target] if served[window] <= 25 else busy(status=429)
+
+    site = serve({...: limited})
+    assert statuses(cli.crawl(site.url())) == {200: 120}
+    assert sum(asked.status == 429 for asked in site.log) < 80
+
+
+def test_pages_refused_for_good_are_given_up_and_cost_no_other(cli, serve):
+    refused = [f"/busy/{number}" for number in range(40)]
+    site = serve({"/": html(*refused, "/last"), "/last": html(), ...: busy()})
+    crawl = cli.crawl(site.url())
+    assert statuses(crawl) == {200: 2, 503: 40}
+    assert all("stays refused" in crawl.pages[url]["error"] for url in site.urls(*refused))
+    assert max(map(site.requested.count, refused)) <= 7
+
+
+def test_a_host_that_asks_for_an_hour_is_given_up(cli, serve):
+    site = serve({"/": html("/a", "/b", "/c"), ...: busy(3600)})
+    pages = cli.crawl(site.url(), CONCURRENT_REQUESTS=1).pages
+    assert site.requested == ["/", "/a"]
+    assert [pages[url]["status"] for url in site.urls("/a", "/b", "/c")] == [503, None, None]
+    assert all("five minutes" in pages[url]["error"] for url in site.urls("/a", "/b", "/c"))
+
+
+@pytest.mark.parametrize("while_down", [busy(), Answer(status=502), Raw(b"")], ids=["503", "502", "hangs up"])
+def test_a_host_that_is_down_for_a_while_is_waited_for(cli, serve, while_down):
+    def answer(asked):
+        if len(site.requested) == 1:
+            return html(*(f"/{number}" for number in range(60)))
+        return html() if asked.at > site.log[1].at + 2.5 else while_down
+
+    site = serve({...: answer})
+    assert statuses(cli.crawl(site.url())) == {200: 61}
+    assert len(site.requested) < 150
+
+
+def test_many_broken_pages_are_no_outage(cli, serve):
+    broken = [f"/{number}" for number in range(20)]
+    site = serve({"/": html(*broken), ...: Answer(status=500)})
+    assert statuses(cli.crawl(site.url())) == {200: 1, 500: 20}
+    assert set(map(site.requested.count, broken)) == {3}
+
+
+def test_a_server_that_restarts_loses_no_page(cli, serve):
+    closing = {"headers": {"Connection": "close"}, "delay": 0.05}
+    site = serve(
+        {"/": html(*(f"/{n}" for n in range(100)), **closing), ...: html(**closing)}, host="127.0.0.7"
+    )
+    site.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    crawl = cli.start_crawl(site.url())
+    until(lambda: len(site.requested) > 5)
+    site.close()
+    time.sleep(2.5)
+    site.socket = socket.create_server(site.server_address)
+    threading.Thread(target=site.serve_forever, daemon=True).start()
+    assert statuses(crawl.wait()) == {200: 101}
+
+
+def test_a_resumed_crawl_keeps_the_pause_and_can_still_give_a_page_up(cli, serve):
+    site = serve({"/": html("/busy"), "/busy": in_turn(busy(5), busy())})
+    first = cli.start_crawl(site.url())
+    until(lambda: "/busy" in site.requested)
+    time.sleep(2)  # for the pause to be saved
+    first.kill()
+    assert statuses(cli.crawl(site.url())) == {200: 1, 503: 1}
+    assert gaps(site, "/busy")[0] > 4.9
