@@ -15,8 +15,8 @@ from benchmarks.table import Table
 EXPORTS = ("pages", "links", "skipped", "graphml", "sitemap", "result", "site-map", "keywords", "markdown")
 QUESTIONS = {  # each as typed, without the folder
     "search": "search WORD",
-    "audit": "audit",
-    "audit-html": "audit --html audit.html",
+    "audit": "audit --fail-on trap",  # the manuals have broken links, and exit code 1 should mean a failure
+    "audit-html": "audit --fail-on trap --html audit.html",
     "diff": "diff",
     **{name: f"export {name} -o exported" for name in EXPORTS},
 }
@@ -26,8 +26,7 @@ GENERATED_KEYWORD = word(1000)
 def ask(question: str, crawl: Path, keyword: str) -> Run:
     command, *arguments = question.replace("WORD", keyword).split()
     with scratch_folder() as folder, Process([WEBCRAWLER, command, crawl, *arguments], folder) as process:
-        # An audit that finds broken links, as it does in the manuals, exits with 1.
-        return Run(process.wait(good_codes=(0, 1) if command == "audit" else (0,)))
+        return Run(process.wait())
 
 
 def ask_all(title: str, crawl: Path, keyword: str, plan: Plan, crawled: Series | None = None) -> None:
@@ -38,7 +37,7 @@ def ask_all(title: str, crawl: Path, keyword: str, plan: Plan, crawled: Series |
         table.row(label, *series.usage_cells(), verdict)
 
     if crawled:
-        report(f"the crawl, of {len(crawled[0].pages):,} pages", crawled)
+        report(f"the crawl (pages: {len(crawled[0].pages):,})", crawled)
     for name in plan.only:
         question = QUESTIONS[name]
         if name == "search":

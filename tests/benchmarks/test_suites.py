@@ -38,3 +38,8 @@ def test_features(bench):
 
 def test_scale(bench):
     assert bench("scale --only whole --pages 2000")["1"][-1] == "2,000"
+
+
+def test_commands(bench):
+    rows = bench("commands --only diff --sites one-page --pages 0")
+    assert {"the crawl (pages: 1)", "`diff`"} <= rows.keys()
