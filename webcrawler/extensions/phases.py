@@ -7,10 +7,14 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
+from webcrawler.download.checks.checker import LinkChecker
 from webcrawler.extensions.base import CrawlExtension
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.sitemaps import SitemapReader
+from webcrawler.signals import summary_notes
+from webcrawler.store.checks import count_checks
 from webcrawler.store.records import Reason
+from webcrawler.wording import counted
 
 
 class Phases(CrawlExtension):
@@ -21,6 +25,7 @@ class Phases(CrawlExtension):
         self._is_over = False
         crawler.signals.connect(self.spider_opened, signals.spider_opened)
         crawler.signals.connect(self.spider_idle, signals.spider_idle)
+        crawler.signals.connect(self.summary_notes, summary_notes)
 
     def spider_opened(self) -> None:
         self.context.run_task(self._lead())
@@ -31,6 +36,13 @@ class Phases(CrawlExtension):
         if not self._is_over:
             self._idle.set()
             raise DontCloseSpider
+
+    def summary_notes(self) -> list[tuple[str, str]]:
+        if not self.context.options.check:
+            return []
+        tested, failed, waiting = count_checks(self.context.store.db, self.context.store.crawl_id)
+        left = f"; stopped with {waiting:,} to go" if waiting else ""
+        return [("Checked", f"{counted(tested, 'URL')}, of which {failed:,} failed{left}")]
 
     async def _stop_in(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
@@ -45,6 +57,8 @@ class Phases(CrawlExtension):
                     await SitemapReader(self.crawler).read_all()
                 progress.sitemaps_read = True
                 await self._follow_links()
+            if progress.started and self.context.options.check and not progress.stopped:
+                await LinkChecker(self.crawler).check_all()
         self._is_over = True
         self._errands.wake_engine()
 

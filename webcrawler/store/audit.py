@@ -52,8 +52,3 @@ def listed_ids(crawl: StoredCrawl) -> Iterator[int]:
     """The url ids that the sitemaps list."""
     rows = crawl.db.execute("SELECT url_id FROM listed WHERE crawl_id = ?", (crawl.id,))
     return (url_id for (url_id,) in rows)
-
-
-def has_waiting_checks(crawl: StoredCrawl) -> bool:
-    query = "SELECT 1 FROM link_check WHERE crawl_id = ? AND origin IS NOT NULL"
-    return crawl.db.execute(query, (crawl.id,)).fetchone() is not None

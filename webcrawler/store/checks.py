@@ -4,8 +4,6 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webcrawler.store.records import Reason
-
 _BATCH = 200
 
 
@@ -15,7 +13,19 @@ class Check(NamedTuple):
     status: int | None = None
     error: str | None = None
     redirect_id: int | None = None
-    skipped: Reason | None = None
+    skipped: str | None = None
+
+
+class CheckCounts(NamedTuple):
+    tested: int
+    failed: int
+    waiting: int
+
+
+def count_checks(db: sqlite3.Connection, crawl_id: int) -> CheckCounts:
+    query = """SELECT count(ifnull(status, error)), count(*) FILTER (WHERE status >= 400 OR error NOT NULL),
+        count(origin) FROM link_check WHERE crawl_id = ?"""
+    return CheckCounts._make(db.execute(query, (crawl_id,)).fetchone())
 
 
 class CheckTable:
@@ -48,6 +58,9 @@ class CheckTable:
             [(self._crawl_id, url_id, *check) for url_id, check in self._done.items()],
         )
         self._wanted, self._done = {}, {}
+
+    def count_waiting(self) -> int:
+        return count_checks(self._db, self._crawl_id).waiting
 
     def waiting_origins(self) -> Iterator[str]:
         query = """SELECT origin FROM link_check INDEXED BY check_queue

@@ -25,3 +25,9 @@ def stored_page(db: sqlite3.Connection, content_id: int) -> StoredPage | None:
         return None
     url, packed, headers = row
     return StoredPage(url, bodies.unpack(packed), ", ".join(orjson.loads(headers).get("content-type", ())))
+
+
+def stored_headers(db: sqlite3.Connection, content_id: int) -> dict[str, list[str]]:
+    """The few response headers that shape how the body is read."""
+    [headers] = db.execute("SELECT headers FROM content WHERE id = ?", (content_id,)).fetchone()
+    return dict(orjson.loads(headers))

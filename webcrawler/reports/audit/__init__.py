@@ -1,24 +1,25 @@
 """The audit: what is wrong with a crawled site, and which pages link there."""
 
 import re
+from collections.abc import Collection
 
 from webcrawler.reports.audit import links, pages
-from webcrawler.reports.audit.findings import ERRORS, MEANINGS, Audit, Finding, Kind
+from webcrawler.reports.audit.findings import ERRORS, MEANINGS, Audit, Finding, Kind, parse_kinds
 from webcrawler.reports.audit.survey import Survey
-from webcrawler.store.audit import has_waiting_checks
+from webcrawler.store.checks import count_checks
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.assets import is_cloudflare_link
 
-__all__ = ["ERRORS", "MEANINGS", "Audit", "Finding", "Kind", "audit"]
+__all__ = ["ERRORS", "MEANINGS", "Audit", "Finding", "Kind", "audit", "parse_kinds"]
 
 _RANKS = {kind: rank for rank, kind in enumerate(Kind)}
 
 
-def audit(crawl: StoredCrawl, ignore: re.Pattern[str] | None = None) -> Audit:
-    """A URL that contains `ignore` is neither a finding nor unchecked."""
+def audit(crawl: StoredCrawl, ignore: Collection[re.Pattern[str]] = ()) -> Audit:
+    """A URL that contains one of `ignore` is neither a finding nor unchecked."""
 
     def is_ignored(url: str) -> bool:
-        return bool(ignore and ignore.search(url)) or is_cloudflare_link(url)
+        return any(pattern.search(url) for pattern in ignore) or is_cloudflare_link(url)
 
     survey = Survey(crawl)
     troubles = [
@@ -38,5 +39,6 @@ def audit(crawl: StoredCrawl, ignore: re.Pattern[str] | None = None) -> Audit:
     return Audit(
         findings,
         unchecked=sum(not is_ignored(url) for url in links.untested_links(survey)),
-        is_whole=crawl.fin and not has_waiting_checks(crawl),
+        unrendered=len(survey.unrendered),
+        is_whole=crawl.fin and not count_checks(crawl.db, crawl.id).waiting,
     )

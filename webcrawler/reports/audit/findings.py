@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 import orjson
 
+from webcrawler.errors import CrawlError
+
 
 class Kind(StrEnum):
     """Worst first."""
@@ -51,6 +53,16 @@ MEANINGS = {
 ERRORS = frozenset(kind for kind, meaning in MEANINGS.items() if meaning.severity == "error")
 
 
+def parse_kinds(text: str) -> set[Kind]:
+    """The kinds in a `--fail-on` list. Raises CrawlError."""
+    known = {"all": set(Kind), "none": set()} | {kind.value: {kind} for kind in Kind}
+    names = [name.strip().lower() for name in text.split(",") if name.strip()]
+    for name in names or [""]:
+        if name not in known:
+            raise CrawlError(f"Bad --fail-on: “{name}” is no kind of finding. Use {', '.join(known)}.")
+    return {kind for name in names for kind in known[name]}
+
+
 @dataclass(slots=True)
 class Finding:
     kind: Kind
@@ -63,6 +75,7 @@ class Finding:
 class Audit:
     findings: list[Finding]  # worst kind first, and within a kind the most linked first
     unchecked: int  # distinct URLs that are linked and were never requested
+    unrendered: int  # pages that needed a browser and had none
     is_whole: bool  # neither the crawl nor its checks were cut short
 
     def by_kind(self) -> dict[Kind, list[Finding]]:

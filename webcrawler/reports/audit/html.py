@@ -1,0 +1,120 @@
+"""The audit as one HTML file that needs no other, and can be sent by mail."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from hashlib import sha256
+from heapq import nlargest
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import orjson
+from jinja2 import Environment, StrictUndefined
+
+from webcrawler.reports.audit.findings import MEANINGS, Audit
+from webcrawler.reports.audit.remarks import caveats, verdict
+from webcrawler.reports.graph import Graph
+from webcrawler.reports.ranks import Ranks
+from webcrawler.store.audit import heads
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.web import urls
+
+_MOST_LINKED = 15
+_DEEPEST_BAR = 10
+_TONES = {2: "good", 3: "notice"}
+
+
+class Bar(NamedTuple):
+    label: str
+    pages: int
+    tone: str
+
+
+def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
+    """The summary and charts are plain HTML. A script lists the findings and the tree, a part at a time."""
+    graph = Graph(crawl)
+    ranks = Ranks(graph)
+    titles = {graph.page_ids[head.url_id]: head.title for head in heads(crawl)}
+    origin = urls.origin(crawl.options["start_url"])
+    style, script = _resource("report.css"), _resource("report.js")
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["number"] = "{:,}".format
+    environment.filters["short"] = lambda url: _short(url, origin)
+    chunks = environment.from_string(_resource("report.html")).generate(
+        start_url=crawl.options["start_url"],
+        site=origin.partition("//")[2] + crawl.options["within"].removesuffix("/"),
+        crawled_at=datetime.fromisoformat(crawl.started_at),
+        page_count=len(graph),
+        verdict=verdict(audit),
+        caveats=list(caveats(crawl, audit)),
+        severities=Counter(MEANINGS[finding.kind].severity for finding in audit.findings),
+        kinds=[(kind, MEANINGS[kind], len(findings)) for kind, findings in audit.by_kind().items()],
+        statuses=_status_bars(map(graph.status, graph)),
+        depths=_depth_bars(ranks.depths[1:]),
+        most_linked=[
+            (graph.url(page), titles.get(page), graph.status(page), ranks.inlinks[page])
+            for page in nlargest(_MOST_LINKED, graph, key=ranks.inlinks.__getitem__)
+            if ranks.inlinks[page]
+        ],
+        data=_script_safe(_data(graph, audit, titles, origin)),
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'",
+    )
+    return (chunk.encode() for chunk in chunks)
+
+
+def _status_bars(statuses: Iterable[int | None]) -> list[Bar]:
+    counts = Counter(statuses)
+    return [
+        Bar(str(status or "No answer"), counts[status], _TONES.get((status or 0) // 100, "error"))
+        for status in sorted(counts, key=lambda status: status or 1000)
+    ]
+
+
+def _depth_bars(depths: Iterable[int | None]) -> list[Bar]:
+    counts = Counter(None if depth is None else min(depth, _DEEPEST_BAR) for depth in depths)
+    labels = {0: "Start", 1: "1 click", _DEEPEST_BAR: f"{_DEEPEST_BAR} or more"}
+    unlinked = [Bar("Unlinked", counts.pop(None), "warning")] if None in counts else []
+    known = sorted(depth for depth in counts if depth is not None)
+    return [Bar(labels.get(depth, f"{depth} clicks"), counts[depth], "notice") for depth in known] + unlinked
+
+
+def _data(graph: Graph, audit: Audit, titles: dict[int, str | None], origin: str) -> dict[str, Any]:
+    """Each page is written once, and so is each list of sources: a footer's links all share one."""
+    positions = {graph.url(page): page - 1 for page in graph}
+    lists: dict[tuple[str, ...], int] = {}
+    findings = [
+        (finding.kind, finding.url, finding.detail, lists.setdefault(tuple(finding.sources), len(lists)))
+        for finding in audit.findings
+    ]
+    return {
+        "origin": origin,
+        "kinds": {kind.value: meaning._asdict() for kind, meaning in MEANINGS.items()},
+        "pages": [
+            (_short(url, origin), graph.status(position + 1), titles.get(position + 1))
+            for url, position in positions.items()
+        ],
+        "sources": [[positions[url] for url in sources] for sources in lists],
+        "findings": findings,
+    }
+
+
+def _short(url: str, origin: str) -> str:
+    return url.removeprefix(origin) if url.startswith(f"{origin}/") else url
+
+
+def _script_safe(data: dict[str, Any]) -> str:
+    """JSON in which no text can end its `<script>` element."""
+    return orjson.dumps(data).decode().replace("<", "\\u003c")
+
+
+def _resource(name: str) -> str:
+    return files(__package__).joinpath("templates").joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"sha256-{b64encode(sha256(source.encode()).digest()).decode()}"

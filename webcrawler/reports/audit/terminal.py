@@ -1,0 +1,64 @@
+"""The audit for a person at a terminal: a screen or two, however much is wrong."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from webcrawler.reports.audit.findings import MEANINGS, Audit, Finding, Kind
+from webcrawler.reports.audit.remarks import caveats, verdict
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.web.harmless import for_terminal
+from webcrawler.wording import counted
+
+_COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
+_MOST_SHOWN = {"error": 10, "warning": 5, "notice": 3}
+_MOST_SOURCES = 2
+_LONGEST_LINE = 300
+
+
+def print_audit(crawl: StoredCrawl, audit: Audit, report: Path | None) -> None:
+    console = Console(soft_wrap=True)  # a URL that is folded can be neither clicked nor searched for
+    for line in _lines(crawl, audit, report):
+        console.print(line)
+
+
+def _lines(crawl: StoredCrawl, audit: Audit, report: Path | None) -> Iterator[Text]:
+    yield _line(f"Audit of {crawl.options['start_url']}: {counted(crawl.progress.pages, 'page')}", "bold")
+    for kind, findings in audit.by_kind().items():
+        yield Text()
+        yield from _group(kind, findings)
+    yield Text()
+    yield _line(verdict(audit), "bold" if audit.findings else "bold green")
+    yield from map(_line, caveats(crawl, audit))
+    if report:
+        yield _line(f"The whole report is in {report}.")
+    elif audit.findings:
+        yield _line("For every finding and every page that links there, add --html FILE or --json.", "dim")
+
+
+def _group(kind: Kind, findings: list[Finding]) -> Iterator[Text]:
+    heading, severity, _ = MEANINGS[kind]
+    title = _line(f"{heading}: {len(findings):,}", f"bold {_COLOURS[severity]}")
+    yield Text.assemble(title, _line(f"  ({kind})", "dim"))
+    shown = findings[: _MOST_SHOWN[severity]]
+    for finding in shown:
+        yield _line(f"  {finding.url}", "bold")
+        yield _line(f"      {finding.detail}")
+        if severity != "notice" or kind == Kind.REDIRECT_CHAIN:
+            yield from _sources(finding.sources)
+    if len(findings) > len(shown):
+        yield _line(f"  and {len(findings) - len(shown):,} more", "dim")
+
+
+def _sources(sources: list[str]) -> Iterator[Text]:
+    shown = sources[:_MOST_SOURCES]
+    if len(sources) > len(shown):
+        shown[-1] += f" and {counted(len(sources) - len(shown), 'other page')}"
+    return (_line(f"      on {source}", "dim") for source in shown)
+
+
+def _line(text: str, style: str = "") -> Text:
+    """A Text, so that rich reads no markup in it."""
+    return Text(for_terminal(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"), style)
