@@ -1,0 +1,1 @@
+"""The keyword service: its HTTP API and its web interface."""

@@ -1,0 +1,54 @@
+"""The door that every request passes, and the headers that every answer gets."""
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from webcrawler.service.access import Access
+
+SIGN_IN = "/ui/sign-in"
+STATIC = "/ui/static"
+_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def error_answer(status: int, message: str) -> JSONResponse:
+    return JSONResponse({"err": message}, status)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send_with_headers)
+
+    def _refusal(self, request: Request) -> Response | None:
+        if objection := self._access.objection(request.headers):
+            return error_answer(403, objection)
+        path = request.scope["path"]
+        if self._access.is_authorised(request) or path == SIGN_IN or path.startswith(f"{STATIC}/"):
+            return None
+        if wants_page(request) and (path == "/" or path.startswith("/ui")):
+            return RedirectResponse(SIGN_IN, 303)
+        return error_answer(403, "This service needs its token, in the header Authorization: Bearer TOKEN.")

@@ -1,0 +1,80 @@
+"""The JSON that the API takes and gives."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from webcrawler.options import Items, Options, Render
+from webcrawler.service.job import Job
+from webcrawler.service.orders import parse_order
+from webcrawler.web import urls
+
+NEVER = -1
+_LABELS = {"root_url": "url", "hosts": "searchOnlyHostnames"}
+
+
+class Order(BaseModel):
+    """A crawl to start."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", allow_inf_nan=False)
+
+    url: str = Field(description="where to start", examples=["https://example.com/"])
+    keywords: Items = Field(min_length=1, description="words or phrases to find", examples=[["tea"]])
+    stop_after_n_seconds: float = Field(
+        NEVER, ge=NEVER, strict=True, description="seconds after which no new link is queued; -1 is never"
+    )
+    search_only_hostnames: Items = Field((), description="a.com, a.com:8080 or *.a.com; none means any host")
+    limit: int | None = Field(None, strict=True, description="the most pages to fetch")
+    render: Render = Field("auto", description="when to use a browser")
+    whole_words: bool = Field(False, description="true stops cat from matching category")
+
+    def options(self) -> Options:
+        arguments = self.model_dump(include={"keywords", "limit", "render", "whole_words"}) | {
+            "root_url": self.url,
+            "hosts": self.search_only_hostnames or "*",
+            "stop_after": self.stop_after_n_seconds if self.stop_after_n_seconds >= 0 else None,
+        }
+        return parse_order(arguments, _LABELS)
+
+
+class Status(BaseModel):
+    """The crawl that is running, or else the last one."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
+
+    in_progress: bool = False
+    start_time: int | None = Field(default=None, description="milliseconds since 1970")
+    url: str | None = Field(default=None, description="the start URL, without its password")
+    keywords: list[str] = []
+    stop_after_n_seconds: int | float = NEVER
+    search_only_hostnames: list[str] = []
+    pages: int = Field(default=0, description="pages fetched")
+    queued: int = Field(default=0, description="pages waiting")
+    error: str | None = Field(default=None, description="why the crawl failed")
+
+    @classmethod
+    def of(cls, job: Job | None) -> Self:
+        if not job:
+            return cls()
+        seconds = NEVER if job.options.stop_after is None else job.options.stop_after
+        hosts = job.options.hosts or [urls.origin(job.url).partition("//")[2]]
+        return cls(
+            in_progress=job.is_running,
+            start_time=int(job.start_time * 1000),
+            url=job.url,
+            keywords=list(job.options.keywords),
+            stop_after_n_seconds=int(seconds) if seconds == int(seconds) else seconds,
+            search_only_hostnames=[] if "*" in hosts else list(hosts),
+            pages=job.progress.pages,
+            queued=job.progress.queued,
+            error=job.error,
+        )
+
+
+class Storage(BaseModel):
+    keywords: dict[str, list[str]] = Field(description="for each keyword, the URLs of the pages that have it")
+
+
+class Error(BaseModel):
+    err: str = Field(description="what is wrong, in one line")

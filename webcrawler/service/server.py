@@ -1,0 +1,43 @@
+"""Listening for requests until the service is told to stop."""
+
+import os
+import secrets
+import socket
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+
+from webcrawler.errors import CrawlError
+from webcrawler.service.access import TOKEN_VARIABLE, Access, is_loopback
+from webcrawler.service.app import create_app
+
+
+def serve(host: str, port: int, data: Path, names: Iterable[str]) -> None:
+    """Raises CrawlError where it cannot start."""
+    if data.exists() and not data.is_dir():
+        raise CrawlError(f"Bad --data: {data} is not a folder.")
+    given_token = os.environ.get(TOKEN_VARIABLE)
+    token = given_token or (None if is_loopback(host) else secrets.token_urlsafe(24))
+    app = create_app(data, Access(host, token, names))
+    with _listen(host, port) as listener:
+        address = f"[{host}]" if ":" in host else host
+        print(f"Open http://{address}:{listener.getsockname()[1]}/ui in a browser. Ctrl-C stops the service.")
+        if token and not given_token:
+            print(f"Its token is {token} (set {TOKEN_VARIABLE} to choose your own).")
+        sys.stdout.flush()
+        # Reports run in threads. With Python's usual 5 ms turns, each would hold up the status many times.
+        sys.setswitchinterval(0.0005)
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
+        raise CrawlError(f"Cannot listen on {host}, port {port}: {cause}. See --host and --port.") from None

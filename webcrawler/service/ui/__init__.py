@@ -1,0 +1,1 @@
+"""The web interface: pages rendered on the server, which work without their one small script."""

@@ -1,0 +1,49 @@
+"""A crawl's exports, as files to download."""
+
+from collections.abc import Iterable, Iterator
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse, StreamingResponse
+
+from webcrawler.reports.exports import FORMATS
+from webcrawler.service.refusals import NotFound
+from webcrawler.service.ui.rendering import render
+from webcrawler.service.ui.reports import audit_of
+from webcrawler.service.ui.shown import Shown
+
+router = APIRouter(prefix="/ui")
+
+_BYTES_AT_ONCE = 1 << 18
+
+
+@router.get("/downloads")
+def downloads(crawl: Shown) -> HTMLResponse:
+    return render("downloads.html", crawl=crawl, formats=FORMATS)
+
+
+@router.get("/download")
+def download(crawl: Shown, format: str) -> StreamingResponse:
+    if not (export := FORMATS.get(format)):
+        raise NotFound("There is no such format.")
+    return _attachment(export.file_name, export.media_type, export.stream(crawl.stored))
+
+
+@router.get("/audit.json")
+def audit_json(crawl: Shown) -> StreamingResponse:
+    return _attachment("audit.json", "application/json", audit_of(crawl.stored).as_json())
+
+
+def _attachment(file_name: str, media_type: str, chunks: Iterable[bytes]) -> StreamingResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return StreamingResponse(_gathered(chunks), media_type=media_type, headers=headers)
+
+
+def _gathered(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """An export yields a line at a time, and each chunk that is sent costs a change of threads."""
+    gathered = bytearray()
+    for chunk in chunks:
+        gathered += chunk
+        if len(gathered) >= _BYTES_AT_ONCE:
+            yield bytes(gathered)
+            gathered.clear()
+    yield bytes(gathered)

@@ -1,0 +1,45 @@
+"""What the interface's forms send."""
+
+import re
+from typing import Annotated
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Request
+
+from webcrawler.options import Options
+from webcrawler.service.orders import parse_order
+from webcrawler.web import urls
+
+_LABELS = {"root_url": "address", "limit": "page limit", "stop_after": "time limit", "render": "browser"}
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+
+
+Form = Annotated[dict[str, str], Depends(_fields)]
+
+
+def options_from(form: Form) -> Options:
+    """The crawl that the start form asks for. It keeps to the start site unless `scope` says otherwise."""
+    arguments = {
+        name: form.get(name) for name in ("keywords", "whole_words", "limit", "stop_after", "render")
+    }
+    arguments["root_url"] = form.get("url")
+    if form.get("scope") == "any":
+        arguments["hosts"] = "*"
+    elif form.get("scope") == "section" and (url := urls.parse_typed(form.get("url", ""))):
+        arguments["within"] = _section_of(url)
+    return parse_order(arguments, _LABELS)
+
+
+def _section_of(url: str) -> str:
+    """`/docs` for `/docs`, and `/docs/` for `/docs/index.html`."""
+    path = urls.target(url).partition("?")[0]
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/" if "." in name else path
+
+
+def without_password(form: Form) -> Form:
+    """A form that is safe to show again. Its address may be no valid URL."""
+    return form | {"url": re.sub(r"^(\s*\w+://)?[^/]*@", r"\1", form.get("url", ""))}

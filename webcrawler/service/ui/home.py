@@ -1,0 +1,89 @@
+"""The first screen: start, watch and stop a crawl, and choose a stored one."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from webcrawler.service.orders import repeat_order, resuming
+from webcrawler.service.refusals import BadRequest, Conflict
+from webcrawler.service.state import Service
+from webcrawler.service.ui.forms import Form, options_from, without_password
+from webcrawler.service.ui.paging import Part, Position
+from webcrawler.service.ui.rendering import render
+from webcrawler.service.ui.shown import Shown, ShownCrawl
+
+router = APIRouter(prefix="/ui")
+
+
+@router.get("")
+def home(service: Service, at: Position = 0) -> HTMLResponse:
+    return _home(service, at, form={})
+
+
+def _home(
+    service: Service, at: int, form: Form, refusal: BadRequest | Conflict | None = None
+) -> HTMLResponse:
+    job = service.runner.job
+    phase = job and job.phase  # before the list is read, so that a crawl shown as ended is in it
+    crawls = [ShownCrawl(service.library, history) for history in service.library.histories()]
+    crawls.sort(key=lambda crawl: crawl.stored.started_at, reverse=True)
+    return render(
+        "home.html",
+        refusal.status_code if refusal else 200,
+        job=job,
+        phase=phase,
+        job_crawl=next((crawl for crawl in crawls if job and crawl.stored.folder == job.folder), None),
+        crawls=Part(crawls, at),
+        form=without_password(form),
+        problem=refusal and refusal.detail,
+    )
+
+
+@router.get("/progress")
+async def progress(service: Service, phase: str) -> Response:
+    """The running crawl's figures. 205 tells a screen that was drawn in another `phase` to load again."""
+    job = service.runner.job
+    return render("progress.html", job=job) if job and job.phase == phase else Response(status_code=205)
+
+
+@router.post("/start")
+def start(service: Service, form: Form) -> Response:
+    try:
+        options = options_from(form)
+        service.runner.start(options, service.library.folder_for(options))
+    except (BadRequest, Conflict) as refusal:
+        return _home(service, 0, form, refusal)
+    return _to_home()
+
+
+@router.post("/stop")
+def stop(service: Service, now: bool = False) -> Response:
+    service.runner.stop(now=now)
+    return _to_home()
+
+
+@router.post("/dismiss")
+def dismiss(service: Service) -> Response:
+    service.runner.reset()
+    return _to_home()
+
+
+@router.post("/retry")
+def retry(service: Service) -> Response:
+    """Run the last order again, which resumes it if it was interrupted."""
+    if job := service.runner.job:
+        service.runner.start(resuming(job.options), job.folder)
+    return _to_home()
+
+
+@router.post("/repeat")
+def repeat(service: Service, crawl: Shown) -> Response:
+    """Resume a stored crawl, or run a finished one again."""
+    options, job = repeat_order(crawl.stored), service.runner.job
+    if job and resuming(job.options).public() == options.public():
+        options = resuming(job.options)  # with the URL's password, which is never stored
+    service.runner.start(options, crawl.stored.folder)
+    return _to_home()
+
+
+def _to_home() -> Response:
+    return RedirectResponse("/ui", 303)
