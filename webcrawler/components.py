@@ -7,6 +7,7 @@ The spider installs them, rather than `settings.py`, so that a subclass works in
 from typing import Any
 
 from scrapy.settings import BaseSettings
+from scrapy.utils.python import without_none_values
 
 from webcrawler import settings as project_settings
 
@@ -22,6 +23,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         "https": "webcrawler.download.http.HttpHandler",
         **dict.fromkeys(["data", "file", "ftp", "ftps", "s3"]),
     },
+    "DOWNLOAD_HANDLERS_BY_NAME": {"browser": "webcrawler.download.browser.handler.CallHandler"},
     "DOWNLOADER_MIDDLEWARES": {
         "webcrawler.download.extractors.ExtractorsMiddleware": 200,
         "webcrawler.download.signin.SignInMiddleware": 300,
@@ -104,5 +106,6 @@ def install(settings: BaseSettings) -> None:
     ):
         settings.set("CONCURRENT_REQUESTS_PER_DOMAIN", settings["CONCURRENT_REQUESTS"], "project")
     for name, parts in _ADDED.items():
+        # Into the base, which leaves the setting itself to users, and spares importing what is turned off.
         ours = {key: value for key, value in parts.items() if not settings.getbool(_OPTIONAL.get(key, ""))}
-        settings.set(name, ours | settings.getdict(name), settings.getpriority(name) or "project")
+        settings.set(f"{name}_BASE", without_none_values(settings.getdict(f"{name}_BASE") | ours), "project")

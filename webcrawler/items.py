@@ -5,6 +5,9 @@ from typing import Any
 
 from webcrawler.store.records import Visit
 
+#: How the `error` of a page begins that was kept as it was served, since it could not be rendered.
+NEEDS_A_BROWSER = "needs a browser"
+
 
 @dataclass
 class Page:
@@ -35,3 +38,7 @@ class Page:
     @property
     def failed(self) -> bool:
         return self.error is not None or (self.status or 0) >= 400
+
+    @property
+    def needs_a_browser(self) -> bool:
+        return (self.error or "").startswith(NEEDS_A_BROWSER)

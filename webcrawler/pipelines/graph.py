@@ -24,7 +24,7 @@ class GraphPipeline:
             progress = self._store.progress
             progress.pages += 1
             progress.failures += item.failed
-            if visit.ticket.is_start and item.failed:
+            if visit.ticket.is_start and item.failed and not item.needs_a_browser:
                 problem = item.error or f"it answered {item.status}"
                 progress.start_error = progress.start_error or f"{item.url}: {problem}"
             elif visit.ticket.is_start and not item.redirect:

@@ -49,8 +49,9 @@ class LinkResolver:
         return links
 
 
-def with_own_route(link: Link, page_url: str) -> Link:
+def with_own_route(link: Link, page_url: str, anchors: Collection[str] = ()) -> Link:
     """In a rendered page, a link to a script's route in that same page is a page of its own."""
     if link.identity != page_url.partition("#")[0]:
         return link
-    return Link(link.url, link.identity + urls.route(link.url))
+    url = link.url.rpartition("?id=")[0] if urls.route(link.url) in anchors else link.url
+    return Link(link.url, link.identity + urls.route(url))

@@ -27,6 +27,8 @@ class Job(NamedTuple):
     rendered: bool = False
     stored_digest: bytes | None = None  # of the body that the store has for this URL
     wants_fingerprint: bool = False
+    may_be_shell: bool = False  # whether to find that out
+    route_anchors: Collection[str] = ()  # routes whose `?id=` is only a place in the page
 
 
 class Reading(NamedTuple):
@@ -45,6 +47,7 @@ class Reading(NamedTuple):
     nofollow: Collection[str] = ()  # identities that no link on the page lets us follow
     signouts: Collection[str] = ()  # identities whose link says "sign out"
     keywords: Mapping[str, int] = {}
+    is_shell: bool = False  # its content is evidently left to scripts
     fingerprint: bytes | None = None
     digest: bytes | None = None  # None where no body is kept
     packed_body: bytes | None = None  # None also where the store has it already

@@ -12,6 +12,7 @@ from webcrawler.store import bodies
 from webcrawler.web import directives, media, novelty, urls
 from webcrawler.web.document import Document, has_rel, link_labels
 from webcrawler.web.keywords import KeywordMatcher
+from webcrawler.web.shells import is_shell
 from webcrawler.web.signout import is_signout_label
 from webcrawler.web.text import page_text, visible_text
 
@@ -53,6 +54,8 @@ class PageReader:
         if job.status >= 300 or media_type is None:
             return reading
 
+        if job.may_be_shell and document and not reading.redirect and self._is_shell(job, document):
+            reading = reading._replace(is_shell=True)
         keywords, fingerprint = {}, None
         if self._matcher or job.wants_fingerprint:
             pictures = document.pictures() if document and job.wants_fingerprint else []
@@ -65,6 +68,10 @@ class PageReader:
         return reading._replace(
             keywords=keywords, fingerprint=fingerprint, digest=digest, packed_body=packed_body
         )
+
+    def _is_shell(self, job: Job, document: Document) -> bool:
+        """The server never sees a route, so what it sends for one is a shell, whatever is in it."""
+        return ("#" in job.url and not job.rendered) or is_shell(document.tree)
 
     def _read_redirect(self, job: Job, media_type: str | None) -> Reading:
         location = next(filter(None, job.headers["location"]))
@@ -98,7 +105,7 @@ class PageReader:
         anchors = document.links() if document else []
         resolved = self._resolver.resolve(document, [href for _, href in anchors]) if document else []
         if job.rendered:
-            resolved = [link and with_own_route(link, job.url) for link in resolved]
+            resolved = [link and with_own_route(link, job.url, job.route_anchors) for link in resolved]
         reading = self._listing(reading, list(filter(None, [refresh, *resolved])))
 
         def labelled() -> list[tuple[Element, str]]:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
-from functools import partial
 from typing import Any, Self
 
 from scrapy import Request
@@ -16,6 +15,8 @@ from twisted.python.failure import Failure
 
 from webcrawler import components, meta, signals
 from webcrawler.context import CrawlContext
+from webcrawler.download.browser.errors import CrawlClosingError
+from webcrawler.download.browser.renderer import Renderer
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
@@ -25,8 +26,9 @@ from webcrawler.items import Page
 from webcrawler.options import Options
 from webcrawler.reading.messages import Reading
 from webcrawler.spiders.links import NewLinkExtractor, PageLink
-from webcrawler.spiders.pages import failed_page, read_response
+from webcrawler.spiders.pages import failed_page
 from webcrawler.spiders.requests import OWN_CALLBACKS
+from webcrawler.spiders.visits import visit
 from webcrawler.store.records import Reason
 
 
@@ -38,6 +40,7 @@ class SiteSpider(CrawlSpider):
 
     context: CrawlContext
     cookie_gates: CookieGates
+    _renderer: Renderer
     _stored_pages: Iterable[Page]
 
     @classmethod
@@ -53,6 +56,7 @@ class SiteSpider(CrawlSpider):
         spider = super().from_crawler(crawler, *args, **own)
         spider.context = CrawlContext(crawler, options, spider)
         spider.cookie_gates = CookieGates(crawler, spider.context.gate)
+        spider._renderer = Renderer(crawler, spider.context)
         spider._stored_pages = prepare_refill(crawler.settings, spider.context.store)
         return spider
 
@@ -86,16 +90,15 @@ class SiteSpider(CrawlSpider):
         self, response: Response, callback: Any, cb_kwargs: dict[str, Any], follow: bool = True
     ) -> AsyncIterator[Any]:
         """The links first and the page last, so that no page is stored before its links are queued."""
-        assert response.request
         try:
-            page, reading = await read_response(self.context, response)
+            response, page, reading = await visit(self.context, self._renderer, response)
+        except CrawlClosingError:
+            return
         except CrawlError as error:
             self.context.fail(error)
             return
+        assert response.request
         self.crawler.signals.send_catch_log(signals.page_read, url=page.url, reading=reading)
-        if (extractors := response.meta.get(meta.EXTRACTORS)) and 200 <= response.status < 300:
-            feed = partial(self.context.feed, response.meta[meta.TICKET])
-            page.data = await self.context.extraction.run(extractors, response, feed)
         callback = callback if 200 <= response.status < 300 else None
         try:
             if not page.redirect and response.status < 400:

@@ -10,7 +10,19 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 # Nothing can listen on port 0, so whatever we do not intercept, such as a WebSocket, goes nowhere.
 DEAD_END = {"server": "http://127.0.0.1:0", "bypass": "<-loopback>"}
 
+# Chromium heeds only the last `--disable-features`, so this repeats what we need of Playwright's.
+_UNWANTED_FEATURES = (
+    # These change requests, or make their own.
+    "AimEnabled,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter",
+    "NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
+    # These get in the way of automation.
+    "AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,PaintHolding",
+    # These start processes for every new window, which nobody will look at.
+    "InitialWebUI,SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup,WebUIReloadButton",
+)
 _FLAGS = (
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # the same, in the headless shell
