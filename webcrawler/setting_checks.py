@@ -1,6 +1,9 @@
 """Naming a bad `-s` value up front, where Scrapy would stumble on it later with a traceback."""
 
+import codecs
+import logging
 from math import inf
+from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
@@ -62,6 +65,24 @@ def check_settings(settings: BaseSettings) -> None:
         raise _bad(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", "1 or more")
     if settings["VISIT_LOG"] not in VISIT_LOGS:
         raise _bad(settings, "VISIT_LOG", "visitor, requests or off")
+    if not all(str(code).strip().isdecimal() for code in settings.getlist("RETRY_HTTP_CODES")):
+        raise _bad(settings, "RETRY_HTTP_CODES", "status codes, such as 500,502")
+    try:
+        codecs.lookup(settings["FEED_EXPORT_ENCODING"] or "utf-8")
+    except LookupError:
+        raise _bad(settings, "FEED_EXPORT_ENCODING", "an encoding, such as utf-8") from None
+
+
+def check_log_settings(settings: BaseSettings) -> None:
+    """The process uses these before there is a spider. Raises CrawlError."""
+    level, file = settings["LOG_LEVEL"], settings["LOG_FILE"]
+    if isinstance(level, str) and level not in logging.getLevelNamesMapping():
+        raise _bad(settings, "LOG_LEVEL", "DEBUG, INFO, WARNING, ERROR or CRITICAL")
+    if file:
+        try:
+            Path(file).open("ab").close()
+        except OSError as error:
+            raise CrawlError(f"Cannot write the LOG_FILE {file}: {error.strerror}.") from None
 
 
 def _bad(settings: BaseSettings, name: str, expected: str) -> CrawlError:

@@ -218,7 +218,9 @@ class Gate:
     def _explain(self, ticket: Ticket, reason: Reason) -> str:
         robots = self._queues.host_of(ticket.url).robots
         if reason == Reason.ROBOTS and robots:
-            return robots.problem or "robots.txt forbids it"
+            why = robots.problem or "robots.txt forbids it"
+            # `localhost:8000` is taken as https.
+            return why + ". A site without TLS needs http:// in its URL" * why.startswith("TLS handshake")
         return _WHY_NO_START.get(reason, f"it was skipped as {reason}")
 
     def would_sign_out(self, url: str) -> bool:

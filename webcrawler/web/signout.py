@@ -10,8 +10,8 @@ _SIGN_OUT = re.compile(
     | (?<![a-z])(?:log|sign)(?:\W|_){1,3}(?:me[\W_])?(?:out|off)(?![a-z])
     | (?<![a-z])(?:end|destroy|kill)[\W_]?session | sessions?[\W_](?:end|destroy)(?![a-z])
     | (?<![a-z])(?:disconnect|deauth(?:enticate)?)(?![a-z])
-    | abmeld(?:en|ung) | ausloggen | d[eé]connexion | d[eé]connecter | cerrar[\W_]?sesi[oó]n | uitloggen | afmelden
-    | wyloguj | logga[\W_]?ut | ログアウト | 로그아웃 | 退出登录 | 登出""",
+    | abmeld(?:en|ung) | ausloggen | d[eé]connexion | d[eé]connecter | cerrar[\W_]?sesi[oó]n
+    | uitloggen | afmelden | wyloguj | logga[\W_]?ut | ログアウト | 로그아웃 | 退出登录 | 登出""",
     re.IGNORECASE | re.VERBOSE,
 )
 # Everyday words, which mean it only as the whole label.
