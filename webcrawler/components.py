@@ -64,6 +64,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         "webcrawler.pipelines.graph.GraphPipeline": -10,
     },
     "EXTENSIONS": {
+        "webcrawler.feeds.check.FeedCheck": 50,
         "webcrawler.extensions.checkpoints.Checkpoints": 100,
         "webcrawler.extensions.phases.Phases": 200,
         "webcrawler.extensions.visit_log.VisitorLog": 300,
