@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 import signal
 import sys
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from scrapy.exceptions import UsageError
 from webcrawler.errors import CrawlError
 from webcrawler.garbage import collecting_seldom
 from webcrawler.web.harmless import for_terminal
+
+logger = logging.getLogger(__name__)
 
 INTERRUPTED = 130
 _GRACE_SECONDS = 1
@@ -38,6 +41,8 @@ class Command(crawl.Command):
         try:
             crawler = self._crawl(args[0], opts.spargs)
         except CrawlError as error:
+            if self.settings and self.settings["LOG_FILE"]:  # where a scrapyd job's owner looks
+                logger.error("%s", for_terminal(str(error)))
             print(for_terminal(str(error)), file=sys.stderr)
             self.exitcode = 1
         else:

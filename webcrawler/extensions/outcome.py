@@ -41,17 +41,20 @@ class Outcome(CrawlExtension):
         if any(name.startswith("feedexport/failed_count/") for name in self.crawler.stats.get_stats()):
             raise CrawlError("Cannot store the feed: the error above says why.")
 
+    def _why_not_started(self, close_reason: str) -> str:
+        url = self.context.starts.first
+        if close_reason != "finished":
+            return f"{url}: the crawl was closed first ({close_reason})"
+        if self.context.progress.pages:
+            return f"{url}: it redirects in a loop"
+        return f"{url}: a middleware dropped it, or an error above kept it from being read"
+
     def _finish(self, close_reason: str) -> None:
         context, store, progress = self.context, self.context.store, self.context.progress
         if context.gate.allowance <= 0 and context.queues.ticket_count and not progress.start_error:
             progress.started = True  # `limit` ran out on the way through a start URL's redirects
         if not progress.started:
-            unreached = (
-                "it redirects in a loop" if close_reason == "finished" else f"{close_reason} came first"
-            )
-            raise CrawlError(
-                f"Cannot crawl {progress.start_error or f'{context.starts.first}: {unreached}'}."
-            )
+            raise CrawlError(f"Cannot crawl {progress.start_error or self._why_not_started(close_reason)}.")
         if close_reason != "finished":
             leftover = Reason.STOPPED
         else:  # with the limit not reached, only a user's own middleware leaves a URL in the queue

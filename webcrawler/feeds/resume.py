@@ -1,10 +1,13 @@
 """A resumed crawl's feeds: one that overwrites gets the stored pages again, and one that appends does not."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
 
 from scrapy.extensions.feedexport import ItemFilter
 from scrapy.settings import BaseSettings
+from w3lib.url import file_uri_to_path
 
 from webcrawler.items import Page
 from webcrawler.store.reader import StoredCrawl
@@ -31,5 +34,6 @@ def prepare_refill(settings: BaseSettings, store: Writer) -> Iterable[Page]:
 def _appends(uri: str, feed: dict[str, Any], settings: BaseSettings) -> bool:
     overwrites = feed.get("overwrite")
     mode = feed.get("mode") or {True: "overwrite", False: "append", None: settings["FEED_MODE"]}[overwrites]
-    # A name with a placeholder, such as %(time)s, is a new file each time.
-    return mode in ("append", None) and "%(" not in uri
+    # A file that is not there yet, as with %(time)s or a scrapyd job's, has nothing to append to.
+    is_new_file = urlparse(uri).scheme in ("", "file") and not Path(file_uri_to_path(uri)).exists()
+    return mode in ("append", None) and not is_new_file

@@ -1,0 +1,93 @@
+"""The queues and the store together, against a plain list, with commits and crashes at any point."""
+
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from webcrawler.frontier import queues as queues_module
+from webcrawler.frontier.queues import HostQueues
+from webcrawler.store.records import Ticket
+from webcrawler.store.writer import Writer
+
+
+@pytest.fixture(autouse=True, scope="module")
+def little_memory():
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in ("_MOST_IN_MEMORY", 4), ("_REFILL", 3), ("_LEAST_REFILL", 2):
+            patch.setattr(queues_module, name, value)
+        yield
+
+
+class Frontier:
+    def __init__(self, folder):
+        self.store = Writer(Path(folder), "shape", {}, resume_within=timedelta(hours=1))
+        self.store.progress.started = True
+        self.queues = HostQueues(self.store, least_gap=0)
+
+    def add(self, url, first=False):
+        self.queues.add_ticket(Ticket(url, self.store.urls.number(url)), first=first)
+
+    def take(self, now=0):
+        if not (host := self.queues.next_host(now)):
+            return None
+        ticket = self.queues.pop_ticket(host)
+        self.store.frontier.remove(ticket)
+        return ticket.url
+
+    def drain(self, now=0):
+        return list(iter(lambda: self.take(now), None))
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(["a", "a", "a", "b", "c", "take", "take", "commit", "crash"]), min_size=20))
+def test_urls_come_out_in_the_order_they_went_in(steps):
+    with TemporaryDirectory() as folder:
+        frontier, expected = Frontier(folder), []
+        for number, step in enumerate(steps):
+            if step == "take":
+                assert frontier.take() == (expected.pop(0) if expected else None)
+            elif step in ("commit", "crash"):
+                frontier.store.commit()
+                if step == "crash":
+                    frontier.add("http://lost.test/")
+                    frontier.store.close()
+                    frontier = Frontier(folder)
+            else:
+                expected.append(f"http://{step}.test/{number}")
+                frontier.add(expected[-1])
+            assert frontier.queues.ticket_count == len(expected)
+        assert frontier.drain() == expected
+        frontier.store.close()
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(["last", "last", "first", "take", "commit"]), min_size=20))
+def test_a_url_that_jumps_its_hosts_queue_comes_out_once(steps):
+    with TemporaryDirectory() as folder:
+        frontier, expected = Frontier(folder), []
+        for number, step in enumerate(steps):
+            if step == "take":
+                assert frontier.take() == (expected.pop(0) if expected else None)
+            elif step == "commit":
+                frontier.store.commit()
+            else:
+                expected.insert(0 if step == "first" else len(expected), f"http://a.test/{number}")
+                frontier.add(f"http://a.test/{number}", first=step == "first")
+        assert frontier.drain() == expected
+        frontier.store.close()
+
+
+def test_a_paused_host_holds_up_no_other_and_keeps_its_order(tmp_path):
+    frontier = Frontier(tmp_path)
+    urls = [f"http://{host}.test/{number}" for number in range(6) for host in "ab"]
+    frontier.queues.host("http://a.test").pace.ready_at = 10
+    for url in urls:
+        frontier.add(url)
+    assert frontier.drain(now=9) == urls[1::2]
+    assert frontier.queues.next_waking == 10
+    assert frontier.drain(now=10) == urls[::2]
+    frontier.store.close()
