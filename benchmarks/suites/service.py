@@ -42,7 +42,8 @@ def targets_on(page: str, markup: bytes, keyword: str) -> Iterator[str]:
             field.attrib["name"]: field.attrib.get("value") or keyword for field in form.css("input[name]")
         }
         hrefs.append(f"{form.attrib.get('action', '')}?{urlencode(fields)}")
-    targets = (urldefrag(urljoin(page, href)).url for href in hrefs)
+    base = document.css("base::attr(href)").get(page)  # a stored page's links lead to its own site
+    targets = (urldefrag(urljoin(base, href)).url for href in hrefs)
     return (target for target in targets if target.startswith(READ_ONLY_PATHS))
 
 
@@ -74,7 +75,7 @@ def report_pages(title: str, running: Service, keyword: str, runs: int) -> None:
             milliseconds(median(timed_fetch(running, target)[0] for _ in range(runs))) if is_screen else ""
         )
         table.row(f"`{target}`", milliseconds(first), later, f"{len(content) / 1000:,.0f}", media_type)
-        for link in targets_on(target, content, keyword) if is_screen and target.startswith("/ui") else ():
+        for link in targets_on(target, content, keyword) if is_screen else ():
             if kind_of(link) not in seen and len(seen) < MOST_PAGES:
                 seen.add(kind_of(link))
                 queue.append(link)

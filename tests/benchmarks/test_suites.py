@@ -43,3 +43,9 @@ def test_scale(bench):
 def test_commands(bench):
     rows = bench("commands --only diff --sites one-page --pages 0")
     assert {"the crawl (pages: 1)", "`diff`"} <= rows.keys()
+
+
+def test_service(bench):
+    rows = bench("service --sites small --pages 20")
+    assert rows["`/ui`"][-1] == "text/html"
+    assert any("search" in page for page in rows)
