@@ -145,3 +145,10 @@ def test_a_resumed_crawl_keeps_the_pause_and_can_still_give_a_page_up(cli, serve
     first.kill()
     assert statuses(cli.crawl(site.url())) == {200: 1, 503: 1}
     assert gaps(site, "/busy")[0] > 4.9
+
+
+def test_a_link_check_does_not_wait_for_another_site(cli, serve):
+    other = serve({...: busy(200)}, host="127.0.0.2")
+    site = serve({"/": html(*other.urls("/a", "/b"))})
+    cli.start_crawl(site.url(), check="external").wait(timeout=60)
+    assert set(other.requested) == {"/a", "/b"}

@@ -111,6 +111,8 @@ class RetryMiddleware:
             self._queues.line_up(watch.host)
 
     def _refused(self, watch: _Watch, request: Request, response: Response) -> Request | None:
+        if meta.ERRAND in request.meta and request.meta.get("dont_retry") and not watch.refusals.control:
+            return None  # a link check on a site that we do not crawl is not waited for
         now, retry_after = time(), _retry_after(response)
         wait = watch.refusals.refused(request.url, now, request.meta.get(_SENT_AT, now), retry_after)
         self._send_due_control(watch)
