@@ -23,7 +23,6 @@ _ADDED: dict[str, dict[str, Any]] = {
         "https": "webcrawler.download.http.HttpHandler",
         **dict.fromkeys(["data", "file", "ftp", "ftps", "s3"]),
     },
-    "DOWNLOAD_HANDLERS_BY_NAME": {"browser": "webcrawler.download.browser.handler.CallHandler"},
     "DOWNLOADER_MIDDLEWARES": {
         "webcrawler.download.extractors.ExtractorsMiddleware": 200,
         "webcrawler.download.signin.SignInMiddleware": 300,
@@ -87,6 +86,8 @@ _ADDED: dict[str, dict[str, Any]] = {
     },
 }
 
+_NAMED_HANDLERS = {"browser": "webcrawler.download.browser.handler.CallHandler"}
+
 _OPTIONAL = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
     "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
@@ -110,3 +111,5 @@ def install(settings: BaseSettings) -> None:
         # Into the base, which leaves the setting itself to users, and spares importing what is turned off.
         ours = {key: value for key, value in parts.items() if not settings.getbool(_OPTIONAL.get(key, ""))}
         settings.set(f"{name}_BASE", without_none_values(settings.getdict(f"{name}_BASE") | ours), "project")
+    name = "DOWNLOAD_HANDLERS_BY_NAME"  # it has no base
+    settings.set(name, _NAMED_HANDLERS | settings.getdict(name), settings.getpriority(name) or "project")
