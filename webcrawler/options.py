@@ -18,6 +18,7 @@ from webcrawler.web.harmless import for_terminal
 from webcrawler.web.scope import HostPattern
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _MOST = 10**15  # JSON holds whole numbers only so far
 # What people type for an argument, and difflib would not lead them from.
 _MEANT = {
@@ -103,6 +104,9 @@ class Options(BaseModel):
         """Validate `arguments`, of which an empty one counts as not given. Raises CrawlError."""
         for name in arguments.keys() - cls.model_fields.keys():
             raise CrawlError(for_terminal(f"Unknown argument {name}.{cls._hint(name)}"))
+        for name, value in arguments.items():
+            if isinstance(value, str) and _UNDECODED.search(value):
+                raise CrawlError(f"Bad {name}: it holds bytes that are not UTF-8.")
         try:
             return cls(**{name: value for name, value in arguments.items() if value not in (None, "")})
         except ValidationError as invalid:

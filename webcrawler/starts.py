@@ -13,6 +13,11 @@ from webcrawler.web import urls
 
 # A line without the quotes and empty cells that a spreadsheet saves around it.
 _LINE = re.compile(r'[ \t\xa0\ufeff]*(?:"(?P<quoted>[^\r\n]*)"[,;\t ]*|(?P<bare>[^\r\n]*))(?:\r\n?|\n|\Z)')
+_COMMENT = re.compile(r"^#|\s#")
+# A tab parts columns, and the URL parser would drop it without a word.
+_MORE_THAN_A_URL = re.compile(r'\t|\shttps?://|"[,;]')
+# Words without a dot head a column, and name no host.
+_HEADINGS = re.compile(r"(?!localhost$)[^\d.:/\[]+")
 _AUTHORITY = re.compile(r"(?:[a-zA-Z]+://)?[^/\\?#]+")
 
 
@@ -40,25 +45,27 @@ class Starts:
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         for number, match in enumerate(_LINE.finditer(self._file), 1):
-            line = (match["quoted"] or match["bare"] or "").strip()
-            if line.strip(",;") and not line.startswith("#"):
+            line = _COMMENT.split(match["quoted"] or match["bare"] or "", 1)[0].strip()
+            if line.strip(",;"):
                 yield number, line
 
     def _file_origins(self) -> Iterator[str]:
-        """Check every line. Only the part before the path can be invalid, and lines mostly share that."""
+        """Check every line. Only the part before the path needs parsing, and lines mostly share that."""
         checked: set[str] = set()
         for number, line in self._lines():
+            if _MORE_THAN_A_URL.search(line):
+                raise self._bad_line(number, "has more than one column or URL")
             authority = match[0] if (match := _AUTHORITY.match(line)) else line
             if authority not in checked:
-                url = urls.parse_typed(line)
-                # A lone word is a column's heading, not a host.
-                if not url or (line.isalpha() and line != "localhost"):
-                    raise CrawlError(
-                        f"Bad urls: line {number} of {self._options.urls} is not an http or https URL."
-                    )
+                if _HEADINGS.fullmatch(line) or not (url := urls.parse_typed(line)):
+                    raise self._bad_line(number, "is not an http or https URL")
                 if not authority.endswith(":"):
                     checked.add(authority)
                 yield urls.origin(url)
+
+    def _bad_line(self, number: int, fault: str) -> CrawlError:
+        where = f"line {number} of {self._options.urls}"
+        return CrawlError(f"Bad urls: {where} {fault}. Give one URL a line, and start other lines with #.")
 
     def identities(self) -> Iterator[str]:
         ignored = self._options.ignore_params

@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webcrawler.extensions.base import CrawlExtension
+from webcrawler.wording import counted
 
 _INTERVAL = 0.2
 
@@ -47,7 +48,7 @@ class ProgressLine(CrawlExtension):
             minutes, seconds = divmod(int(progress.seconds), 60)
             parts = [
                 f"{minutes}:{seconds:02}",
-                f"{progress.pages:,} pages",
+                counted(progress.pages, "page"),
                 f"{queues.ticket_count:,} queued",
             ]
             if progress.failures:

@@ -12,6 +12,7 @@ from webcrawler.store.pages import to_json
 from webcrawler.web.harmless import for_spreadsheet, for_xml
 
 _FIELDS = [field.name for field in fields(Page)]
+_JSON_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 _values_of = attrgetter(*_FIELDS)
 
 
@@ -21,7 +22,7 @@ class FastJsonLinesExporter(JsonLinesItemExporter):
     def export_item(self, item: Any) -> None:
         if type(item) is Page and self.fields_to_export is None and self.encoding == "utf-8":
             values = dict(zip(_FIELDS, _values_of(item), strict=True))
-            self.file.write(orjson.dumps(values, option=orjson.OPT_APPEND_NEWLINE))
+            self.file.write(orjson.dumps(values, self.encoder.default, _JSON_LINE))
         else:
             super().export_item(item)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from ahocorasick_rs import AhoCorasick
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_SPACES = re.compile("  +")
 _LOOK_ALIKES = (("\u2018", "'"), ("\u2019", "'"), ("\u201c", '"'), ("\u201d", '"'), ("i\u0307", "i"))
 # Thai, Lao, Khmer, kana and ideographs are written without spaces, so any of their letters may end a word.
 _UNSPACED = re.compile(
@@ -22,7 +23,8 @@ def fold(text: str) -> str:
         return text
     for written, plain in _LOOK_ALIKES:
         text = text.replace(written, plain)
-    return unicodedata.normalize("NFC", _UNSEEN.sub("", text))
+    text, removed = _UNSEEN.subn("", text)
+    return unicodedata.normalize("NFC", _SPACES.sub(" ", text) if removed else text)
 
 
 def _continues_word(character: str) -> bool:

@@ -7,7 +7,7 @@ from webcrawler.web import urls
 
 _SIGN_OUT = re.compile(
     r"""(?:log|sign)(?:out|off)(?!line|let|put|age|door|reach|look|fit|side|ice|er)
-    | (?<![a-z])(?:log|sign)(?:\W|_){1,3}(?:me[\W_])?(?:out|off)(?![a-z])
+    | (?:(?<![a-z])|(?-i:(?<=[a-z])(?=[LS])))(?:log|sign)(?:\W|_){1,3}(?:me[\W_])?(?:out|off)(?![a-z])
     | (?<![a-z])(?:end|destroy|kill)[\W_]?session | sessions?[\W_](?:end|destroy)(?![a-z])
     | (?<![a-z])(?:disconnect|deauth(?:enticate)?)(?![a-z])
     | abmeld(?:en|ung) | ausloggen | d[eé]connexion | d[eé]connecter | cerrar[\W_]?sesi[oó]n

@@ -1,7 +1,6 @@
 """A page's visible text, in the blocks within which a browser's Find matches."""
 
 import turbohtml
-from turbohtml.detect import detect
 from w3lib.encoding import html_to_unicode
 
 from webcrawler.web import media
@@ -44,7 +43,7 @@ def visible_text(tree: turbohtml.Document) -> str:
 
 def decode_plain(body: bytes, content_type: str) -> str:
     """A plain-text body as a browser decodes it."""
-    return html_to_unicode(content_type, body, auto_detect_fun=lambda data: detect(data).encoding)[1]
+    return html_to_unicode(content_type, body)[1]
 
 
 def page_text(url: str, body: bytes, content_type: str) -> str:

@@ -18,6 +18,7 @@ _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SAFE_IN_QUERY = "!$%()*+,/:=?@[\\]^`{|}"
 _TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$)|[^/]*@)|mailto:", re.IGNORECASE)
+_NO_HOST = re.compile(r"\.|/(?!/)|https?/", re.IGNORECASE)  # a path, or a scheme without its colon
 
 
 def resolve(href: str, base: can_ada.URL, query_codec: str | None = None) -> str | None:
@@ -46,7 +47,7 @@ def parse_typed(text: str) -> str | None:
     """The http(s) URL that a person means by `text`, or None. `example.com` is `https://example.com/`."""
     text = text.strip()
     if not _TYPED_SCHEME.match(text):
-        if text.startswith((".", "/")) and not text.startswith("//"):
+        if _NO_HOST.match(text):
             return None
         text = "https://" + text
     try:
@@ -89,8 +90,9 @@ def identity(url: str, ignored_params: Collection[str] = ()) -> str:
         url = without_userinfo(url)
     path, _, query = url.partition("?")
     if ";" in path:
-        url = _SESSION_IN_PATH.sub("", path) + url[len(path) :]
-        path = url.partition("?")[0]
+        bare = origin(path) + _SESSION_IN_PATH.sub("", target(path))
+        # Parsed again, as `/..;jsessionid=1/` leaves a dot segment behind.
+        url, path = can_ada.parse(bare + url[len(path) :]).href, can_ada.parse(bare).href
     if not query:
         return url
     params = query.split("&")
