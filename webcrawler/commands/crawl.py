@@ -19,6 +19,16 @@ logger = logging.getLogger(__name__)
 
 INTERRUPTED = 130
 _GRACE_SECONDS = 1
+_SETTINGS_HELP = """settings (-s NAME=VALUE), among all of Scrapy's:
+  CONCURRENT_REQUESTS  requests at once (default: env CONCURRENT, else 10)
+  DEPTH_LIMIT          the most clicks from a start URL
+  DOWNLOAD_DELAY       seconds between requests to a host
+  ROBOTSTXT_OBEY       False ignores robots.txt and nofollow
+  PROXIES              proxy URLs, used in turn
+  TRAPS_ENABLED        False follows endless calendars and the like
+  VISIT_LOG            visitor (the default), requests or off
+
+exit codes: 0 the crawl ran, 1 it could not, 130 it was interrupted"""
 
 
 class _PromptProcess(AsyncCrawlerProcess):
@@ -34,6 +44,22 @@ class Command(crawl.Command):
 
     def short_desc(self) -> str:
         return "Crawl a site into a folder: crawl site -a root_url=URL"
+
+    def long_desc(self) -> str:
+        return (
+            "Crawl a site into one folder. The same command resumes a crawl that was interrupted.\n\n"
+            "  crawl site -a root_url=https://example.com -s CONCURRENT_REQUESTS=10 -O pages.jsonl"
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        from webcrawler.options import Options
+
+        super().add_options(parser)
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        arguments = "".join(
+            f"  {name:<15}{field.description}\n" for name, field in Options.model_fields.items()
+        )
+        parser.epilog = f"arguments of the site spider (-a NAME=VALUE):\n{arguments}\n{_SETTINGS_HELP}"
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
