@@ -6,6 +6,7 @@ crawler starts. Pages are counted in the server's log. A peer that has run for 2
 
 import argparse
 import compileall
+import signal
 import sys
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def argument_parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and crawlers are ended too
     arguments = vars(argument_parser().parse_args())
     suite = SUITES[arguments.pop("suite")]
     plan = Plan(**arguments)
