@@ -13,6 +13,7 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
     # Every URL that a page links to is itself visited or in the frontier, so links need no looking into.
     used_urls = " UNION ALL ".join(f"SELECT url_id FROM {table}" for table in _TABLES_OF_A_CRAWL)
     used_urls += " UNION ALL SELECT ifnull(parent_id, 0) FROM frontier"
+    used_urls += " UNION ALL SELECT ifnull(redirect_id, 0) FROM link_check"
     with db:
         db.executemany("DELETE FROM crawl WHERE id = ?", rows)
         for table in _TABLES_OF_A_CRAWL:

@@ -14,10 +14,7 @@ _CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-t
 
 
 def anchor_names(document: Document) -> list[str]:
-    return [
-        *cast("list[str]", document.tree.xpath("//@id")),
-        *cast("list[str]", document.tree.xpath("//a/@name")),
-    ]
+    return cast("list[str]", document.tree.xpath("//@id | //a/@name"))
 
 
 def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | None:

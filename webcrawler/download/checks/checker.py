@@ -44,12 +44,12 @@ class LinkChecker:
 
         async def check(url: str) -> None:
             nonlocal timeouts
-            if timeouts >= _MOST_TIMEOUTS_IN_A_ROW:
-                self._checks.record(self._context.gate.seen.number(url), Check(skipped="unresponsive"))
-                return
-            probe = Probe(self._context, self._errands, self._wanted, self._in_hand)
-            await probe.run(url)
-            timeouts = timeouts + 1 if probe.timed_out else 0
+            if timeouts < _MOST_TIMEOUTS_IN_A_ROW:
+                probe = Probe(self._context, self._errands, self._wanted, self._in_hand)
+                await probe.run(url)
+                timeouts = timeouts + 1 if probe.timed_out else 0
+            elif not self._checks.is_done(url_id := self._context.gate.seen.number(url)):
+                self._checks.record(url_id, Check(skipped="unresponsive"))
 
         at_once = self._concurrency if self._wanted.is_own(f"{origin}/") else _AT_ONCE_ON_ANOTHER_SITE
         await self._share_out(self._checks.waiting(origin), check, at_once)

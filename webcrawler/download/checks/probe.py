@@ -9,11 +9,20 @@ from webcrawler.download.checks.wanted import WantedUrls
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.headers import header_text
 from webcrawler.frontier.errands import Errands
-from webcrawler.store.checks import Check
+from webcrawler.frontier.pacing import Pace
+from webcrawler.store.checks import MOST_REDIRECTS, Check
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 
-MOST_REDIRECTS = 20  # a browser's limit
+
+class _HeedlessPace(Pace):
+    """For another site, whose refusal is that link's answer and no reason for its other links to wait."""
+
+    def refused(self, now: float, sent_at: float, retry_after: float | None) -> None:
+        pass
+
+    def told_to_wait(self, now: float, seconds: float | None) -> None:
+        pass
 
 
 class Probe:
@@ -49,7 +58,8 @@ class Probe:
             if not self._claim(url_id, url):
                 return steps, True
             self._was_given_cookie &= url_id not in steps
-            steps[url_id], target = check, _ = await self._ask(url, method)
+            check, target = await self._ask(url, method)
+            steps[url_id] = check
             if not target:
                 is_told_to_slow_down = check.status == 429 and not self._wanted.is_own(url)
                 return steps, is_told_to_slow_down or not (check.error or (check.status or 0) >= 400)
@@ -74,6 +84,9 @@ class Probe:
         self.timed_out = False
         if reason := await self._wanted.refusal(url):
             return Check(skipped=reason), None
+        host = self._context.queues.host_of(url)
+        if not self._wanted.is_own(url) and not isinstance(host.pace, _HeedlessPace):
+            host.pace = _HeedlessPace(host.pace.floor)
         is_patient = method == "GET" and url in self._context.gate.scope
         try:
             response = await self._errands.fetch(url, method, body_prefix=0, dont_retry=not is_patient)
@@ -95,5 +108,7 @@ class Probe:
             return Check(response.status, "redirects to an invalid URL"), None
         if not urls.is_web(target):  # such as an app's own scheme
             return Check(response.status), None
-        target = urls.identity(target)
+        # Short of a page, the target stays as it is: a site may redirect only to add a tracking parameter.
+        page = urls.identity(target, self._context.options.ignore_params)
+        target = page if self._seen.is_taken(page) else urls.without_userinfo(target.partition("#")[0])
         return Check(response.status, redirect_id=self._seen.number(target)), target

@@ -40,5 +40,10 @@ def audit(crawl: StoredCrawl, ignore: Collection[re.Pattern[str]] = ()) -> Audit
         findings,
         unchecked=sum(not is_ignored(url) for url in links.untested_links(survey)),
         unrendered=len(survey.unrendered),
-        is_whole=crawl.fin and not count_checks(crawl.db, crawl.id).waiting,
+        is_whole=crawl.fin and not _left_checks_undone(crawl),
     )
+
+
+def _left_checks_undone(crawl: StoredCrawl) -> bool:
+    was_stopped = crawl.options["check"] and crawl.progress.stopped
+    return bool(was_stopped or count_checks(crawl.db, crawl.id).waiting)

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 from webcrawler.reports.audit.findings import Kind
 from webcrawler.store.audit import Answer, answers
+from webcrawler.store.checks import MOST_REDIRECTS
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.scope import Scope
 
-_MOST_REDIRECTS = 20  # a browser's limit
 _FINE = Answer(200, None, None)
 # With any other failure, another site may only be turning a robot away, or having a bad minute.
 _SURELY_BROKEN = frozenset({404, 410, 500, "host name not found", "connection refused"})
 # Errors that are the crawler's own limits, and would not trouble a browser.
-_HARMLESS_ERRORS = ("DOWNLOAD_MAXSIZE", "could not be read", "not http or https")
+_HARMLESS_ERRORS = ("DOWNLOAD_MAXSIZE", "not http or https")
 
 
 class Trouble(NamedTuple):
@@ -46,7 +46,7 @@ class Destinations:
     def way(self, url_id: int) -> list[int]:
         """The url ids that a browser passes, from this one on. In a loop, the last is a repeat."""
         way = [url_id]
-        while (target := self._redirect(way[-1])) and len(way) <= _MOST_REDIRECTS:
+        while (target := self._redirect(way[-1])) and len(way) <= MOST_REDIRECTS:
             way.append(target)
             if target in way[:-1]:
                 break
@@ -62,19 +62,20 @@ class Destinations:
         if way[-1] in way[:-1]:
             return Trouble(Kind.REDIRECT_LOOP, f"redirects in a circle, back to {end}")
         if self._redirect(way[-1]):
-            return Trouble(Kind.REDIRECT_LOOP, f"redirects more than {_MOST_REDIRECTS} times")
+            return Trouble(Kind.REDIRECT_LOOP, f"redirects more than {MOST_REDIRECTS} times")
         if failure := self._failure(end, self.unusual.get(way[-1], _FINE)):
             return failure._replace(detail=f"redirects to {end}: {failure.detail}") if hops else failure
         return Trouble(Kind.REDIRECT_CHAIN, f"redirects {hops} times, to {end}") if hops > 1 else None
 
     def _failure(self, url: str, answer: Answer) -> Trouble | None:
-        status, error, _ = answer
+        status, error = answer.status or 0, answer.error
         cause: int | str
-        if status and status >= 400:
+        if status >= 400:
             cause, detail = status, f"answered {status}"
-        elif error and not any(words in error for words in _HARMLESS_ERRORS):
+        elif error and not 200 <= status < 300 and not any(words in error for words in _HARMLESS_ERRORS):
             cause = detail = error
         else:
             return None
-        is_broken = cause in _SURELY_BROKEN or (url in self._own_site and status != 429)
+        was_turned_away = status == 429 or detail.startswith("given up")
+        is_broken = cause in _SURELY_BROKEN or (url in self._own_site and not was_turned_away)
         return Trouble(Kind.BROKEN_LINK if is_broken else Kind.UNVERIFIED, detail)

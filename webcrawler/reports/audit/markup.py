@@ -12,7 +12,8 @@ from webcrawler.web import urls
 from webcrawler.web.anchors import anchor_names, is_control, missing_anchor
 from webcrawler.web.assets import assets
 from webcrawler.web.document import Document
-from webcrawler.web.text import visible_text
+from webcrawler.web.shells import is_shell
+from webcrawler.web.text import HIDDEN
 
 Fragments = dict[str, list[str]]  # by the identity of the page that they point into
 
@@ -22,8 +23,8 @@ class Markup(NamedTuple):
     fragments: Fragments  # all but those that are seen to work within this page
     invalid_hrefs: list[str]
     assets: list[str]
+    is_shell: bool
     content_hash: int  # of its text and pictures; 0 where it has no text
-    is_script_built: bool
 
 
 class MarkupReader:
@@ -44,15 +45,13 @@ class MarkupReader:
         absolute = [href for href in hrefs if ":" in href or "//" in href or "\\" in href]
         invalid = [href for href in absolute if document.resolve(href) is None]
         loaded = assets(document) if self._with_assets else []
-        pictures = document.pictures()
-        text = visible_text(document.tree)
         return Markup(
             anchors,
             fragments,
             invalid,
-            [urls.identity(url, self._ignore_params) for url in loaded],
-            xxh3_64_intdigest("\n".join([text, *pictures]).encode()) if text else 0,
-            is_script_built=False,
+            assets=[urls.identity(url, self._ignore_params) for url in loaded],
+            is_shell=is_shell(document.tree),
+            content_hash=_content_hash(document),
         )
 
     def _fragments(self, document: Document, hrefs: list[str]) -> Fragments:
@@ -74,3 +73,12 @@ def _leading_nowhere(document: Document, fragments: list[str], anchors: set[str]
         return []
     plain = {href.partition("#")[2] for link, href in document.links() if not is_control(link)}
     return [fragment for fragment in missing if fragment in plain]
+
+
+def _content_hash(document: Document) -> int:
+    """This takes the tree apart. It is `visible_text` without the costly search for where blocks end."""
+    if (root := document.tree.root) is None:
+        return 0
+    root.remove(HIDDEN)
+    text = " ".join(root.stripped_strings)
+    return xxh3_64_intdigest("\n".join([text, *document.pictures()]).encode()) if text else 0

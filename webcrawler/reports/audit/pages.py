@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from webcrawler.reports.audit.destinations import Trouble
 from webcrawler.reports.audit.findings import Kind
+from webcrawler.reports.audit.remarks import one_and_others
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import Head, heads
 from webcrawler.store.records import Reason
@@ -73,6 +74,7 @@ class _Groups:
         """Each page that shares its value, with that value and a few words for the other pages."""
         for (_, value), pages in self._pages.items():
             if len(pages) > 1:
-                more = f" and {counted(len(pages) - 2, 'other page')}" if len(pages) > 2 else ""
+                first, second = pages[:2]
                 for page in pages:
-                    yield page, value, survey.url(pages[page == pages[0]]) + more
+                    other = second if page == first else first
+                    yield page, value, one_and_others(survey.url(other), len(pages) - 2)

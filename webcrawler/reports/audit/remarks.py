@@ -32,3 +32,7 @@ def caveats(crawl: StoredCrawl, audit: Audit) -> Iterator[str]:
         yield f"{counted(audit.unchecked, 'linked URL')} went untested."
     if missing := [name for kind, name in _CHECKS.items() if kind not in crawl.options["check"]]:
         yield f"The crawl did not test {' or '.join(missing)}: -a check=assets,external does."
+
+
+def one_and_others(url: str, others: int) -> str:
+    return f"{url} and {counted(others, 'other page')}" if others else url

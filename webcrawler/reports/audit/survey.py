@@ -54,7 +54,7 @@ class Survey:
                 self._note(graph.url_ids[page_id], markup, is_rendered=is_rendered[page_id])
 
     def _note(self, page: int, markup: Markup, *, is_rendered: bool) -> None:
-        if markup.is_script_built and not is_rendered:
+        if markup.is_shell and not is_rendered:
             self.unrendered.add(page)
         else:
             self.content_hashes[page] = markup.content_hash

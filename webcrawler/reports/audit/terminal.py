@@ -7,14 +7,13 @@ from rich.console import Console
 from rich.text import Text
 
 from webcrawler.reports.audit.findings import MEANINGS, Audit, Finding, Kind
-from webcrawler.reports.audit.remarks import caveats, verdict
+from webcrawler.reports.audit.remarks import caveats, one_and_others, verdict
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.harmless import for_terminal
 from webcrawler.wording import counted
 
 _COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
 _MOST_SHOWN = {"error": 10, "warning": 5, "notice": 3}
-_MOST_SOURCES = 2
 _LONGEST_LINE = 300
 
 
@@ -44,19 +43,11 @@ def _group(kind: Kind, findings: list[Finding]) -> Iterator[Text]:
     yield Text.assemble(title, _line(f"  ({kind})", "dim"))
     shown = findings[: _MOST_SHOWN[severity]]
     for finding in shown:
-        yield _line(f"  {finding.url}", "bold")
-        yield _line(f"      {finding.detail}")
-        if severity != "notice" or kind == Kind.REDIRECT_CHAIN:
-            yield from _sources(finding.sources)
+        yield Text.assemble(_line(f"  {finding.url}", "bold"), _line(f"  {finding.detail}"))
+        if finding.sources and (severity != "notice" or kind == Kind.REDIRECT_CHAIN):
+            yield _line(f"      on {one_and_others(finding.sources[0], len(finding.sources) - 1)}", "dim")
     if len(findings) > len(shown):
         yield _line(f"  and {len(findings) - len(shown):,} more", "dim")
-
-
-def _sources(sources: list[str]) -> Iterator[Text]:
-    shown = sources[:_MOST_SOURCES]
-    if len(sources) > len(shown):
-        shown[-1] += f" and {counted(len(sources) - len(shown), 'other page')}"
-    return (_line(f"      on {source}", "dim") for source in shown)
 
 
 def _line(text: str, style: str = "") -> Text:

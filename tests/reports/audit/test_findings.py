@@ -1,0 +1,159 @@
+import re
+
+from tests.auditing import audit_of, found, titled
+from tests.sites import Answer, html, moved, text
+
+SHELL = Answer('<!doctype html><div id="root"></div><script src="/app.js"></script>')
+
+
+def sitemap(site, *targets):
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in site.urls(*targets))
+    return Answer(f"<urlset>{entries}</urlset>", content_type="application/xml")
+
+
+def details(cli, site):
+    return {each.url.removeprefix(site.origin): each.detail for each in audit_of(cli).findings}
+
+
+def test_a_link_is_judged_by_where_its_redirects_end(cli, serve):
+    site = serve(
+        {
+            "/": titled("Home", "/a", "/gone", "/old", "/once", "/thrice", "/ping", "/bad", "/mail"),
+            "/a": titled("A", "/gone", "/gone"),
+            "/old": moved("/gone"),
+            "/once": moved("/a"),
+            "/thrice": moved("/twice"),
+            "/twice": html(head='<meta http-equiv=refresh content="0; url=/once">'),
+            "/ping": moved("/pong"),
+            "/pong": moved("/ping"),
+            "/bad": moved("http://[oops/"),
+            "/mail": moved("mailto:us@example.com"),
+        }
+    )
+    cli.crawl(site.url())
+    assert list(found(cli, site).items()) == [
+        (("broken_link", "/gone"), ["/", "/a"]),
+        (("broken_link", "/bad"), ["/"]),
+        (("broken_link", "/old"), ["/"]),
+        (("redirect_loop", "/ping"), ["/"]),
+        (("redirect_chain", "/thrice"), ["/"]),
+    ]
+    assert details(cli, site)["/old"] == f"redirects to {site.url('/gone')}: answered 404"
+
+
+def test_the_crawlers_own_limits_break_no_link(cli, serve):
+    site = serve(
+        {
+            "/": titled("Home", "/huge", "/busy", "/locked", "/cdn-cgi/l/email-protection#ab"),
+            "/huge": titled("Huge", text="word " * 1000),
+            "/busy": Answer(status=429),
+            "/locked": Answer(status=403),
+        }
+    )
+    cli.crawl(site.url(), DOWNLOAD_MAXSIZE=2000, RETRY_TIMES=0)
+    assert set(found(cli, site)) == {("unverified", "/busy"), ("broken_link", "/locked")}
+
+
+def test_another_site_that_was_crawled_may_still_turn_robots_away(cli, serve):
+    other = serve({"/": Answer(status=403)}, "127.0.0.2")
+    site = serve({"/": titled("Home", other.url())})
+    cli.crawl(site.url(), hosts="*")
+    assert set(found(cli, site)) == {("unverified", other.url())}
+
+
+def test_anchors_are_looked_for_where_a_browser_would(cli, serve):
+    buttons = '<a href="#0" role=button>menu</a> <i id=own></i> <a href="/b#lost" role=button>b</a>'
+    working = ("#own", "/b#here", "/moved#here", "/b?utm_source=x#here", "/file#page=2", "/notes#line")
+    site = serve(
+        {
+            "/": titled("Home", *working, "/app#team", "#none", "/moved#own", "/gone#x", text=buttons),
+            "/b": titled("B", "/#own", "#lost", text="<p id=here><template><p id=lost></template>"),
+            "/moved": moved("/b"),
+            "/file": Answer("%PDF-", content_type="application/pdf"),
+            "/notes": text("plain"),
+            "/app": SHELL,
+        }
+    )
+    cli.crawl(site.url(), render="never")
+    assert found(cli, site) == {
+        ("broken_link", "/gone"): ["/"],
+        ("broken_anchor", "/b#lost"): ["/", "/b"],
+        ("broken_anchor", "/#none"): ["/"],
+        ("broken_anchor", "/moved#own"): ["/"],
+    }
+    assert audit_of(cli).unrendered == 1
+
+
+def test_an_href_that_is_no_url_is_invalid_and_other_schemes_are_not(cli, serve):
+    hrefs = ("http://", "//a b/", "https://a.com:port/", "mailto:", "tel:+1 23", "javascript:void(0)", "")
+    site = serve({"/": titled("Home", *hrefs)})
+    cli.crawl(site.url())
+    assert found(cli, site) == {("invalid_link", href): ["/"] for href in hrefs[:3]}
+
+
+def test_an_orphan_is_a_listed_page_that_no_link_leads_to(cli, serve):
+    site = serve(
+        {
+            "/": titled("Home", "/old", "/c?from=home", "/down"),
+            "/old": moved("/new"),
+            "/new": titled("New"),
+            "/older": moved("/new"),
+            "/c": titled("C"),
+            "/c?from=home": titled("C", head="<link rel=canonical href=/c>"),
+            "/alone": titled("Alone", "/alone"),
+            "/down": titled("Down"),
+        }
+    )
+    site.routes["/sitemap.xml"] = sitemap(site, "/", "/new", "/older", "/c", "/alone", "/stale")
+    cli.crawl(site.url())
+    assert found(cli, site) == {("broken_link", "/stale"): [], ("orphan", "/alone"): []}
+    assert "could hide" not in details(cli, site)["/alone"]
+
+    site.routes["/down"] = Answer(status=500)
+    cli.crawl(site.url(), RETRY_TIMES=0)
+    assert details(cli, site)["/alone"].endswith("1 failed page could hide a link")
+
+
+def test_a_crawl_that_is_cut_short_has_no_orphans_and_no_loops(cli, serve):
+    site = serve({"/": titled("Home"), "/a": titled("A"), "/b": moved("/c"), "/c": moved("/b")})
+    site.routes["/sitemap.xml"] = sitemap(site, "/a", "/b")
+    cli.crawl(site.url(), limit=3)
+    audit = audit_of(cli)
+    assert (audit.findings, audit.exit_code()) == ([], 2)
+
+
+def test_duplicates_are_those_that_nothing_settles(cli, serve):
+    routes = {
+        "/a": titled("A", text="the same words"),
+        "/b": titled("B", text="the <b>same</b> words<script>token = 7</script>"),
+        "/canonical": titled("A", text="the same words", head="<link rel=canonical href=/a>"),
+        "/noindex": titled("A", text="the same words", headers={"X-Robots-Tag": "noindex"}),
+        "/cat": titled("Photo", text="A photo <img src=cat.png>"),
+        "/dog": titled("Photo", text="A photo <img src=dog.png>"),
+        "/blank": titled("Blank", text=" "),
+        "/empty": titled("Empty", text=" "),
+        "/untitled": html(text="no title"),
+        "/plain": text("no title"),
+        "/shell": SHELL,
+        "/other-shell": SHELL,
+    }
+    site = serve({"/": titled("Home", *routes), **routes})
+    cli.crawl(site.url(), render="never")
+    assert found(cli, site) == {
+        ("duplicate_content", "/a"): ["/"],
+        ("duplicate_content", "/b"): ["/"],
+        ("duplicate_title", "/cat"): ["/"],
+        ("duplicate_title", "/dog"): ["/"],
+        ("missing_title", "/untitled"): ["/"],
+    }
+    assert details(cli, site)["/cat"] == f"“Photo”, as on {site.url('/dog')}"
+    assert {each.kind for each in audit_of(cli, re.compile("/b$|/dog")).findings} == {"missing_title"}
+
+
+def test_a_trap_is_one_finding_with_the_page_that_leads_into_it(cli, serve):
+    site = serve(
+        {"/": titled("Home", "/in/"), ...: titled("Deeper", "on/", head="<meta name=robots content=noindex>")}
+    )
+    cli.crawl(site.url())
+    [(url, sources)] = found(cli, site, "trap").items()
+    assert sources == [url.removesuffix("on/")]
