@@ -13,6 +13,7 @@ from scrapy.exceptions import UsageError
 
 from webcrawler.errors import CrawlError
 from webcrawler.garbage import collecting_seldom
+from webcrawler.setting_checks import check_log_settings
 from webcrawler.web.harmless import for_terminal
 
 logger = logging.getLogger(__name__)
@@ -78,6 +79,7 @@ class Command(crawl.Command):
                 self.exitcode = 1
 
     def _crawl(self, spider_name: str, arguments: dict[str, Any]) -> Crawler:
+        check_log_settings(self.settings)
         process = self.crawler_process = _PromptProcess(self.settings)
         if spider_name not in (known := process.spider_loader.list()):
             raise CrawlError(
