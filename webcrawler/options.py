@@ -18,6 +18,7 @@ from webcrawler.web.harmless import for_terminal
 from webcrawler.web.scope import HostPattern
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_SOME_HEADERS = '{"Cookie": "id=1"}'
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _MOST = 10**15  # JSON holds whole numbers only so far
 # What people type for an argument, and difflib would not lead them from.
@@ -168,10 +169,12 @@ class Options(BaseModel):
     @field_validator("headers", mode="before")
     @classmethod
     def _json_or_file(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        text = read_text(_path(value[1:]), "headers") if value.startswith("@") else value
-        return _json(text, '{"Cookie": "id=1"}')
+        if isinstance(value, str):
+            text = read_text(_path(value[1:]), "headers") if value.startswith("@") else value
+            value = _json(text, _SOME_HEADERS)
+        if not isinstance(value, Mapping) or not all(isinstance(each, str) for each in value.values()):
+            raise ValueError(f"expected an object with each value in quotes, such as {_SOME_HEADERS}")
+        return value
 
     @field_validator("headers")
     @classmethod

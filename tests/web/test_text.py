@@ -17,6 +17,7 @@ def blocks(markup):
         "green <span hidden>x</span><span style='color:red;DISPLAY: none'>x</span>tea",
         "<title>x</title><style>x</style><p title=x>green <img alt=x>tea<template>x</template>",
         "<body hidden><noscript>x</noscript><iframe>x</iframe><dialog>x</dialog>green tea",
+        "green <i style='visibility: hidden'>x</i> tea",
         "<details><p hidden=until-found>green tea",
         "<p><template shadowrootmode=open>green tea</template>",
     ],

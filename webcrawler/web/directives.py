@@ -8,7 +8,7 @@ from typing import NamedTuple
 _WITH_VALUE = re.compile(r"(?:unavailable_after|max-[a-z-]{1,20})\s*:\s*[^\s,;]*")
 _ADDRESSEE = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.DOTALL)
 _REFRESH = re.compile(
-    r"\s*(?=[\d.])(?P<seconds>\d*)[\d.]*(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<href>.*))",
+    r"\s*(?=[\d.])(?P<seconds>\d*+)[\d.]*+(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<href>.*))",
     re.ASCII | re.IGNORECASE | re.DOTALL,
 )
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")

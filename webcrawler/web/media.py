@@ -7,7 +7,7 @@ HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 READABLE_TYPES = HTML_TYPES | {"text/plain"}
 
 _TYPE = re.compile(r"""\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)""", re.ASCII)
-_CHARSET = re.compile(r"""[;\s]\s*charset\s*=\s*["']?([\w.:-]+)""", re.ASCII | re.IGNORECASE)
+_CHARSET = re.compile(r"""[;\s]charset\s*=\s*["']?([\w.:-]+)""", re.ASCII | re.IGNORECASE)
 _LIST_ITEM = re.compile(r'(?:"[^"]*"|[^,])+')
 _UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
 _HTML_START = re.compile(

@@ -19,7 +19,8 @@ HIDDEN = (
     "head, title, script, style, noscript, template, iframe, noembed, noframes, datalist, rp, audio, video, "
     "canvas, desc, metadata, annotation, dialog:not([open]), "
     "[hidden]:not(html, body, [hidden='until-found' i]), "
-    "[style]:is([style*='display:none' i], [style*='display: none' i]):not(html, body)"
+    "[style]:is([style*='display:none' i], [style*='display: none' i], "
+    "[style*='visibility:hidden' i], [style*='visibility: hidden' i]):not(html, body)"
 )
 
 
