@@ -8,7 +8,7 @@ from webcrawler.asking_command import AskingCommand
 from webcrawler.errors import CrawlError
 from webcrawler.wording import counted
 
-_FORMATS = """
+FORMATS_HELP = """\
   pages     CSV: each page, with click depth, inlinks and PageRank
   links     CSV: each link, with its text
   skipped   CSV: each URL that was not fetched, and why
@@ -29,7 +29,7 @@ class Command(AskingCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.epilog = f"Formats:{_FORMATS}"
+        parser.epilog = f"Formats:\n{FORMATS_HELP}"
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.add_argument("format", nargs="?", type=str.lower, metavar="FORMAT", help="one of those below")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from itertools import takewhile
 
 from scrapy.exceptions import UsageError
 
@@ -33,8 +34,10 @@ class Command(AskingCommand):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         # argparse leaves over the words that follow an option, and a word such as `-Xmx`.
-        super().process_options([word for word in args if word.startswith("--") and word != "--"], opts)
-        opts.query += args
+        super().process_options(
+            [word for word in takewhile("--".__ne__, args) if word.startswith("--")], opts
+        )
+        opts.query += [word for word in args if word != "--"]
         if not opts.query:
             raise UsageError("say what to search for")
         if opts.limit is None:

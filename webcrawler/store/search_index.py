@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from webcrawler.store import bodies
 from webcrawler.store.database import explained
@@ -19,7 +19,6 @@ _PAGES_A_COMMIT = 2000
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_READONLY)
 
 T = TypeVar("T")
-Entry = tuple[int, str | None]  # a content id and its visible text
 Phrase = tuple[Sequence[str], bool]  # words, and whether the last is a prefix
 
 _SCHEMA = """
@@ -45,6 +44,17 @@ _BEST = """
         bm25(words, 10, 1), url
     LIMIT :limit OFFSET :offset
 """
+
+
+class Entry(NamedTuple):
+    """A page's visible text, ready to be stored."""
+
+    packed: bytes
+    spelled: str
+
+    @classmethod
+    def of(cls, text: str, spell: Callable[[str], str]) -> "Entry":
+        return cls(bodies.Packer().pack(text.encode()), spell(text))
 
 
 class SearchIndex:
@@ -84,30 +94,28 @@ class SearchIndex:
         _, title, text = self._page(page_id)
         self._db.execute(
             "INSERT INTO words (words, rowid, title, body) VALUES ('delete', ?, ?, ?)",
-            (page_id, *self._columns(title, text)),
+            (page_id, self._spell(title or ""), self._spell(text)),
         )
         self._db.execute("DELETE FROM page WHERE id = ?", (page_id,))
         self._db.execute("DELETE FROM text WHERE id = ?", (page_id,))
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        """Index what `drop_outdated` asked for. If this is cut off, most of its work is kept."""
-        db, packer = self._db, bodies.Packer()
-        for number, (content_id, text) in enumerate(entries, 1):
-            query = "SELECT key, url, title FROM wanted WHERE content_id = ?"
-            key, url, title = db.execute(query, (content_id,)).fetchone()
+    def add(self, entries: Iterable[tuple[int, Entry]]) -> None:
+        """Index the contents that `drop_outdated` asked for. If this is cut off, most of its work is kept."""
+        db = self._db
+        for number, (content_id, entry) in enumerate(entries, 1):
+            [(key, url, title)] = db.execute(
+                "SELECT key, url, title FROM wanted WHERE content_id = ?", (content_id,)
+            )
             page_id = db.execute("INSERT INTO page VALUES (NULL, ?, ?, ?)", (key, url, title)).lastrowid
-            db.execute("INSERT INTO text VALUES (?, ?)", (page_id, packer.pack((text or "").encode())))
+            db.execute("INSERT INTO text VALUES (?, ?)", (page_id, entry.packed))
             db.execute(
                 "INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)",
-                (page_id, *self._columns(title, text)),
+                (page_id, self._spell(title or ""), entry.spelled),
             )
             if number % _PAGES_A_COMMIT == 0:
                 db.commit()
         db.execute("UPDATE state SET moment = ?", (self._moment,))
         db.commit()
-
-    def _columns(self, title: str | None, text: str | None) -> tuple[str, str]:
-        return self._spell(title or ""), self._spell(text or "")
 
     def count(self, phrases: Sequence[Phrase]) -> int:
         query = "SELECT count(*) FROM words WHERE words MATCH ?"

@@ -2,22 +2,24 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, repeat
 
-from webcrawler.reading.links import LinkResolver
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
 from webcrawler.reports.rereading import document_of, reread
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import PageFacts
+from webcrawler.web import urls
 from webcrawler.web.document import has_rel, link_label
 from webcrawler.web.harmless import for_spreadsheet
 
 Row = Iterable[object]
 
-_RESOLVER = LinkResolver()
+# Such an href names no scheme or host, so it is a link without being resolved.
+_PLAINLY_RELATIVE = re.compile(r"/?[\w.#?-][^:]*\Z", re.ASCII)
 
 
 def pages(graph: Graph) -> Iterator[bytes]:
@@ -44,32 +46,37 @@ def skipped(graph: Graph) -> Iterator[bytes]:
 def links(graph: Graph) -> Iterator[bytes]:
     """Every link of every page, in page order, with repeats and other sites."""
     crawl = graph.crawl
-    url = lru_cache(maxsize=50_000)(crawl.url)
+
+    # URLs are most of the file, and few are distinct, so each is made a cell once.
+    @lru_cache(maxsize=50_000)
+    def cell(url_id: int) -> bytes:
+        return _lines([(crawl.url(url_id), "")]).removesuffix(b"\r\n")
+
     yield _lines([("source", "target", "fragment", "text", "nofollow")])
-    for page, anchors in zip(graph, reread(crawl, map(graph.content_id, graph), _anchors), strict=True):
-        source, targets = graph.crawl.facts(graph.url_ids[page]), graph.link_url_ids(page)
-        labels = anchors if anchors and not source.redirect else []
+    redirects = set(crawl.redirect_ids())
+    for page, anchors in zip(graph, reread(crawl, map(graph.content_id, graph), _anchor_lines), strict=True):
+        url_id, targets = graph.url_ids[page], graph.link_url_ids(page)
+        endings = anchors.splitlines(keepends=True) if anchors and url_id not in redirects else []
         # A redirect or a refresh comes first, and is a link without an element.
-        labels[:0] = [("", "", "false")] * (len(targets) - len(labels))
-        yield _lines([(source.url, url(each), *label) for each, label in zip(targets, labels, strict=False)])
+        endings[:0] = [b",,false\r\n"] * (len(targets) - len(endings))
+        yield b"".join(chain.from_iterable(zip(repeat(cell(url_id)), map(cell, targets), endings)))
 
 
-def _anchors(page: StoredPage) -> list[tuple[str, str, str]]:
-    """The fragment, text and nofollow cells of each link that an element makes."""
+def _anchor_lines(page: StoredPage) -> bytes:
+    """The fragment, text and nofollow cells of each link that an element makes. None holds a line break."""
     if not (document := document_of(page)):
-        return []
-    anchors = document.links()
-    resolved = _RESOLVER.resolve(document, [href for _, href in anchors])
+        return b""
     has_nofollow = document.has_nofollow_links
-    return [
+    base_is_web = urls.is_web(document.base.href)
+    return _lines(
         (
-            for_spreadsheet(link.url.partition("#")[2]),
+            for_spreadsheet(" ".join(href.partition("#")[2].split())) if "#" in href else "",
             for_spreadsheet(link_label(element)),
             "true" if has_nofollow and has_rel(element, "nofollow") else "false",
         )
-        for (element, _), link in zip(anchors, resolved, strict=True)
-        if link
-    ]
+        for element, href in document.links()
+        if (base_is_web and _PLAINLY_RELATIVE.match(href)) or urls.is_web(document.resolve(href) or "")
+    )
 
 
 def _table(header: Row, rows: Iterator[Row]) -> Iterator[bytes]:

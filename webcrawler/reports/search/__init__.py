@@ -13,8 +13,8 @@ from webcrawler.web.text import page_text
 
 __all__ = ["Found", "Hit", "Part", "search"]
 
-#: Is given the pages that are about to be indexed and their number, and passes them on.
-Watcher = Callable[[Iterable[Entry], int], Iterable[Entry]]
+#: Is given the ids of what is about to be indexed, and passes them on one by one as the work goes.
+Watcher = Callable[[list[int]], Iterable[int]]
 
 _MOST_HIGHLIGHTED_TERMS = 32
 
@@ -53,14 +53,19 @@ def search(
         ]
         return Found(hits, index.count(terms))
 
-    return with_index(crawl, words.RULES, lambda text: words.spelled(words.composed(text)), ask)
+    return with_index(crawl, words.RULES, _spell, ask)
 
 
 def _update(index: SearchIndex, crawl: StoredCrawl, watch: Watcher | None) -> None:
     content_ids = index.drop_outdated()
-    entries: Iterable[Entry] = zip(content_ids, reread(crawl, content_ids, _text), strict=True)
-    index.add(watch(entries, len(content_ids)) if watch and content_ids else entries)
+    entries = reread(crawl, content_ids, _entry)
+    watched = watch(content_ids) if watch and content_ids else content_ids
+    index.add((content_id, entry) for content_id, entry in zip(watched, entries, strict=True) if entry)
 
 
-def _text(page: StoredPage) -> str:
-    return page_text(page.url, page.body, page.content_type)
+def _entry(page: StoredPage) -> Entry:
+    return Entry.of(page_text(page.url, page.body, page.content_type), _spell)
+
+
+def _spell(text: str) -> str:
+    return words.spelled(words.composed(text))

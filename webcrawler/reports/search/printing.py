@@ -8,7 +8,6 @@ from rich.text import Text
 
 from webcrawler.reports.search import Found, Part
 from webcrawler.reports.terminal import AnswerConsole, plain
-from webcrawler.store.search_index import Entry
 from webcrawler.wording import counted
 
 _WIDEST = 100
@@ -41,10 +40,11 @@ def _marked(parts: list[Part], style: str = "") -> Text:
     return Text.assemble(*(plain(text, "bold yellow" * is_match) for text, is_match in parts), style=style)
 
 
-def with_progress_bar(entries: Iterable[Entry], count: int) -> Iterable[Entry]:
+def with_progress_bar(pages: list[int]) -> Iterable[int]:
     if not sys.stderr.isatty():
-        return entries
+        return pages
     from rich.progress import track
 
-    label = f"Indexing {counted(count, 'page')}"
-    return track(entries, label, total=count, console=Console(stderr=True), transient=True)
+    return track(
+        pages, f"Indexing {counted(len(pages), 'page')}", console=Console(stderr=True), transient=True
+    )

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from webcrawler.reports.search.words import BREAK, composed, original_span, spelled
 
@@ -21,8 +22,8 @@ class Part(NamedTuple):
 
 def snippet(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
     """A few lines' worth of `text`, in its own spelling, where most of the patterns meet."""
-    text = composed(text)
-    first, last = _best_span(text, patterns)
+    text = normalize("NFC", text)
+    first, last = _best_span(composed(text), patterns)
     start = max(first - _LEAD, 0)
     if (block := text.rfind("\n", start, first)) >= 0:
         start = block + 1
@@ -38,11 +39,10 @@ def snippet(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
 
 def highlighted(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
     """All of `text` on one line, cut where matches start and end."""
-    text = composed(text)
-    indexed = spelled(text)
-    spans = sorted(
-        original_span(text, *match.span()) for each in patterns for match in each.finditer(indexed)
-    )
+    text = normalize("NFC", text)
+    letters = composed(text)
+    matches = (match for pattern in patterns for match in pattern.finditer(spelled(letters)))
+    spans = sorted(original_span(letters, *match.span()) for match in matches)
     text, parts, done = text.replace("\n", " "), [], 0
     for start, end in spans:
         parts += [Part(text[done:start], False), Part(text[max(start, done) : end], True)]

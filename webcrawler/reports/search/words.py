@@ -8,8 +8,8 @@ from webcrawler.web.keywords import fold
 
 #: A word that stands between blocks and clauses, so that no phrase matches across them.
 BREAK = "¶"
-#: The spelling of indexed words changes with Python's Unicode tables.
-RULES = f"1, Unicode {unicodedata.unidata_version}"
+#: An index is made anew when this changes. Raise the number with any change to how text is spelled.
+RULES = f"2, Unicode {unicodedata.unidata_version}"
 
 _BEYOND_ASCII = re.compile(r"([^\x00-\x7f]+)")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f\U000e0100-\U000e01ef]")
@@ -40,7 +40,7 @@ def _spell(character: str) -> str:
     width = unicodedata.east_asian_width(character)
     if category == "Cf":  # soft hyphens, joiners and the like
         return ""
-    if width == "F" and category[0] != "P":
+    if "\uff01" <= character <= "\uff5e" and category[0] != "P":  # ASCII in full width
         return spelled(unicodedata.normalize("NFKC", character))
     if category[0] == "P" and width in ("W", "H", "F"):
         return f" {BREAK} "
@@ -56,11 +56,11 @@ _SPELLINGS = _Spellings()
 
 
 def composed(text: str) -> str:
-    """The same text, with each letter and its accents as one character where Unicode has one."""
+    """Each letter and its marks as one character where Unicode has one. NFC text keeps its length."""
     if text.isascii():
         return text
     text = unicodedata.normalize("NFC", text)
-    return _HALF_WIDTH_VOICED.sub(lambda pair: unicodedata.normalize("NFKC", pair[0]), text)
+    return _HALF_WIDTH_VOICED.sub(lambda pair: unicodedata.normalize("NFKC", pair[0]) + "\u200b", text)
 
 
 def spelled(text: str) -> str:
@@ -74,7 +74,10 @@ def spelled(text: str) -> str:
 
 def original_span(text: str, start: int, end: int) -> tuple[int, int]:
     """The part of `text` that `spelled(text)[start:end]` came from."""
-    return _origin(text, start), _origin(text, end - 1) + 1
+    start, end = _origin(text, start), _origin(text, end - 1) + 1
+    while end < len(text) and not _SPELLINGS[ord(text[end])]:  # the last letter's marks
+        end += 1
+    return start, end
 
 
 def _origin(text: str, position: int) -> int:
