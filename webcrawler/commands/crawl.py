@@ -79,6 +79,7 @@ class Command(crawl.Command):
                 self.exitcode = 1
 
     def _crawl(self, spider_name: str, arguments: dict[str, Any]) -> Crawler:
+        assert self.settings is not None
         check_log_settings(self.settings)
         process = self.crawler_process = _PromptProcess(self.settings)
         if spider_name not in (known := process.spider_loader.list()):
