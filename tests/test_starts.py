@@ -11,9 +11,9 @@ LISTED = ["http://a.test/caf%C3%A9", "https://b.test/?a=1,2"]
 
 @pytest.fixture
 def starts(tmp_path):
-    def from_file(text, encoding="utf-8", **arguments):
-        (tmp_path / "list.txt").write_bytes(text.encode(encoding))
-        return Starts(Options.parse({"urls": tmp_path / "list.txt", **arguments}))
+    def from_file(text, encoding="utf-8", name="list.txt", **arguments):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return Starts(Options.parse({"urls": tmp_path / name, **arguments}))
 
     return from_file
 
@@ -40,6 +40,13 @@ def test_a_list_is_read_as_editors_and_spreadsheets_save_it(starts, text, encodi
 def test_a_line_that_is_not_one_url_is_named(starts, line):
     with pytest.raises(CrawlError, match=r"line 3 of .*list\.txt"):
         starts(f"a.test/a\n\n{line}\n")
+
+
+def test_in_a_csv_file_a_bare_comma_parts_columns(starts):
+    table = starts('http://a.test/café,,\n"b.test?a=1,2",,\n', name="list.CSV")
+    assert list(table.identities()) == LISTED
+    with pytest.raises(CrawlError, match=r"line 1 .* more than one column"):
+        starts("a.test/a;Remarks\n", name="list.csv")
 
 
 def test_an_empty_list_is_refused(starts):

@@ -44,8 +44,11 @@ class Starts:
             raise CrawlError("No root_url: say where to start with -a root_url=https://example.com.")
 
     def _lines(self) -> Iterator[tuple[int, str]]:
+        is_table = self._options.urls is not None and self._options.urls.suffix.lower() == ".csv"
         for number, match in enumerate(_LINE.finditer(self._file), 1):
             line = _COMMENT.split(match["quoted"] or match["bare"] or "", 1)[0].strip()
+            if is_table and not match["quoted"]:  # elsewhere, a comma or semicolon is part of the URL
+                line = re.sub("[,;]", "\t", line).strip()
             if line.strip(",;"):
                 yield number, line
 
