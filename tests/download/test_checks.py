@@ -130,6 +130,18 @@ def test_what_the_crawl_may_not_request_is_not_checked_either(cli, serve):
     assert (audit.findings, audit.unchecked) == ([], 7)
 
 
+def test_a_public_sites_links_to_private_addresses_are_not_requested(cli, serve):
+    public = f"http://{'a' * 64}.test/"  # too long a label for any DNS server to be asked
+    inside = serve({...: Answer()}, "127.0.0.2")
+    proxy = serve({public: titled("Home", inside.url())})
+    cli.crawl(public, check="external", PROXIES=proxy.origin)
+
+    assert checks_view(cli) == {inside.url(): (None, None, None, "private")}
+    assert inside.url() not in proxy.requested
+    audit = audit_of(cli)
+    assert (inside.log, audit.findings, audit.unchecked) == ([], [], 1)
+
+
 def test_a_silent_host_is_given_up_and_holds_up_no_other(cli, serve):
     silent = serve({...: Answer(delay=20)}, "127.0.0.2")
     other = serve({...: Answer()}, "127.0.0.3")

@@ -23,12 +23,14 @@ class Phases(CrawlExtension):
         self._errands = Errands(crawler)
         self._idle = asyncio.Event()
         self._is_over = False
+        self._leading: asyncio.Task[None] | None = None
         crawler.signals.connect(self.spider_opened, signals.spider_opened)
         crawler.signals.connect(self.spider_idle, signals.spider_idle)
+        crawler.signals.connect(self.spider_closed, signals.spider_closed)
         crawler.signals.connect(self.summary_notes, summary_notes)
 
     def spider_opened(self) -> None:
-        self.context.run_task(self._lead())
+        self._leading = self.context.run_task(self._lead())
         if (stop_after := self.context.options.stop_after) is not None:
             self.context.run_task(self._stop_in(stop_after - self.context.progress.seconds))
 
@@ -36,6 +38,11 @@ class Phases(CrawlExtension):
         if not self._is_over:
             self._idle.set()
             raise DontCloseSpider
+
+    def spider_closed(self) -> None:
+        """The engine refuses requests from now on, and that must not pass for broken links."""
+        if self._leading:
+            self._leading.cancel()
 
     def summary_notes(self) -> list[tuple[str, str]]:
         if not self.context.options.check:

@@ -84,6 +84,17 @@ def test_anchors_are_looked_for_where_a_browser_would(cli, serve):
     assert audit_of(cli).unrendered == 1
 
 
+def test_a_rendered_page_has_the_anchors_that_its_scripts_make(chromium, cli, serve):
+    script = """document.title = "App"; root.innerHTML =
+        `<h1 id=team>Team ${location.hash}</h1><a href="#/about">about</a><a href="#team">up</a>`"""
+    app = Answer(script, content_type="text/javascript")
+    site = serve(
+        {"/": titled("Home", "/app#team", "/app#lost", "/app#/about"), "/app": SHELL, "/app.js": app}
+    )
+    assert site.url("/app#/about") in cli.crawl(site.url()).pages
+    assert found(cli, site) == {("broken_anchor", "/app#lost"): ["/"]}
+
+
 def test_an_href_that_is_no_url_is_invalid_and_other_schemes_are_not(cli, serve):
     hrefs = ("http://", "//a b/", "https://a.com:port/", "mailto:", "tel:+1 23", "javascript:void(0)", "")
     site = serve({"/": titled("Home", *hrefs)})
