@@ -17,6 +17,7 @@ from webcrawler import components, meta, signals
 from webcrawler.context import CrawlContext
 from webcrawler.download.browser.errors import CrawlClosingError
 from webcrawler.download.browser.renderer import Renderer
+from webcrawler.download.browser.settings import check_browser_settings
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
@@ -53,6 +54,7 @@ class SiteSpider(CrawlSpider):
         """Check the arguments and take the folder, before Scrapy opens any feed. Raises CrawlError."""
         own = {name: arguments.pop(name) for name in list(arguments) if cls._is_attribute(name)}
         options = Options.parse(arguments)
+        check_browser_settings(crawler.settings)
         spider = super().from_crawler(crawler, *args, **own)
         spider.context = CrawlContext(crawler, options, spider)
         spider.cookie_gates = CookieGates(crawler, spider.context.gate)

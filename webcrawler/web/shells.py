@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 import turbohtml
-from turbohtml import Element, Text
+from turbohtml import DocumentFragment, Element, Text
 
 # This many characters outside the header, footer and navigation are content, whatever scripts may add.
 _ENOUGH_TEXT = 200
@@ -109,7 +109,7 @@ class _Survey:
     def is_waiting(self) -> bool:
         return self.waits > 0
 
-    def measure(self, element: Element, depth: int = 0) -> int:
+    def measure(self, element: Element | DocumentFragment, depth: int = 0) -> int:
         """How much content `element` has, in characters. A picture, link or frame counts as one."""
         if depth > _DEEPEST:
             raise _HasContentError
@@ -119,6 +119,8 @@ class _Survey:
                 content += self._measure_text(child.text)
             elif isinstance(child, Element) and child.tag not in _UNSEEN_TAGS:
                 content += self._measure_child(child, depth + 1)
+            elif isinstance(child, DocumentFragment):  # a shadow root
+                content += self.measure(child, depth + 1)
         return content
 
     def _measure_text(self, text: str) -> int:

@@ -23,8 +23,6 @@ _SECONDS_TO_CLOSE = 10
 
 class Browser:
     def __init__(self, settings: Settings) -> None:
-        if settings["PLAYWRIGHT_CDP_URL"] and settings["PLAYWRIGHT_CONNECT_URL"]:
-            raise NoBrowserError("Set only one of PLAYWRIGHT_CDP_URL and PLAYWRIGHT_CONNECT_URL.")
         self._config = config = Config.from_settings(settings)
         config.launch_options = launch_options(config.launch_options)
         self._provider_class = load_object(

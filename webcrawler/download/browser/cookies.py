@@ -2,25 +2,19 @@
 
 from typing import Any
 
-from scrapy import Request
-from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-from webcrawler.download.cookies import CookiesMiddleware
+from webcrawler import meta
+from webcrawler.credentials import Credentials
 from webcrawler.web import urls
 
 
-def script_cookies(crawler: Crawler, request: Request) -> list[Any]:
-    """Those that the site set without HttpOnly, as Playwright takes them. The user's own stay secret."""
-    middleware = crawler.get_downloader_middleware(CookiesMiddleware)
-    jar = middleware.jars.get(request.meta.get("cookiejar")) if middleware else None
-    if not middleware or jar is None:
+def script_cookies(served: Response, credentials: Credentials) -> list[Any]:
+    """Those sent for the page, as Playwright takes them. None where a script could carry off the sign-in."""
+    if credentials.is_signed_in(served.url):
         return []
-    sent = middleware.header_for(request).decode(errors="replace").split("; ")
+    pairs = served.meta.get(meta.COOKIES_SENT, b"").decode(errors="replace").split("; ")
     return [
-        {"name": cookie.name, "value": cookie.value, "url": f"{urls.origin(request.url)}/"}
-        for cookie in jar.jar
-        if f"{cookie.name}={cookie.value}" in sent
-        and not any(
-            map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "Httponly", "HTTPOnly", "HTTPONLY"))
-        )
+        {"name": name, "value": value, "url": f"{urls.origin(served.url)}/"}
+        for name, _, value in (pair.partition("=") for pair in pairs if pair)
     ]

@@ -46,7 +46,9 @@ class Interceptor:
             await route.abort("aborted")
 
     def abandon(self) -> None:
+        """End the calls in flight, and make no more."""
         self._call_count = _MOST_CALLS
+        del self.served  # Playwright's objects hold on to this one until a full garbage collection
         for call, task in self._calls.items():
             call.abandoned.set()
             task.cancel()

@@ -98,7 +98,7 @@ class Network:
             if host.robots is None:
                 await self._await_robots(host)
             if host.robots and not host.robots.allows(call.url):
-                self._stats.inc_value("browser/robots_forbidden")
+                self._stats.inc_value("browser/robots_forbidden", count=not host.robots.problem)
                 raise IgnoreRequest(host.robots.problem or "robots.txt forbids it")
 
     def _check_credentials(self, call: Call) -> None:

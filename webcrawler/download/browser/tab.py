@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -34,17 +34,18 @@ _NO_LIMIT = 10**9
 
 
 class Tab:
-    page: playwright.Page
-    interceptor: Interceptor
+    _page: playwright.Page
+    _interceptor: Interceptor
 
     def __init__(self, crawler: Crawler, browser: Browser, network: Network) -> None:
-        self.seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or _NO_LIMIT
+        self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or _NO_LIMIT
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or _NO_LIMIT
         self._crawler = crawler
         self._browser = browser
         self._network = network
         self._activity = Activity()
         self._context: playwright.BrowserContext | None = None
+        self._closing = AsyncExitStack()
         self._has_crashed = False
 
     async def build(self, served: Response) -> Snapshot:
@@ -52,22 +53,23 @@ class Tab:
         try:
             await self._watch(self._open(served), _SECONDS_TO_OPEN)
             self._activity.restart()
-            return await self._watch(self._settle(served.url), self.seconds + _SECONDS_FOR_A_SNAPSHOT)
+            return await self._watch(self._settle(served.url), self._seconds + _SECONDS_FOR_A_SNAPSHOT)
         except TimeoutError:
-            raise RenderError(f"but its scripts still ran after {self.seconds:g} s") from None
+            raise RenderError(f"but its scripts still ran after {self._seconds:g} s") from None
         except (RenderError, CrawlClosingError):
             raise
         except Exception as error:  # a driver that has died raises a bare Exception
+            logger.debug("Rendering %s failed", served.url, exc_info=True)
             if await self._is_browser_lost():
                 raise BrowserLostError from error
             raise RenderError(f"but it {'crashed' if self._has_crashed else 'could not be shown'}") from error
 
     async def lend(self, response: Response, work: Coroutine[Any, Any, T]) -> T | None:
         """Let extractors' `work` use the live page. None where they would not give it back."""
-        self.interceptor.is_live = True
-        self.page.set_default_timeout(min(self.seconds, _LONGEST_WAIT) * 1000)
-        seconds = _TIMEOUTS_FOR_EXTRACTORS * self.seconds
-        response.meta["playwright_page"] = self.page
+        self._interceptor.is_live = True
+        self._page.set_default_timeout(min(self._seconds, _LONGEST_WAIT) * 1000)
+        seconds = _TIMEOUTS_FOR_EXTRACTORS * self._seconds
+        response.meta["playwright_page"] = self._page
         try:
             return await self._watch(work, seconds)
         except TimeoutError:
@@ -97,23 +99,20 @@ class Tab:
                 task.exception()  # or asyncio would log it as unheard
 
     async def close(self) -> None:
-        if hasattr(self, "interceptor"):
-            self.interceptor.abandon()
-        context, self._context = self._context, None
-        if context:
-            await close_quietly(context.close())
+        await self._closing.aclose()
 
     async def _open(self, served: Response) -> None:
-        assert served.request
         context = self._context = await self._browser.new_context()
-        for cookie in script_cookies(self._crawler, served.request):
+        self._closing.push_async_callback(lambda: close_quietly(context.close()))
+        for cookie in script_cookies(served, context_of(self._crawler).credentials):
             with suppress(playwright.Error):  # Chromium is stricter than the jar
                 await context.add_cookies([cookie])
-        self.page = await context.new_page()
-        self.interceptor = Interceptor(self.page, served, self._network, self._activity)
-        self.page.on("crash", self._crashed)
+        self._page = await context.new_page()
+        self._interceptor = Interceptor(self._page, served, self._network, self._activity)
+        self._closing.callback(self._interceptor.abandon)
+        self._page.on("crash", self._crashed)
         context.on("page", lambda popup: close_quietly(popup.close()))
-        await context.route("**/*", self.interceptor.answer)
+        await context.route("**/*", self._interceptor.answer)
 
     def _crashed(self, page: playwright.Page) -> None:
         self._has_crashed = True
@@ -128,13 +127,13 @@ class Tab:
         return False
 
     async def _settle(self, url: str) -> Snapshot:
-        activity, interceptor = self._activity, self.interceptor
-        await self.page.goto(url, wait_until="commit", timeout=0)
+        activity, interceptor = self._activity, self._interceptor
+        await self._page.goto(url, wait_until="commit", timeout=0)
         while not interceptor.redirect:
             await asyncio.sleep(_TICK)
             try:
-                activity.looked(**await self.page.evaluate("webcrawlerProbe.look()"))
-                is_late = activity.seconds >= self.seconds
+                activity.looked(**await self._page.evaluate("webcrawlerProbe.look()"))
+                is_late = activity.seconds >= self._seconds
                 if (activity.is_quiet or is_late) and (snapshot := await self._final_snapshot(url, is_late)):
                     return snapshot
             except playwright.Error as error:
@@ -145,7 +144,7 @@ class Tab:
     async def _final_snapshot(self, url: str, is_late: bool) -> Snapshot | None:
         """None where the page is still a shell, and may yet be filled."""
         limits = {"url": url, "mostCharacters": self._max_size}
-        found = await self.page.evaluate("limits => webcrawlerProbe.snapshot(limits)", limits)
+        found = await self._page.evaluate("limits => webcrawlerProbe.snapshot(limits)", limits)
         if not found or len(body := found.pop("html").encode()) > self._max_size:
             raise RenderError("but it grew beyond DOWNLOAD_MAXSIZE")
         job = Job(url, 200, {"content-type": ["text/html; charset=utf-8"]}, body, True, may_be_shell=True)
@@ -153,8 +152,8 @@ class Tab:
             if not self._activity.is_spent and not is_late:
                 self._activity.look_again()
                 return None
-            if self.interceptor.missing:
-                raise RenderError(f"but could not load {self.interceptor.missing}")
+            if self._interceptor.missing:
+                raise RenderError(f"but could not load {self._interceptor.missing}")
             if self._activity.is_waiting:
-                raise RenderError(f"but it was still loading after {self.seconds:g} s")
-        return None if self.interceptor.redirect else Snapshot(self.interceptor.served, body, **found)
+                raise RenderError(f"but it was still loading after {self._seconds:g} s")
+        return None if self._interceptor.redirect else Snapshot(self._interceptor.served, body, **found)
