@@ -50,6 +50,14 @@ def test_a_gate_at_the_start_url_is_passed_within_a_depth_limit(serve, cli):
     assert (pages[site.url()]["status"], pages[site.url()]["depth"]) == (200, 0)
 
 
+def test_a_shared_gate_may_lead_back_to_a_page_whose_answer_is_late(serve, cli):
+    late = Answer(status=302, headers={"Location": "/set"}, delay=0.5)
+    gates = {"/late": gate("ok", late), "/quick": gate("ok", moved("/set"))}
+    site = serve({"/": html(*gates), **gates, "/set": moved("/late", Set_Cookie="ok=1"), ...: html()})
+    pages = cli.crawl(site.url()).pages
+    assert [pages[url]["status"] for url in site.urls(*gates, "/set")] == [200, 200, 302]
+
+
 def test_a_gate_that_never_opens_is_a_loop(serve, cli):
     site = serve(
         {

@@ -14,6 +14,7 @@ from webcrawler.items import Page
 
 _PASSES = "webcrawler_gate_passes"
 _MOST_PASSES = 3
+_PERMANENT = (301, 308)
 # Beyond this many held pages, targets go to the head of the queue: an interruption would repeat held pages.
 _FEW = 16
 
@@ -39,11 +40,11 @@ class CookieGates:
         chain = [*self._held.pop(page.url, ()), _Held(page, request)]
         if not (target := page.redirect):
             return [held.page for held in chain]
-        if target in self._cookie_setters or any(held.page.url == target for held in chain):
+        if self._leads_back(chain, target):
             return list(self._come_back(chain, target))
         is_crowded = len(self._held) >= _FEW
         # Few gates open with a permanent redirect, and many sites have thousands: those keep their turn.
-        may_be_gate = len(chain) > 1 or page.status not in (301, 308) or not is_crowded
+        may_be_gate = len(chain) > 1 or page.status not in _PERMANENT or not is_crowded
         is_queued = self._gate.admit_redirect(
             target, request.meta[meta.TICKET], first=may_be_gate and is_crowded
         )
@@ -51,6 +52,18 @@ class CookieGates:
             self._held[target] += chain
             return []
         return [held.page for held in chain]
+
+    def _leads_back(self, chain: list[_Held], target: str) -> bool:
+        if target in self._cookie_setters or any(held.page.url == target for held in chain):
+            return True
+        # A gate that many pages share leads back to just one of them, whose answer may still be on its way.
+        first = chain[0]
+        return (
+            len(chain) > 1
+            and first.page.status not in _PERMANENT
+            and self._gate.seen.is_taken(target)
+            and self._has_new_cookies(first.request)
+        )
 
     def _come_back(self, chain: list[_Held], target: str) -> Iterator[Page | Request]:
         on_the_way = {held.page.redirect for held in chain if held.page.redirect} - {target}
