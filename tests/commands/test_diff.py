@@ -7,6 +7,7 @@ from tests.reports.written import SITE, page, write_crawl
 from tests.sites import Answer, Raw, html, text, until
 from webcrawler.reports.diff import diff
 from webcrawler.store.reader import open_crawl
+from webcrawler.store.records import Reason
 
 
 def changes(cli, origin=SITE):
@@ -124,6 +125,13 @@ def test_a_page_that_could_not_be_read_hides_what_lay_behind_it(cli, fields, opt
     write_crawl(cli.folder / "out", [built, page("/behind")], keywords="tea")
     write_crawl(cli.folder / "out", [page("/", body="Loading", **fields)], keywords="tea", **options)
     assert changes(cli) == expected
+
+
+def test_a_trap_hides_only_what_lies_behind_it(cli):
+    pages = [page("/", "/may", "/dropped"), page("/may", "/june"), page("/june"), page("/dropped")]
+    write_crawl(cli.folder / "out", pages)
+    write_crawl(cli.folder / "out", [page("/", "/may")], skipped_as=Reason.TRAP)
+    assert changes(cli) == {"removed": ["/dropped"], "links_removed": [["/", "/dropped"]]}
 
 
 def test_a_newly_linked_page_is_added_though_a_page_that_used_to_fail_links_there_too(cli):

@@ -19,8 +19,8 @@ def page(target, *links, body=None, **fields):
     return Page(SITE + target, links=[SITE + link for link in links], **fields), body
 
 
-def write_crawl(folder, pages, starts=("/",), **options):
-    """Store a finished crawl that fetched `pages` in that order. Other link targets are static files."""
+def write_crawl(folder, pages, starts=("/",), skipped_as=Reason.STATIC, **options):
+    """Store a finished crawl that fetched `pages` in that order. Other link targets are skipped."""
     writer = Writer(folder, "shape", Options.parse(options).public(), timedelta())
     number, packer = writer.urls.number, bodies.Packer()
     for item, body in pages:
@@ -32,7 +32,7 @@ def write_crawl(folder, pages, starts=("/",), **options):
         if item.keywords:
             writer.pages.add_hits(visit.ticket.id, item.keywords)
     for url in {link for item, _ in pages for link in item.links} - {item.url for item, _ in pages}:
-        writer.frontier.add(Ticket(url, number(url)), Reason.STATIC)
+        writer.frontier.add(Ticket(url, number(url)), skipped_as)
     for position, target in enumerate(starts):
         writer.frontier.add_start(number(SITE + target), position)
     writer.progress.started, writer.progress.pages = True, len(pages)

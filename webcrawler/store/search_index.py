@@ -4,7 +4,7 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -28,6 +28,7 @@ _SCHEMA = """
     CREATE TABLE page (id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, url TEXT NOT NULL, title TEXT);
     CREATE TABLE text (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
     CREATE VIRTUAL TABLE words USING fts5 (title, body, content = '', tokenize = "ascii tokenchars '+#'");
+    -- More memory before each write to disk, and so less merging.
     INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
 """
 _SEARCHABLE = """
@@ -146,7 +147,7 @@ def with_index(
         is_writable = all(os.access(each, os.W_OK) for each in (crawl.folder, path) if each.exists())
         # SQLite takes an empty name for a file of its own, which it deletes after use.
         name = path if is_writable else ""
-        with suppress(_UnusableError), closing(sqlite3.connect(name)) as db, _damage_noticed():
+        with _giving_up_on_damage(), closing(sqlite3.connect(name)) as db:
             if not is_writable and path.exists():
                 with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as kept:
                     kept.backup(db)
@@ -160,18 +161,13 @@ def with_index(
             return use(SearchIndex(db, crawl, spell))
 
 
-class _UnusableError(Exception):
-    pass
-
-
 @contextmanager
-def _damage_noticed() -> Iterator[None]:
+def _giving_up_on_damage() -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF in _DAMAGE:
-            raise _UnusableError from error
-        raise
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+            raise
 
 
 @contextmanager
