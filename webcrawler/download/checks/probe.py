@@ -90,10 +90,10 @@ class Probe:
         is_patient = method == "GET" and url in self._context.gate.scope
         try:
             response = await self._errands.fetch(url, method, body_prefix=0, dont_retry=not is_patient)
-        except IgnoreRequest as error:
-            return Check(
-                skipped=Reason.PRIVATE if isinstance(error, PrivateAddressError) else Reason.DENIED
-            ), None
+        except PrivateAddressError:
+            return Check(skipped=Reason.PRIVATE), None
+        except IgnoreRequest:  # by a user's own middleware
+            return Check(skipped=Reason.DENIED), None
         except Exception as error:
             self.timed_out = isinstance(error, DownloadTimeoutError)
             return Check(error=describe(error)), None
