@@ -1,1 +1,3 @@
 """The keyword service: its HTTP API and its web interface."""
+
+TOKEN_VARIABLE = "WEBCRAWLER_TOKEN"

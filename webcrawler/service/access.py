@@ -2,7 +2,7 @@
 
 import hmac
 import socket
-from collections.abc import Iterable
+from collections.abc import Collection
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers
@@ -10,7 +10,6 @@ from starlette.requests import HTTPConnection
 
 from webcrawler.web import urls
 
-TOKEN_VARIABLE = "WEBCRAWLER_TOKEN"
 COOKIE = "webcrawler_session"
 # Over plain HTTP a browser does not say who made a GET, and adds the cookie for the host's other ports too.
 _NEVER_BY_COOKIE = ("/stop", "/resetstatus")
@@ -23,12 +22,17 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def needs_token(host: str, names: Collection[str]) -> bool:
+    """Another name means that something, such as a proxy, lets others in."""
+    return bool(names) or not is_loopback(host)
+
+
 class Access:
     """The rules for a service that listens on `host`, and that users may also call by `names`."""
 
-    def __init__(self, host: str, token: str | None, names: Iterable[str] = ()) -> None:
+    def __init__(self, host: str, token: str | None, names: Collection[str] = ()) -> None:
         self._is_local = is_loopback(host)
-        if not (token or self._is_local):
+        if needs_token(host, names) and not token:
             raise ValueError("listening beyond loopback needs a token")
         self._token = token
         own_names = () if self._is_local else (host, socket.gethostname())

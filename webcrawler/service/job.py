@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -14,7 +13,8 @@ from pathlib import Path
 
 from webcrawler.errors import CrawlError
 from webcrawler.options import Options
-from webcrawler.service.access import TOKEN_VARIABLE
+from webcrawler.service import crawl_process
+from webcrawler.service.processes import start_module
 from webcrawler.store.history import progress_since
 from webcrawler.store.records import Progress, timestamp
 
@@ -46,14 +46,12 @@ class Job:
         self._kill_at: float | None = None
         self._ending: Phase | None = None
         self._messages = tempfile.TemporaryFile()  # noqa: SIM115 - closed when the process has ended
-        self._process = subprocess.Popen(
-            _command(options, folder),
-            bufsize=0,
-            env=_environment(options),
-            stdin=subprocess.PIPE,
+        self._process = start_module(
+            crawl_process.__name__,
+            _arguments(options, folder),
+            {"ROOT_URL": options.root_url or ""},  # where the process list does not show its password
             stdout=subprocess.DEVNULL,
             stderr=self._messages,
-            start_new_session=True,  # a terminal's Ctrl-C is for the service, which passes it on once
         )
         assert self._process.stdin
         self._wishes = self._process.stdin
@@ -77,7 +75,7 @@ class Job:
         if not self._is_draining:
             self._is_draining = True
             with suppress(BrokenPipeError, ValueError):  # it has ended, or is being interrupted
-                self._wishes.write(b"\n")
+                os.write(self._wishes.fileno(), b"\n")
 
     def interrupt(self) -> None:
         """Have the crawl stop now, so that it can be resumed."""
@@ -96,7 +94,8 @@ class Job:
                 self.progress = progress_since(self.folder, self._started_at) or self.progress
             if code is None and self._kill_at and time.monotonic() > self._kill_at:
                 os.killpg(self._process.pid, signal.SIGKILL)
-        with self._messages, self._wishes:
+        self._wishes.close()
+        with self._messages:
             if code == 0:
                 self._ending = Phase.FINISHED
             elif self._kill_at:
@@ -112,15 +111,9 @@ class Job:
         return lines[-1] if lines else f"The crawl's process ended with code {code}."
 
 
-def _command(options: Options, folder: Path) -> list[str]:
-    command = [sys.executable, "-P", "-m", "webcrawler.service.child", "crawl", "site", "-s", "VISIT_LOG=off"]
+def _arguments(options: Options, folder: Path) -> list[str]:
+    command = ["crawl", "site", "-s", "VISIT_LOG=off"]
     arguments = options.model_dump(mode="json", exclude_defaults=True, exclude={"root_url"})
     for name, value in (arguments | {"output": str(folder)}).items():
         command += ["-a", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     return command
-
-
-def _environment(options: Options) -> dict[str, str]:
-    """The URL travels here, where the process list does not show its password."""
-    inherited = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
-    return inherited | {"ROOT_URL": options.root_url or "", "PYTHONPATH": os.pathsep.join(sys.path)}

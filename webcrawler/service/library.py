@@ -26,7 +26,7 @@ class Library:
         for folder in self.folders():
             if self.name_of(folder) == name:
                 return folder
-        raise NotFound("There is no such crawl. It may have been moved or deleted.")
+        raise NotFound("No such crawl is stored. It has no page yet, or was moved or deleted.")
 
     def folder_for(self, options: Options) -> Path:
         """Where the command line would put this crawl."""

@@ -7,6 +7,7 @@ from webcrawler.errors import CrawlError
 from webcrawler.options import Options
 from webcrawler.service.refusals import BadRequest
 from webcrawler.store.reader import StoredCrawl
+from webcrawler.web.harmless import for_xml
 
 _A_CENTURY_IN_HOURS = 876_000.0
 
@@ -19,6 +20,8 @@ def parse_order(arguments: Mapping[str, Any], labels: Mapping[str, str]) -> Opti
         subject, colon, problem = str(error).partition(":")
         name = subject.removeprefix("Bad ")
         raise BadRequest(f"Bad {labels.get(name, name)}{colon}{problem}") from None
+    if any(for_xml(keyword) != keyword for keyword in options.keywords):
+        raise BadRequest("Bad keywords: one holds a control character, or half of a surrogate pair.")
     if "root_url" in arguments and not options.root_url:
         raise BadRequest(f"Bad {labels['root_url']}: say where to start, such as https://example.com/.")
     return options

@@ -26,8 +26,10 @@ class Runner:
                 raise BadRequest(f"Cannot start the crawl: {error.strerror}.") from None
 
     def stop(self, *, now: bool) -> None:
-        if job := self.job:
-            job.interrupt() if now else job.drain()
+        if (job := self.job) and now:
+            job.interrupt()
+        elif job:
+            job.drain()
 
     def reset(self) -> None:
         with self._lock:

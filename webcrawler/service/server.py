@@ -2,25 +2,26 @@
 
 import os
 import secrets
+import signal
 import socket
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
 
 import uvicorn
 
 from webcrawler.errors import CrawlError
-from webcrawler.service.access import TOKEN_VARIABLE, Access, is_loopback
+from webcrawler.service import TOKEN_VARIABLE
+from webcrawler.service.access import Access, needs_token
 from webcrawler.service.app import create_app
 
 
-def serve(host: str, port: int, data: Path, names: Iterable[str]) -> None:
+def serve(host: str, port: int, data: Path, names: Collection[str]) -> None:
     """Raises CrawlError where it cannot start."""
     if data.exists() and not data.is_dir():
         raise CrawlError(f"Bad --data: {data} is not a folder.")
     given_token = os.environ.get(TOKEN_VARIABLE)
-    token = given_token or (None if is_loopback(host) else secrets.token_urlsafe(24))
+    token = given_token or (secrets.token_urlsafe(24) if needs_token(host, names) else None)
     app = create_app(data, Access(host, token, names))
     with _listen(host, port) as listener:
         address = f"[{host}]" if ":" in host else host
@@ -28,11 +29,12 @@ def serve(host: str, port: int, data: Path, names: Iterable[str]) -> None:
         if token and not given_token:
             print(f"Its token is {token} (set {TOKEN_VARIABLE} to choose your own).")
         sys.stdout.flush()
-        # Reports run in threads. With Python's usual 5 ms turns, each would hold up the status many times.
+        # Screens are made in threads. With Python's usual 5 ms turns, each would hold up the status many times.
         sys.setswitchinterval(0.0005)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        # Once shut down, uvicorn raises the signal again. Let that end the process, busy threads and all.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from webcrawler.reports.audit.html import html_report
 from webcrawler.reports.exports import FORMATS
 from webcrawler.service.refusals import NotFound
+from webcrawler.service.slow_reports import audit_of
 from webcrawler.service.ui.rendering import render
-from webcrawler.service.ui.reports import audit_of
 from webcrawler.service.ui.shown import Shown
 
 router = APIRouter(prefix="/ui")
@@ -26,6 +27,11 @@ def download(crawl: Shown, format: str) -> StreamingResponse:
     if not (export := FORMATS.get(format)):
         raise NotFound("There is no such format.")
     return _attachment(export.file_name, export.media_type, export.stream(crawl.stored))
+
+
+@router.get("/audit.html")
+def audit_report(crawl: Shown) -> StreamingResponse:
+    return _attachment("audit.html", "text/html", html_report(crawl.stored, audit_of(crawl.stored)))
 
 
 @router.get("/audit.json")

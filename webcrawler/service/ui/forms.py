@@ -10,6 +10,7 @@ from webcrawler.options import Options
 from webcrawler.service.orders import parse_order
 from webcrawler.web import urls
 
+_PLAIN_FIELDS = ("keywords", "whole_words", "limit", "stop_after", "render", "check")
 _LABELS = {"root_url": "address", "limit": "page limit", "stop_after": "time limit", "render": "browser"}
 
 
@@ -22,15 +23,23 @@ Form = Annotated[dict[str, str], Depends(_fields)]
 
 def options_from(form: Form) -> Options:
     """The crawl that the start form asks for. It keeps to the start site unless `scope` says otherwise."""
-    arguments = {
-        name: form.get(name) for name in ("keywords", "whole_words", "limit", "stop_after", "render")
-    }
+    arguments = {name: form.get(name) for name in _PLAIN_FIELDS}
     arguments["root_url"] = form.get("url")
     if form.get("scope") == "any":
         arguments["hosts"] = "*"
     elif form.get("scope") == "section" and (url := urls.parse_typed(form.get("url", ""))):
         arguments["within"] = _section_of(url)
     return parse_order(arguments, _LABELS)
+
+
+def form_of(options: Options) -> Form:
+    """The start form, filled in so that a crawl that failed can be corrected."""
+    given = options.model_dump(include=set(_PLAIN_FIELDS), exclude_defaults=True)
+    form = {
+        name: ", ".join(value) if isinstance(value, tuple) else str(value) for name, value in given.items()
+    }
+    scope = "any" if "*" in options.hosts else "site" if options.within == "/" else "section"
+    return form | {"url": options.root_url or "", "scope": scope}
 
 
 def _section_of(url: str) -> str:

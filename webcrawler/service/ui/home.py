@@ -3,10 +3,11 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from webcrawler.service.job import Phase
 from webcrawler.service.orders import repeat_order, resuming
 from webcrawler.service.refusals import BadRequest, Conflict
 from webcrawler.service.state import Service
-from webcrawler.service.ui.forms import Form, options_from, without_password
+from webcrawler.service.ui.forms import Form, form_of, options_from, without_password
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import render
 from webcrawler.service.ui.shown import Shown, ShownCrawl
@@ -24,16 +25,20 @@ def _home(
 ) -> HTMLResponse:
     job = service.runner.job
     phase = job and job.phase  # before the list is read, so that a crawl shown as ended is in it
-    crawls = [ShownCrawl(service.library, history) for history in service.library.histories()]
+    crawls = [ShownCrawl(service.library, history[-1]) for history in service.library.histories()]
     crawls.sort(key=lambda crawl: crawl.stored.started_at, reverse=True)
+    job_crawl = next((crawl for crawl in crawls if job and crawl.stored.folder == job.folder), None)
+    is_running = phase in (Phase.RUNNING, Phase.DRAINING, Phase.INTERRUPTING)
     return render(
         "home.html",
         refusal.status_code if refusal else 200,
         job=job,
         phase=phase,
-        job_crawl=next((crawl for crawl in crawls if job and crawl.stored.folder == job.folder), None),
-        crawls=Part(crawls, at),
-        form=without_password(form),
+        job_crawl=job_crawl,
+        job_name=job and service.library.name_of(job.folder),
+        crawls=Part([crawl for crawl in crawls if not (is_running and crawl is job_crawl)], at),
+        is_running=is_running,
+        form=without_password(form or (form_of(job.options) if job and job.error else {})),
         problem=refusal and refusal.detail,
     )
 

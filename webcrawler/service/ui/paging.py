@@ -7,7 +7,7 @@ from fastapi import Query
 
 Item = TypeVar("Item")
 #: A place in a list, as a request names it.
-Position = Annotated[int, Query(ge=0)]
+Position = Annotated[int, Query(ge=0, lt=2**31)]
 
 
 class Part(Generic[Item]):

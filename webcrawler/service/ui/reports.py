@@ -1,44 +1,19 @@
 """The screens that ask a stored crawl what the commands ask it: overview, search, audit and changes."""
 
-from collections.abc import Sequence
-
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from webcrawler.reports.audit import MEANINGS, Audit, Kind, audit
+from webcrawler.reports.audit import MEANINGS, Kind
 from webcrawler.reports.audit.remarks import caveats, verdict
-from webcrawler.reports.diff import Diff, diff
 from webcrawler.reports.search import Hit, search
-from webcrawler.service.cache import cached_by_state
+from webcrawler.service.slow_reports import CHANGE_HEADINGS, audit_of, changes_of, prepare_search
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import render
 from webcrawler.service.ui.shown import Shown, labels_of
-from webcrawler.store.reader import StoredCrawl
 
 router = APIRouter(prefix="/ui")
 
 _RESULTS_AT_ONCE = 20
-_CHANGES = {
-    "added": "Pages added",
-    "removed": "Pages removed",
-    "changed": "Text changed",
-    "status_changed": "Status changed",
-    "links_added": "Links added",
-    "links_removed": "Links removed",
-    "keywords_added": "Keywords added",
-    "keywords_removed": "Keywords removed",
-}
-
-
-@cached_by_state(most=4)
-def audit_of(crawl: StoredCrawl) -> Audit:
-    return audit(crawl)
-
-
-@cached_by_state(most=4)
-def _changes_of(crawl: StoredCrawl) -> tuple[Diff, dict[str, Sequence[object]]]:
-    found = diff(crawl)
-    return found, {kind: entries for kind in _CHANGES if (entries := list(getattr(found, kind)))}
 
 
 @router.get("/overview")
@@ -50,6 +25,8 @@ def overview(crawl: Shown) -> HTMLResponse:
 @router.get("/search")
 def search_pages(crawl: Shown, q: str = "", at: Position = 0) -> HTMLResponse:
     at -= at % _RESULTS_AT_ONCE
+    if q:
+        prepare_search(crawl.stored)
     found = search(crawl.stored, q, _RESULTS_AT_ONCE, at)
     return render(
         "search.html",
@@ -85,17 +62,18 @@ def audit_site(crawl: Shown, kind: Kind | None = None, at: Position = 0) -> HTML
 
 @router.get("/changes")
 def changes(crawl: Shown, kind: str = "", at: Position = 0) -> HTMLResponse:
-    if not crawl.stored.previous():
+    if not (previous := crawl.stored.previous()):
         return render("changes.html", crawl=crawl, diff=None)
-    found, by_kind = _changes_of(crawl.stored)
+    found = changes_of(crawl.stored)
+    by_kind = found.by_kind
     kind = kind if kind in by_kind else next(iter(by_kind), "")
     return render(
         "changes.html",
         crawl=crawl,
         labels=labels_of(crawl.stored),
         diff=found,
-        headings=_CHANGES,
-        by_kind=by_kind,
+        previous=previous,
+        headings=CHANGE_HEADINGS,
         kind=kind,
         entries=Part(by_kind.get(kind, []), at),
     )

@@ -9,9 +9,9 @@ from webcrawler.service.cache import cached_by_state
 from webcrawler.service.library import Library
 from webcrawler.service.orders import can_repeat
 from webcrawler.service.state import Service
-from webcrawler.store.history import open_history, page_labels
+from webcrawler.store.history import page_labels
 from webcrawler.store.lock import is_being_crawled
-from webcrawler.store.reader import StoredCrawl
+from webcrawler.store.reader import StoredCrawl, open_crawl
 
 State = Literal["running", "interrupted", "partial", "complete"]
 
@@ -21,9 +21,8 @@ labels_of = cached_by_state(most=4)(page_labels)
 class ShownCrawl:
     """A folder's newest crawl. Only `stored` needs the folder to be open."""
 
-    def __init__(self, library: Library, history: list[StoredCrawl]) -> None:
-        self.history = history
-        self.stored = crawl = history[-1]
+    def __init__(self, library: Library, crawl: StoredCrawl) -> None:
+        self.stored = crawl
         self.name = library.name_of(crawl.folder)
         self.url: str = crawl.options["start_url"]
         self.site = self.url.partition("//")[2].removesuffix("/")
@@ -40,8 +39,8 @@ def _state_of(crawl: StoredCrawl) -> State:
 
 
 def _open_named(crawl: str, service: Service) -> Iterator[ShownCrawl]:
-    with open_history(service.library.folder_named(crawl)) as history:
-        yield ShownCrawl(service.library, history)
+    with open_crawl(service.library.folder_named(crawl)) as stored:
+        yield ShownCrawl(service.library, stored)
 
 
 #: The crawl that the query's `crawl` names.

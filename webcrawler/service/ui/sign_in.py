@@ -3,7 +3,8 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from webcrawler.service.access import COOKIE, TOKEN_VARIABLE
+from webcrawler.service import TOKEN_VARIABLE
+from webcrawler.service.access import COOKIE
 from webcrawler.service.guard import SIGN_IN
 from webcrawler.service.state import Service
 from webcrawler.service.ui.forms import Form

@@ -46,22 +46,33 @@ async function unfold(link) {
   if (hadFocus) find("a", rows[0]).focus();
 }
 
-/** Scroll the tabs and the list of pages, and not the window, to their current item. */
+/** Scroll the list of pages, and not the window, to the page that is open. */
 function revealCurrent() {
-  for (const item of document.querySelectorAll(":is(.tabs, .hit-pages ol) [aria-current]")) {
-    const list = item.closest(".tabs, ol");
-    list.scrollTo(item.offsetLeft - list.clientWidth / 3, item.offsetTop - list.clientHeight / 3);
-  }
+  const list = find(".hit-pages ol");
+  list?.scrollTo(0, find("[aria-current]", list).offsetTop - list.clientHeight / 3);
+}
+
+/** The first audit or search of a large crawl takes seconds, during which the old screen stays. */
+function explainWait() {
+  const timer = setTimeout(() => (find("#working").hidden = false), 700);
+  addEventListener("pagehide", () => {
+    clearTimeout(timer);
+    find("#working").hidden = true;
+  });
 }
 
 const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
 
 document.addEventListener("click", (event) => {
+  if (hasModifier(event)) return;
+  if (event.target.closest("[data-may-be-slow] a")) explainWait();
   const link = event.target.closest("[data-step], [data-unfold]");
-  if (!link || hasModifier(event)) return;
+  if (!link) return;
   event.preventDefault();
   ("step" in link.dataset ? step : unfold)(link);
 });
+
+find("form[data-may-be-slow]")?.addEventListener("submit", explainWait);
 
 document.addEventListener("keydown", (event) => {
   if (hasModifier(event) || event.target.matches("input, select")) return;
