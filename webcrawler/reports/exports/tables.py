@@ -48,7 +48,7 @@ def links(graph: Graph) -> Iterator[bytes]:
     crawl = graph.crawl
 
     # URLs are most of the file, and few are distinct, so each is made a cell once.
-    @lru_cache(maxsize=50_000)
+    @lru_cache(maxsize=200_000)
     def cell(url_id: int) -> bytes:
         return _lines([(crawl.url(url_id), "")]).removesuffix(b"\r\n")
 
