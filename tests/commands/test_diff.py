@@ -92,6 +92,18 @@ def test_pages_behind_an_unreachable_robots_txt_or_sitemap_are_not_removed(cli, 
     assert "Not counted as removed: 5 pages" in cli.run("diff", "out").stdout
 
 
+def test_of_two_sitemaps_the_failing_one_removes_nothing_and_the_other_does(cli, serve):
+    site = serve({"/robots.txt": text("Sitemap: /one.txt\nSitemap: /two.txt"), ...: html()})
+    site.routes |= {"/one.txt": text(site.url("/a")), "/two.txt": text(site.url("/b"))}
+    cli.crawl(site.url())
+    site.routes["/two.txt"] = Answer(status=500)
+    cli.crawl(site.url(), RETRY_TIMES=0)
+    assert changes(cli) == {}
+    site.routes |= {"/one.txt": text(site.url("/b")), "/two.txt": Answer(status=404)}
+    cli.crawl(site.url())
+    assert changes(cli)["removed"] == [site.url("/a")]
+
+
 def test_an_interrupted_crawl_removes_nothing_and_is_passed_over_once_abandoned(cli, serve):
     site = serve(chain_of_pages())
     cli.crawl(site.url())

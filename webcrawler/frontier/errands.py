@@ -13,12 +13,11 @@ from twisted.python.failure import Failure
 from webcrawler import meta
 from webcrawler.context import context_of
 from webcrawler.download.headers import header_text
+from webcrawler.store.checks import MOST_REDIRECTS
 from webcrawler.web import urls
 
 # Scheduling a request is the only public way to wake the engine. This one goes nowhere.
 WAKE_UP = Request("about:blank", dont_filter=True)
-
-_MOST_REDIRECTS = 20
 
 
 class Errands:
@@ -49,7 +48,7 @@ class Errands:
 
     async def follow(self, url: str, method: str = "GET", **request_meta: Any) -> Response:
         """Like `fetch`, to the end of any redirects."""
-        for _ in range(_MOST_REDIRECTS):
+        for _ in range(MOST_REDIRECTS):
             response = await self.fetch(url, method, **request_meta)
             location = response.headers.get("Location")
             if not location or not 300 <= response.status < 400:

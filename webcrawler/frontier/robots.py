@@ -5,7 +5,7 @@ from typing import Any
 from webcrawler import meta
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.frontier.errands import Errands, TooManyRedirectsError
-from webcrawler.frontier.queues import RobotsVerdict
+from webcrawler.frontier.queues import Host, RobotsVerdict
 from webcrawler.web.robots import MAX_ROBOTS_BYTES, RobotsRules
 
 # One byte more than is read shows that the last line was cut.
@@ -14,6 +14,15 @@ _REQUEST_META: dict[str, Any] = {
     "download_maxsize": 2 * MAX_ROBOTS_BYTES,
     meta.IMPATIENT: True,
 }
+
+
+async def learn_robots(errands: Errands, host: Host, user_agent: str) -> RobotsVerdict:
+    """The verdict on a host that is to be obeyed, which from now on keeps its `Crawl-delay`."""
+    if not host.robots:
+        host.robots = await fetch_robots(errands, host.origin, user_agent)
+        if host.robots.rules and host.robots.rules.crawl_delay:
+            host.pace.floor = max(host.pace.floor, host.robots.rules.crawl_delay)
+    return host.robots
 
 
 async def fetch_robots(errands: Errands, origin: str, user_agent: str) -> RobotsVerdict:

@@ -14,7 +14,7 @@ from webcrawler import meta
 from webcrawler.context import context_of
 from webcrawler.frontier.errands import WAKE_UP, Errands
 from webcrawler.frontier.queues import Host
-from webcrawler.frontier.robots import fetch_robots
+from webcrawler.frontier.robots import learn_robots
 from webcrawler.spiders.requests import PageRequests
 from webcrawler.store.records import Ticket
 from webcrawler.web import urls
@@ -151,9 +151,7 @@ class HostScheduler(BaseScheduler):
 
     def _await_robots(self, host: Host) -> None:
         async def learn_rules() -> None:
-            host.robots = await fetch_robots(self._errands, host.origin, self._context.user_agent)
-            if host.robots.rules and host.robots.rules.crawl_delay:
-                host.pace.floor = max(host.pace.floor, host.robots.rules.crawl_delay)
+            await learn_robots(self._errands, host, self._context.user_agent)
             del self._awaiting_robots[host]
             self._queues.line_up(host)
             self._errands.wake_engine()

@@ -10,7 +10,7 @@ from scrapy.exceptions import DownloadCancelledError
 from webcrawler.context import context_of
 from webcrawler.download.errors import describe
 from webcrawler.frontier.errands import Errands
-from webcrawler.frontier.robots import fetch_robots
+from webcrawler.frontier.robots import fetch_robots, learn_robots
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 from webcrawler.web.sitemaps import MAX_SITEMAP_BYTES, TOO_LARGE, Sitemap, SitemapError, parse_sitemap
@@ -20,6 +20,10 @@ logger = logging.getLogger(__name__)
 _MOST_NESTING = 5
 _MOST_SITEMAPS = 50_000  # for each host: as many as one index may list
 _AT_ONCE = 8
+
+
+class _GoneError(SitemapError):
+    """Unlike other failures, it hides nothing: the site no longer lists those pages."""
 
 
 class SitemapReader:
@@ -43,7 +47,10 @@ class SitemapReader:
     async def _read_host(self, origin: str) -> None:
         """Level by level, so that an index is always met at its least depth."""
         host = self._context.queues.host(origin)
-        robots = host.robots or await fetch_robots(self._errands, origin, self._context.user_agent)
+        if self._context.gate.obeys_robots:
+            robots = await learn_robots(self._errands, host, self._context.user_agent)
+        else:  # only for its Sitemap lines
+            robots = await fetch_robots(self._errands, origin, self._context.user_agent)
         named = robots.rules.sitemaps if robots.rules else []
         level = self._new(named or [f"{origin}/sitemap.xml"])
         room = _MOST_SITEMAPS
@@ -88,6 +95,7 @@ class SitemapReader:
         try:
             sitemap = await self._fetch(url, is_guess=is_guess)
         except Exception as error:
+            self._context.progress.sitemap_failed |= not isinstance(error, _GoneError)
             _leave_out(url, str(error) if isinstance(error, SitemapError) else describe(error))
             return []
         for page in sitemap.pages:
@@ -104,7 +112,9 @@ class SitemapReader:
             return await asyncio.to_thread(parse_sitemap, response.body, response.url)
         if is_guess and response.status < 500 and response.status != 429:
             return Sitemap()
-        raise SitemapError(f"it answered {response.status}")
+        raise (_GoneError if response.status in (404, 410) else SitemapError)(
+            f"it answered {response.status}"
+        )
 
 
 def _leave_out(url: str, problem: str) -> None:

@@ -105,8 +105,8 @@ class _View:
         """Its pages that `other` lacks and may have missed: they lie behind what that could not read."""
         missing = self.pages.keys() - other.pages.keys()
         waiting = self.pages.keys() & other.closed
-        if not other.listed:  # it read no sitemap
-            waiting.update(url_id for url_id in self.listed & missing if url_id not in but)
+        if not other.listed or other.crawl.progress.sitemap_failed:
+            waiting.update(url_id for url_id in (self.listed & missing) - other.listed if url_id not in but)
         unvisited = {url_id for url_id in missing - waiting if url_id not in but}
         hidden = waiting & missing
         while waiting and unvisited:

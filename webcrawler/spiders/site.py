@@ -21,6 +21,7 @@ from webcrawler.download.browser.settings import check_browser_settings
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
+from webcrawler.extract.extraction import Extraction
 from webcrawler.feeds.resume import prepare_refill
 from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.items import Page
@@ -52,7 +53,9 @@ class SiteSpider(CrawlSpider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         """Check the arguments and take the folder, before Scrapy opens any feed. Raises CrawlError."""
-        own = {name: arguments.pop(name) for name in list(arguments) if cls._is_attribute(name)}
+        own = {
+            name: arguments.pop(name) for name, value in list(arguments.items()) if cls._is_own(name, value)
+        }
         options = Options.parse(arguments)
         check_browser_settings(crawler.settings)
         spider = super().from_crawler(crawler, *args, **own)
@@ -63,12 +66,12 @@ class SiteSpider(CrawlSpider):
         return spider
 
     @classmethod
-    def _is_attribute(cls, name: str) -> bool:
-        """Arguments from scrapyd, and those that a subclass has as attributes, are not the crawl's."""
+    def _is_own(cls, name: str, value: Any) -> bool:
+        """Arguments from scrapyd or `Crawler`, and a subclass's own attributes, are not the crawl's."""
         is_subclass_own = (
             hasattr(cls, name) and not hasattr(SiteSpider, name) and name not in Options.model_fields
         )
-        return is_subclass_own or name in ("_job", "_version", "start_urls", "extraction")
+        return is_subclass_own or isinstance(value, Extraction) or name in ("_job", "_version", "start_urls")
 
     @property
     def guard(self) -> AddressGuard:

@@ -109,4 +109,5 @@ class Progress:
     adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
     pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
     sitemaps_read: bool = False
+    sitemap_failed: bool = False
     concluded: bool = False  # nothing more is fetched: only the results are left to write

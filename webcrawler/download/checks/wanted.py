@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 from webcrawler.context import CrawlContext
 from webcrawler.frontier.errands import Errands
-from webcrawler.frontier.robots import fetch_robots
+from webcrawler.frontier.robots import learn_robots
 from webcrawler.reading.messages import Job
 from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage, stored_headers, stored_page
@@ -86,11 +86,5 @@ class WantedUrls:
 
     async def _robots_allow(self, url: str) -> bool:
         host = self._context.queues.host_of(url)
-        if not host.robots:  # as after a resume
-            async with self._reading_robots:
-                host.robots = host.robots or await fetch_robots(
-                    self._errands, host.origin, self._context.user_agent
-                )
-        if host.robots.rules and host.robots.rules.crawl_delay:
-            host.pace.floor = max(host.pace.floor, host.robots.rules.crawl_delay)
-        return host.robots.allows(url)
+        async with self._reading_robots:  # which is unknown after a resume
+            return (await learn_robots(self._errands, host, self._context.user_agent)).allows(url)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console
 from rich.text import Text
 
 from webcrawler.reports.audit.findings import MEANINGS, Audit, Finding, Kind
 from webcrawler.reports.audit.remarks import caveats, one_and_others, verdict
+from webcrawler.reports.terminal import AnswerConsole
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.harmless import for_terminal
 from webcrawler.wording import counted
@@ -18,7 +18,7 @@ _LONGEST_LINE = 300
 
 
 def print_audit(crawl: StoredCrawl, audit: Audit, report: Path | None) -> None:
-    console = Console(soft_wrap=True)  # a URL that is folded can be neither clicked nor searched for
+    console = AnswerConsole()
     for line in _lines(crawl, audit, report):
         console.print(line)
 
