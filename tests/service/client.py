@@ -46,7 +46,7 @@ class Client:
     def submit(self, target, **fields):
         return self.send("POST", target, urlencode(fields))
 
-    def order(self, headers=None, **body):
+    def order(self, headers=None, /, **body):
         return self.send(
             "POST", "/crawler", json.dumps(body), {"Content-Type": "application/json", **(headers or {})}
         )

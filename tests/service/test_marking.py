@@ -14,7 +14,7 @@ URL = "http://site.test/shop/page"
 HTML = "text/html; charset=utf-8"
 
 WORDS = ["te", "a", "tea", "TEA", "t", "e", "\u0301", "é", "ß", "ss", "İ", "i", "ﬁ", "’", "'", "\u00ad", "茶"]
-WORDS += ["\u1112", "\u1161", "\u11ab", "한", " ", " ", "\n", "&nbsp;", "&lt;"]
+WORDS += [" \u200b ", "\u1112", "\u1161", "\u11ab", "한", " ", " ", "\n", "&nbsp;", "&lt;"]
 TAGS = ["<b>", "</b>", "<a href=x>", "</a>", "<p>", "</p>", "<br>", "<li>", "<mark>", "</mark>", "<!--tea-->"]
 TAGS += ["<script>tea</script>", "<i hidden>tea</i>", "<img alt=tea>", "<ruby>t<rt>tea</rt></ruby>"]
 TAGS += ["<textarea>tea</textarea>", "<select><option>tea</select>", "<svg><text>tea</text></svg>"]

@@ -29,7 +29,7 @@ def serve(host: str, port: int, data: Path, names: Collection[str]) -> None:
         if token and not given_token:
             print(f"Its token is {token} (set {TOKEN_VARIABLE} to choose your own).")
         sys.stdout.flush()
-        # Screens are made in threads. With Python's usual 5 ms turns, each would hold up the status many times.
+        # Screens are made in threads, and Python's usual turns of 5 ms would hold up the status.
         sys.setswitchinterval(0.0005)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
         # Once shut down, uvicorn raises the signal again. Let that end the process, busy threads and all.

@@ -78,10 +78,13 @@ def _runs(root: Element) -> Iterator[Run]:
 def _sources(text: str) -> list[Span]:
     """For each character of the text as it is matched, the part of `text` that it came from."""
     sources: list[Span] = []
-    for number, word in enumerate(re.finditer(r"\S+", text)):
+    needs_space = False
+    for word in re.finditer(r"\S+", text):
         start, end = word.span()
-        if number:
+        if needs_space:
             sources.append((start - 1, start))
+        # The spaces on both sides of a word of invisible characters are matched as one.
+        needs_space = bool(fold(word[0])) or not sources
         if word[0].isascii():
             sources += zip(range(start, end), range(start + 1, end + 1), strict=True)
             continue
