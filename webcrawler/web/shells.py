@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import accumulate, islice
 
 import turbohtml
 from turbohtml import DocumentFragment, Element, Text
@@ -65,6 +65,8 @@ def is_shell(tree: turbohtml.Document) -> bool:
         content = survey.measure(body)
     except _HasContentError:
         return False
+    if content and not (survey.has_empty_mount or survey.gaps or survey.has_placeholders):
+        return False
     if not (scripts := tree.select(_SCRIPTS)):
         return False
     if survey.has_empty_mount or (survey.has_placeholders and tree.select_one(_TEMPLATE_ATTRIBUTES)):
@@ -79,11 +81,12 @@ def is_shell(tree: turbohtml.Document) -> bool:
 def _plainly_has_content(tree: turbohtml.Document) -> bool:
     """A short cut for most ordinary pages, at a fraction of the survey's cost."""
     for element in islice(tree.iter_elements(_PROSE_TAGS), _GLANCES):
-        if sum(map(len, islice(element.stripped_strings, _GLANCES**2))) >= _ENOUGH_TEXT:
-            if element.closest(_MAYBE_NOT_CONTENT):
-                continue
-            if not next(element.iter_elements(_NOT_CONTENT_TAGS), None):
-                return True
+        if (
+            any(length >= _ENOUGH_TEXT for length in accumulate(map(len, element.stripped_strings)))
+            and not next(element.iter_elements(_NOT_CONTENT_TAGS), None)
+            and not element.closest(_MAYBE_NOT_CONTENT)
+        ):
+            return True
     return False
 
 
