@@ -31,7 +31,9 @@ def download(crawl: Shown, format: str) -> StreamingResponse:
 
 @router.get("/audit.html")
 def audit_report(crawl: Shown) -> StreamingResponse:
-    return _attachment("audit.html", "text/html", html_report(crawl.stored, audit_of(crawl.stored)))
+    """A file to save. It has a script of its own, so it is never a page of this origin."""
+    report = html_report(crawl.stored, audit_of(crawl.stored))
+    return _attachment("audit.html", "application/octet-stream", report)
 
 
 @router.get("/audit.json")
