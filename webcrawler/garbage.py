@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+def collect_seldom() -> None:
+    """What is loaded by now lives to the end, and a crawl makes few cycles."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+
+
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
-    """What is loaded before a crawl outlives it, and a crawl makes few cycles."""
+    """The same for a while, in a process that is not ours."""
     thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    collect_seldom()
     try:
         yield
     finally:

@@ -12,7 +12,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
 
 from webcrawler.errors import CrawlError
-from webcrawler.garbage import collecting_seldom
+from webcrawler.garbage import collect_seldom
 from webcrawler.setting_checks import check_log_settings
 from webcrawler.web.harmless import for_terminal
 
@@ -81,6 +81,7 @@ class Command(crawl.Command):
     def _crawl(self, spider_name: str, arguments: dict[str, Any]) -> Crawler:
         assert self.settings is not None
         check_log_settings(self.settings)
+        collect_seldom()
         process = self.crawler_process = _PromptProcess(self.settings)
         if spider_name not in (known := process.spider_loader.list()):
             raise CrawlError(
@@ -89,8 +90,7 @@ class Command(crawl.Command):
         crawler = self._create_crawler(spider_name)
         crawling = process.crawl(crawler, **arguments)
         signal.signal(signal.SIGUSR1, lambda *_: _stop_queueing(crawler))
-        with collecting_seldom():
-            process.start()
+        process.start()
         context = getattr(crawler.spider, "context", None)
         if context:
             context.close()

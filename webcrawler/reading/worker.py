@@ -1,12 +1,12 @@
 """The reading process: jobs come in on standard input, a socket, and readings go back on it."""
 
-import gc
 import pickle
 import signal
 import socket
 import sys
 from contextlib import suppress
 
+from webcrawler.garbage import collect_seldom
 from webcrawler.reading.messages import Job, Reading
 from webcrawler.reading.page import PageReader
 
@@ -18,8 +18,7 @@ def main() -> None:
     with socket.socket(fileno=sys.stdin.fileno()) as channel, suppress(EOFError, OSError, pickle.PickleError):
         jobs = channel.makefile("rb", buffering=1 << 18)
         reader = PageReader(pickle.load(jobs))
-        gc.freeze()
-        gc.set_threshold(50_000)
+        collect_seldom()
         while True:
             answer = pickle.dumps(tuple(_read(reader, Job(*pickle.load(jobs)))))
             channel.sendall(len(answer).to_bytes(4) + answer)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from webcrawler.child import Child
 from webcrawler.errors import CrawlError
-from webcrawler.garbage import collecting_seldom
+from webcrawler.garbage import collect_seldom
 from webcrawler.store.contents import StoredPage, stored_page
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
@@ -62,8 +62,9 @@ def _read_side_by_side(
 def main() -> None:
     """The second process."""
     channel = socket.socket(fileno=sys.stdin.fileno())
-    with channel, channel.makefile("rb") as batches, collecting_seldom(), suppress(EOFError, ConnectionError):
+    with channel, channel.makefile("rb") as batches, suppress(EOFError, ConnectionError):
         read = pickle.load(batches)
+        collect_seldom()
         while True:
             channel.sendall(pickle.dumps(list(_read_here(pickle.load(batches), read))))
 

@@ -35,9 +35,10 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
         version = _format_of(path) if path.exists() else 0
         db = sqlite3.connect(path, timeout=30, check_same_thread=False)
         if version == 0:
+            db.execute("PRAGMA synchronous = OFF")  # an empty file has nothing to lose
             db.executescript("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")
         # With a write-ahead log, readers never wait, and a power cut can lose commits but do no damage.
-        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000")
         for number, name in enumerate(MIGRATIONS[version:], version + 1):
             script = files(__package__).joinpath(name).read_text(encoding="utf-8")
             marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"

@@ -14,7 +14,7 @@ from webcrawler.download.browser.calls import Answer, Call
 from webcrawler.download.headers import header_text
 from webcrawler.frontier.errands import Errands, TooManyRedirectsError
 from webcrawler.frontier.queues import Host
-from webcrawler.frontier.robots import fetch_robots
+from webcrawler.frontier.robots import learn_robots
 from webcrawler.web import urls
 
 _MOST_REDIRECTS = 20
@@ -109,9 +109,7 @@ class Network:
 
     async def _await_robots(self, host: Host) -> None:
         async def learn_rules() -> None:
-            host.robots = await fetch_robots(self._errands, host.origin, self._context.user_agent)
-            if host.robots.rules and host.robots.rules.crawl_delay:
-                host.pace.floor = max(host.pace.floor, host.robots.rules.crawl_delay)
+            await learn_robots(self._errands, host, self._context.user_agent)
             del self._reading_robots[host]
 
         if host not in self._reading_robots:
