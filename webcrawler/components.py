@@ -12,6 +12,7 @@ from scrapy.utils.python import without_none_values
 from webcrawler import settings as project_settings
 
 _REPLACED = {
+    "DOWNLOADER": "webcrawler.download.downloader.DirectDownloader",
     "DUPEFILTER_CLASS": "webcrawler.frontier.dupefilter.IdentityDupeFilter",
     "LOG_FORMATTER": "webcrawler.log_formatter.QuietLogFormatter",
     "SCHEDULER": "webcrawler.frontier.scheduler.HostScheduler",

@@ -42,6 +42,12 @@ def context_of(crawler: Crawler) -> "CrawlContext":
     return cast("CrawlContext", cast("Any", crawler.spider).context)
 
 
+def _shaping_settings(settings: BaseSettings) -> dict[str, int]:
+    """Those that decide which pages are fetched, where they are not at their defaults."""
+    off = {name: False for name in ("ROBOTSTXT_OBEY", "TRAPS_ENABLED") if not settings.getbool(name)}
+    return {**off, "DEPTH_LIMIT": depth} if (depth := settings.getint("DEPTH_LIMIT")) else {**off}
+
+
 class CrawlContext:
     """Making one checks all input, and only then takes the folder. Raises CrawlError."""
 
@@ -69,10 +75,17 @@ class CrawlContext:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._is_closed = False
 
+        # All that shapes the results, and is safe to store.
+        description = options.public() | {
+            "start_url": self.starts.first,
+            "spider": spider.name,
+            "extractors": self.extraction.names,
+            "settings": _shaping_settings(settings),
+        }
         self.store = Writer(
             options.output or self.starts.default_folder,
-            self._shape(settings, spider.name),
-            options.public() | {"start_url": self.starts.first},
+            self._shape(description),
+            description,
             resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
         )
         self.progress = self.store.progress
@@ -82,18 +95,10 @@ class CrawlContext:
         scope = Scope(origins, options.hosts, options.within)
         self.gate = Gate(options, settings, scope, self.credentials, self.store, self.queues)
 
-    def _shape(self, settings: BaseSettings, spider_name: str) -> str:
-        """A hash of all that shapes the results. With credentials in it, it is slow to guess at."""
-        arguments = {
-            name: value for name, value in self.options.public().items() if name not in _HOUSEKEEPING
-        }
-        shaping = [
-            settings.getint("DEPTH_LIMIT"),
-            *map(settings.getbool, ("ROBOTSTXT_OBEY", "TRAPS_ENABLED")),
-        ]
-        public = orjson.dumps(
-            [spider_name, arguments, shaping, self.extraction.names], option=orjson.OPT_SORT_KEYS
-        )
+    def _shape(self, description: dict[str, Any]) -> str:
+        """The hash that a resume must match. With credentials in it, it is slow to guess at."""
+        shaping = {name: value for name, value in description.items() if name not in _HOUSEKEEPING}
+        public = orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS)
         secret = self.starts.digest.encode() + self.credentials.secret
         return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if self.credentials else 1).hex()
 

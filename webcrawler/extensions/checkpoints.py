@@ -8,6 +8,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webcrawler.extensions.base import CrawlExtension
+from webcrawler.store import database
 
 _INTERVAL = 0.5
 _SAVE_TRAPS_EVERY = 4
@@ -30,6 +31,7 @@ class Checkpoints(CrawlExtension):
         for number in count():
             await asyncio.sleep(_INTERVAL)
             self._save(with_traps=number % _SAVE_TRAPS_EVERY == 0)
+            await asyncio.to_thread(database.checkpoint, self.context.store.path)
 
     def _save(self, *, with_traps: bool) -> None:
         context, progress = self.context, self.context.progress

@@ -19,6 +19,8 @@ from webcrawler.spiders.requests import PageRequests
 from webcrawler.store.records import Ticket
 from webcrawler.web import urls
 
+_MOST_UNREAD = 50
+
 
 class HostScheduler(BaseScheduler):
     """Whatever has to wait does so here, where it holds no download slot and so holds up no other host."""
@@ -35,8 +37,7 @@ class HostScheduler(BaseScheduler):
         concurrency = crawler.settings.getint("CONCURRENT_REQUESTS") or 1000
         per_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._per_host = per_host if per_host < concurrency else None
-        # Enough to keep the reading process busy. More would let downloads run away from a slow extractor.
-        self._most_unread = 2 * concurrency + 8
+        self._most_in_hand = 2 * concurrency + 8
         self._most_robots = concurrency + 100
         self._busy_hosts: set[Host] = set()
         self._awaiting_robots: dict[Host, asyncio.Task[None]] = {}
@@ -121,8 +122,11 @@ class HostScheduler(BaseScheduler):
         return None
 
     def _may_start_a_page(self) -> bool:
+        """Downloads must not run away from a slow extractor, nor stop while one huge page is parsed."""
         scraping = self._crawler.engine.scraper.slot
-        return self._gate.allowance > 0 and (not scraping or len(scraping.active) < self._most_unread)
+        in_hand = len(scraping.active) if scraping else 0
+        unread = min(self._context.reader.backlog, _MOST_UNREAD)
+        return self._gate.allowance > 0 and in_hand - unread < self._most_in_hand
 
     def _start(self, ticket: Ticket, host: Host, now: float) -> Request | None:
         if not self._gate.lets_out(ticket, host):

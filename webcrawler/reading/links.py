@@ -1,12 +1,17 @@
 """From a page's hrefs to the identities that it links to."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
 from webcrawler.web import urls
 from webcrawler.web.document import Document
 
-_CACHED_HREFS = 50_000
+_CACHED_HREFS = 30_000
+_LONGEST_CACHED = 300
+# The URL parser leaves such a fragment as it is, so the hrefs that differ only in it are resolved once.
+_PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]+")
 
 
 class Link(NamedTuple):
@@ -15,11 +20,11 @@ class Link(NamedTuple):
 
 
 class LinkResolver:
-    """Resolves hrefs, remembering them by folder: the pages of one folder mostly share their links."""
+    """Resolves hrefs and remembers them, since the pages of a site, and more so of a folder, share links."""
 
     def __init__(self, ignore_params: Collection[str] = ()) -> None:
         self._ignore_params = ignore_params
-        self._folders: dict[tuple[str, str | None], dict[str, Link]] = {}
+        self._known: defaultdict[tuple[str, str | None], dict[str, Link]] = defaultdict(dict)
         self._cached = 0
 
     def link(self, url: str | None) -> Link | None:
@@ -33,20 +38,33 @@ class LinkResolver:
     def resolve(self, document: Document, hrefs: list[str]) -> list[Link | None]:
         """The link that each of a document's hrefs makes, or None."""
         if self._cached > _CACHED_HREFS:
-            self._folders.clear()
+            self._known.clear()
             self._cached = 0
         base = document.base.href.partition("#")[0].partition("?")[0]
-        known = self._folders.setdefault((base.rpartition("/")[0], document.query_codec), {})
-        links = list(map(known.get, hrefs))
-        for position, link in enumerate(links):
-            if link is None:
-                url = document.resolve(hrefs[position])
-                links[position] = link = self.link(url)
-                # `#top` and `?page=2` mean something else on the folder's other pages.
-                if link and url and not url.startswith(base) and len(url) < 300:
-                    known[hrefs[position]] = link
-                    self._cached += 1
-        return links
+        on_site = self._known[f"{document.base.protocol}//{document.base.host}", document.query_codec]
+        in_folder = self._known[base[: base.rfind("/") + 1], document.query_codec]
+        on_page: dict[str, Link] = {}
+
+        def resolve_new(href: str) -> Link | None:
+            address, hash_mark, fragment = href.partition("#")
+            if not (fragment and _PLAIN_FRAGMENT.fullmatch(fragment)):
+                return remember(href)
+            address += hash_mark
+            link = on_page.get(address) or in_folder.get(address) or on_site.get(address) or remember(address)
+            return link and Link(link.url + fragment, link.identity)
+
+        def remember(href: str) -> Link | None:
+            url = document.resolve(href)
+            link = self.link(url)
+            if url and link and len(url) < _LONGEST_CACHED:
+                if href.startswith(("/", "http://", "https://")):
+                    on_site[href] = link
+                else:  # `#top` and `?page=2` mean something else on the folder's other pages
+                    (on_page if url.startswith(base) else in_folder)[href] = link
+                self._cached += 1
+            return link
+
+        return [in_folder.get(href) or on_site.get(href) or resolve_new(href) for href in hrefs]
 
 
 def with_own_route(link: Link, page_url: str, anchors: Collection[str] = ()) -> Link:

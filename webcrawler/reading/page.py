@@ -1,7 +1,8 @@
 """Reading one response: its head, links, keywords and stored body, from a single parse."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
+from operator import itemgetter
 
 import can_ada
 from turbohtml import Element
@@ -140,7 +141,8 @@ class PageReader:
         return link, refresh.seconds <= _REDIRECT_SECONDS
 
     def _listing(self, reading: Reading, links: Sequence[Link]) -> Reading:
-        positions: dict[str, int] = {}
-        order = [positions.setdefault(identity, len(positions)) for _, identity in links]
-        found = "\n".join([url for url, _ in links]) if self._brief.list_found else ""
+        identities = list(map(itemgetter(1), links))
+        positions = dict(zip(dict.fromkeys(identities), count()))
+        order = list(map(positions.__getitem__, identities))
+        found = "\n".join(map(itemgetter(0), links)) if self._brief.list_found else ""
         return reading._replace(links=list(positions), link_order=order, found=found)

@@ -37,6 +37,10 @@ class ReadingProcess(asyncio.Protocol):
         self._is_closed = False
         self._child = Child(_WORKER)
 
+    @property
+    def backlog(self) -> int:
+        return len(self._waiting)
+
     def read(self, job: Job) -> asyncio.Future[Reading]:
         loop = asyncio.get_running_loop()
         waiting = _Waiting(job, loop.create_future())

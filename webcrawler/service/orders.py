@@ -28,15 +28,16 @@ def parse_order(arguments: Mapping[str, Any], labels: Mapping[str, str]) -> Opti
 
 
 def can_repeat(crawl: StoredCrawl) -> bool:
-    """A crawl that read files, loaded code or sent headers is the command line's to run again."""
+    """A crawl that read files, ran code, sent headers or had settings is the command line's to run again."""
     options = crawl.options
-    return bool(options["root_url"]) and not (options["urls"] or options["extractors"] or options["headers"])
+    needs_more = any(options.get(name) for name in ("urls", "extractors", "headers", "settings"))
+    return bool(options["root_url"]) and options.get("spider", "site") == "site" and not needs_more
 
 
 def repeat_order(crawl: StoredCrawl) -> Options:
     """The options that resume `crawl` if it was interrupted, and else crawl again."""
     if not can_repeat(crawl):
-        raise BadRequest("This crawl used files, extractors or headers. Run its command again in a terminal.")
+        raise BadRequest("This crawl used files, code, headers or settings. Run its command again.")
     stored = {name: value for name, value in crawl.options.items() if name in Options.model_fields}
     return resuming(parse_order(stored | {"headers": None, "output": None}, {"root_url": "stored URL"}))
 

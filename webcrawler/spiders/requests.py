@@ -60,6 +60,7 @@ class PageRequests:
         if ticket.rule is not None:
             ours |= {"rule": ticket.rule, "rule_name": spider.rules[ticket.rule].name}
         if not ticket.request:
+            ours["download_handler"] = ticket.url.partition(":")[0]  # spares Scrapy parsing the URL
             return Request(ticket.url, spider.parse_page, meta=ours, errback=spider.page_failed)
         own = self._kept.pop(ticket.id, None) or self._restore(ticket.url, ticket.request)
         ours[OWN_CALLBACKS] = own.callback, own.errback

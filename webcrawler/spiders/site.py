@@ -109,8 +109,14 @@ class SiteSpider(CrawlSpider):
             if not page.redirect and response.status < 400:
                 follow = follow and self.context.options.follow
                 async for output in super().parse_with_rules(response, callback, cb_kwargs, follow):
-                    if not isinstance(output, Request) or self._adopt(output, response, reading):
+                    if not isinstance(output, Request):
                         yield output
+                    elif not self._adopt(output, response, reading):
+                        continue
+                    elif self.crawler.engine.scraper.spidermw.middlewares:
+                        yield output
+                    else:  # with no middleware to pass, yielding it would only cost a task
+                        self.crawler.engine.crawl(output)
         finally:  # a subclass's failing callback does not cost the page
             for output in self.cookie_gates.settle(page, response.request):
                 yield output

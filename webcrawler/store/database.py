@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -39,11 +39,19 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
             db.executescript("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")
         # With a write-ahead log, readers never wait, and a power cut can lose commits but do no damage.
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000")
+        db.execute("PRAGMA wal_autocheckpoint = 10000")  # only where `checkpoint` falls behind
         for number, name in enumerate(MIGRATIONS[version:], version + 1):
             script = files(__package__).joinpath(name).read_text(encoding="utf-8")
             marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
             db.executescript(f"BEGIN; {script} {marks} COMMIT;")
         return db
+
+
+def checkpoint(path: Path) -> None:
+    """Move the write-ahead log into the file. This waits for the disk, so it is for a second thread."""
+    # If it fails the log only grows, and the writer's next commit is the one to say that the disk is full.
+    with suppress(sqlite3.Error), closing(_connect_without_writing(path)) as db:
+        db.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def open_for_reading(folder: Path) -> sqlite3.Connection:

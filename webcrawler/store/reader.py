@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import orjson
 
@@ -118,7 +118,7 @@ class StoredCrawl:
     def link_ids(self, content_id: int) -> list[int]:
         """The url ids that a page links to, in page order, with repeats."""
         [links] = self.db.execute("SELECT links FROM content WHERE id = ?", (content_id,)).fetchone()
-        return list(orjson.loads(links))
+        return cast("list[int]", orjson.loads(links))
 
     def urls_in_order(self) -> Iterator[tuple[int, str]]:
         """The url id and URL of each page, by URL."""

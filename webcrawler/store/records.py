@@ -1,8 +1,9 @@
 """The values that go in and out of the store."""
 
+import time
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -29,7 +30,13 @@ CUT_SHORT = frozenset({Reason.LIMIT, Reason.DEPTH, Reason.STOPPED, Reason.TRAP})
 
 def timestamp() -> str:
     """Now, in ISO 8601 UTC with milliseconds."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_second(seconds)}.{milliseconds:03}Z"
+
+
+@lru_cache(maxsize=1)
+def _second(epoch: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(epoch))
 
 
 class Content(NamedTuple):
