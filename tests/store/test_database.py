@@ -48,9 +48,10 @@ def test_the_manuals_queries_run_and_find_something(stored):
 
 
 def test_the_manual_lists_every_view_with_its_columns(stored):
+    section = MANUAL.read_text().partition("## SQL views")[2]
     with closing(sqlite3.connect(stored / "crawl.db")) as db:
         for (view,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall():
-            [row] = [line for line in MANUAL.read_text().splitlines() if line.startswith(f"| `{view}` |")]
+            [row] = [line for line in section.splitlines() if line.startswith(f"| `{view}` |")]
             columns = [column for column, *_ in db.execute(f"SELECT * FROM {view}").description]
             assert "same columns" in row or all(f"`{column}`" in row for column in columns), view
 

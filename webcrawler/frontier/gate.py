@@ -226,8 +226,9 @@ class Gate:
     def would_sign_out(self, url: str) -> bool:
         if not self._credentials.is_signed_in(url):
             return False
-        # A file named after signing out, such as the button's icon or script, does not do it.
-        return (is_signout_url(url) and not is_static(url)) or self.seen[self.seen.number(url)] == SIGNOUT
+        # An app's script or style sheet may be named after its sign-out button.
+        is_code = url.partition("?")[0].endswith((".js", ".mjs", ".css"))
+        return (is_signout_url(url) and not is_code) or self.seen[self.seen.number(url)] == SIGNOUT
 
     def _note_signouts(self, source: Ticket, labelled: Iterable[str]) -> None:
         for url in filter(self._credentials.is_signed_in, labelled):
