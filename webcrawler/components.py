@@ -27,10 +27,10 @@ _ADDED: dict[str, dict[str, Any]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "webcrawler.download.extractors.ExtractorsMiddleware": 200,
         "webcrawler.download.signin.SignInMiddleware": 300,
-        "webcrawler.download.revalidate.RevalidateMiddleware": 450,
         "webcrawler.download.retry.RetryMiddleware": 550,
         "webcrawler.download.cookies.CookiesMiddleware": 700,
         "webcrawler.download.proxies.ProxyRotationMiddleware": 740,
+        "webcrawler.download.revalidate.RevalidateMiddleware": 800,
         "webcrawler.download.attempts.AttemptsMiddleware": 850,
         # The gate does the work of these.
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,

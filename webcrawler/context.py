@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Coroutine
 from datetime import timedelta
+from functools import cached_property
 from typing import IO, Any, cast
 
 import can_ada
@@ -30,7 +31,7 @@ from webcrawler.starts import Starts
 from webcrawler.store.records import Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
-from webcrawler.web.scope import Scope
+from webcrawler.web.scope import Scope, Site, site_of
 
 logger = logging.getLogger(__name__)
 
@@ -116,6 +117,14 @@ class CrawlContext:
     @property
     def reads_sitemaps(self) -> bool:
         return self.options.sitemaps and self.options.follow and not self.gate.depth_limit
+
+    def resumes_only_on(self, origin: str) -> bool:
+        """Whether this is a resumed crawl whose pages so far are all on that site."""
+        return self.store.is_resumed and self._sites_so_far == {site_of(origin)}
+
+    @cached_property
+    def _sites_so_far(self) -> set[Site]:
+        return set(map(site_of, self.store.pages.origins()))
 
     def feed(self, source: Ticket | None, hrefs: list[str]) -> None:
         """Queue URLs that the user's code asks for, by way of the page `source` if there is one."""

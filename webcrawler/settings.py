@@ -31,5 +31,5 @@ LOG_LEVEL = "WARNING"
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
 # The scheduler bounds the responses in hand by their number; Scrapy's 5 MB would stall on a few large pages.
-RESPONSE_MAX_ACTIVE_SIZE = 64 * 1024 * 1024
+RESPONSE_MAX_ACTIVE_SIZE = 16 * 1024 * 1024
 WARN_ON_GENERATOR_RETURN_VALUE = False

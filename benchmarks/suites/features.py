@@ -65,7 +65,8 @@ VARIANTS: dict[str, tuple[str, Callable[[Server], Run]]] = {
     "never": ("`render=never`", partial(with_options, render="never")),
     "depth": ("`DEPTH_LIMIT`, beyond the deepest page", partial(with_options, DEPTH_LIMIT=100)),
     "https": ("HTTPS with gzip", over_https),
-    "library": ("`Crawler(...)` with an extractor", through_library),
+    "extractor": ("`-a extractors=`", partial(with_options, extractors=PROGRAMS / "library_crawl.py")),
+    "library": ("`Crawler(...)` with the same extractor", through_library),
     "post": ("`POST /crawler`, 1 keyword", through_service),
 }
 

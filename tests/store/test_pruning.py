@@ -2,7 +2,7 @@ import random
 import sqlite3
 from contextlib import closing
 
-from tests.sites import Answer, branching, html
+from tests.sites import Answer, branching, html, moved
 
 
 def query(cli, sql):
@@ -31,7 +31,9 @@ def test_keep_counts_this_crawl_and_gives_the_space_back(cli, serve):
 def test_a_crawl_that_fails_at_its_start_is_not_stored_and_prunes_nothing(cli, serve):
     site = serve(branching(3))
     cli.crawl(site.url())
-    site.routes["/"] = Answer(status=404)
-    assert "404" in cli.start_crawl(site.url(), keep=1).failure()
+    site.routes |= {"/": moved("/gone"), "/gone": Answer(status=404, delay=0.7)}
+    failed = cli.start_crawl(site.url(), keep=1)
+    assert "404" in failed.failure()
+    assert set(failed.pages) == set(site.urls("/", "/n/1", "/n/2")), "the earlier feed"
     assert query(cli, "SELECT id FROM crawls") == [(1,)]
     assert query(cli, "SELECT count(*) FROM page_history") == [(3,)]

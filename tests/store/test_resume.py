@@ -159,6 +159,18 @@ def test_a_new_crawl_starts_where_resuming_would_be_wrong(cli, serve, changed, w
     assert len(site.requested) == 120
 
 
+def test_a_resume_while_the_site_is_down_fails_and_gives_up_nothing(cli, serve):
+    site = serve(branching(120, delay=0.1))
+    kill_midway(cli, site, requests=10)
+    site.routes["/robots.txt"] = Answer(status=500)
+    assert "Cannot resume" in cli.start_crawl(site.url(), RETRY_TIMES=0).failure()
+    assert cli.result_files() == {}
+    del site.routes["/robots.txt"]
+    resumed = cli.crawl(site.url(), CONCURRENT_REQUESTS=40)
+    assert "Resuming" in resumed.stderr
+    assert len(resumed.pages) == 120
+
+
 def test_a_feed_that_appends_is_not_filled_again_and_misses_nothing(cli, serve):
     site = serve(branching(200, delay=0.1))
     feeds = json.dumps({"all.jsonl": {"mode": "overwrite"}, "more.jsonl": {"mode": "append"}})

@@ -1,11 +1,12 @@
 import re
 import unicodedata
+from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawler.web.keywords import KeywordMatcher
+from webcrawler.web.keywords import KeywordMatcher, fold
 
 
 def count(keyword, text, **options):
@@ -61,3 +62,9 @@ def test_many_keywords_count_as_each_would_alone(keywords, text, whole_words):
 @given(st.text(st.characters(categories=["Lu", "Ll", "Lo"]), min_size=1), st.sampled_from(["NFC", "NFD"]))
 def test_a_word_is_found_composed_or_not(word, form):
     assert count(word, unicodedata.normalize(form, word)) == 1
+
+
+@given(st.lists(st.text("aAb é", max_size=3), min_size=1, max_size=5), st.text("aAb é\n", max_size=30))
+def test_the_count_is_that_of_the_hits(keywords, text):
+    matcher = KeywordMatcher(keywords)
+    assert matcher.count(text) == Counter(keyword for keyword, _, _ in matcher.hits(fold(text)))

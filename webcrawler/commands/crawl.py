@@ -72,6 +72,8 @@ class Command(crawl.Command):
                 logger.error("%s", for_terminal(str(error)))
             print(for_terminal(str(error)), file=sys.stderr)
             self.exitcode = 1
+        except KeyboardInterrupt:  # before Scrapy listens for it
+            self.exitcode = INTERRUPTED
         else:
             if crawler.stats.get_value("finish_reason") == "shutdown":
                 self.exitcode = INTERRUPTED

@@ -46,15 +46,14 @@ class RevalidateMiddleware:
         return self._stored_response(ticket.stored, response)
 
     def _stored_response(self, stored: StoredVersion, confirmation: Response) -> Response:
-        headers = orjson.loads(stored.content.headers) | {
-            "etag": stored.etag,
-            "last-modified": stored.last_modified,
-        }
+        kept = orjson.loads(stored.content.headers)
+        kept |= {"etag": [stored.etag], "last-modified": [stored.last_modified]}
+        headers = {name.encode(): [each.encode() for each in values if each] for name, values in kept.items()}
         for name, values in dict.items(confirmation.headers):
             # The rest of a 304's headers are news, but these describe its own empty body.
             if not name.lower().startswith(b"content-"):
-                headers[name.decode("latin-1").lower()] = values
+                headers[name.lower()] = values
         kind = HtmlResponse if stored.content.content_type in media.HTML_TYPES else TextResponse
-        return kind(
-            confirmation.url, headers=headers, body=self._pages.body(stored.body_id), flags=["revalidated"]
-        )
+        response = kind(confirmation.url, body=self._pages.body(stored.body_id), flags=["revalidated"])
+        dict.update(response.headers, headers)  # as the handler does, since Headers' own `update` is slow
+        return response

@@ -25,6 +25,32 @@ class _WatchedFile(io.FileIO):
             return len(data)
 
 
+class _ReplacingFile(_WatchedFile):
+    """An earlier crawl's feed, which stays as it is until this crawl has got past its start URL."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path, "ab")
+        self._held: bytes | None = b""
+
+    def write(self, data: Any) -> int:
+        if self._held is None:
+            return super().write(data)
+        self._held += data
+        self._replace_if_started()
+        return len(data)
+
+    def close(self) -> None:
+        self._replace_if_started()
+        super().close()
+
+    def _replace_if_started(self) -> None:
+        if self._held is not None and self.context.progress.started:
+            held, self._held = self._held, None
+            self.truncate(0)
+            while held:
+                held = held[self.write(held) :]
+
+
 def _cannot_write(label: str, error: OSError) -> CrawlError:
     return CrawlError(f"Cannot write the feed {label}: {error.strerror}.")
 
@@ -39,8 +65,10 @@ def _watched(file: _WatchedFile, label: str, spider: Spider) -> IO[bytes]:
 class WatchedFileStorage(FileFeedStorage):
     def open(self, spider: Spider) -> IO[bytes]:
         try:
-            Path(self.path).parent.mkdir(parents=True, exist_ok=True)
-            file = _WatchedFile(self.path, self.write_mode)
+            path = Path(self.path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replaces = self.write_mode == "wb" and path.is_file()
+            file = _ReplacingFile(self.path) if replaces else _WatchedFile(self.path, self.write_mode)
         except OSError as error:
             context_of(spider.crawler).fail(_cannot_write(self.path, error))
             file = _WatchedFile(os.devnull, "wb")

@@ -3,7 +3,6 @@
 import asyncio
 from typing import Any
 
-import can_ada
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError, IgnoreRequest
@@ -12,8 +11,7 @@ from twisted.python.failure import Failure
 
 from webcrawler import meta
 from webcrawler.context import context_of
-from webcrawler.download.headers import header_text
-from webcrawler.store.checks import MOST_REDIRECTS
+from webcrawler.download.headers import redirect_target
 from webcrawler.web import urls
 
 # Scheduling a request is the only public way to wake the engine. This one goes nowhere.
@@ -48,13 +46,9 @@ class Errands:
 
     async def follow(self, url: str, method: str = "GET", **request_meta: Any) -> Response:
         """Like `fetch`, to the end of any redirects."""
-        for _ in range(MOST_REDIRECTS):
+        for _ in range(urls.MOST_REDIRECTS):
             response = await self.fetch(url, method, **request_meta)
-            location = response.headers.get("Location")
-            if not location or not 300 <= response.status < 400:
-                return response
-            target = urls.resolve(header_text(location), can_ada.parse(url))
-            if not target or not urls.is_web(target):
+            if not (target := redirect_target(url, response.status, response.headers.get("Location"))):
                 return response
             url = urls.without_userinfo(target.partition("#")[0])
         raise TooManyRedirectsError("too many redirects")

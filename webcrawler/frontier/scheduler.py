@@ -12,6 +12,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from webcrawler import meta
 from webcrawler.context import context_of
+from webcrawler.errors import CrawlError
 from webcrawler.frontier.errands import WAKE_UP, Errands
 from webcrawler.frontier.queues import Host
 from webcrawler.frontier.robots import learn_robots
@@ -19,7 +20,7 @@ from webcrawler.spiders.requests import PageRequests
 from webcrawler.store.records import Ticket
 from webcrawler.web import urls
 
-_MOST_UNREAD = 50
+_MOST_UNREAD = 32
 
 
 class HostScheduler(BaseScheduler):
@@ -155,7 +156,10 @@ class HostScheduler(BaseScheduler):
 
     def _await_robots(self, host: Host) -> None:
         async def learn_rules() -> None:
-            await learn_robots(self._errands, host, self._context.user_agent)
+            robots = await learn_robots(self._errands, host, self._context.user_agent)
+            if robots.problem and self._context.resumes_only_on(host.origin):
+                # Skipping its whole queue would pass a part of the site off as the whole.
+                raise CrawlError(f"Cannot resume the crawl of {host.origin} for now: {robots.problem}.")
             del self._awaiting_robots[host]
             self._queues.line_up(host)
             self._errands.wake_engine()

@@ -54,7 +54,7 @@ class ReadingProcess(asyncio.Protocol):
 
     def _send(self) -> None:
         if self._transport and not self._transport.is_closing():
-            self._transport.write(b"".join([pickle.dumps(tuple(job)) for job in self._unsent]))
+            self._transport.writelines([pickle.dumps(tuple(job)) for job in self._unsent])
             self._unsent.clear()
 
     def _connect(self) -> None:

@@ -21,7 +21,7 @@ class Packer:
 
 
 def unpack(packed: bytes) -> bytes:
-    return zstd.decompress(packed)
+    return zstd.ZstdDecompressor().decompress(packed)
 
 
 def digest(body: bytes) -> bytes:

@@ -4,9 +4,6 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# A browser's limit. A check records one redirect more, which shows the audit that they do not end.
-MOST_REDIRECTS = 20
-
 _BATCH = 200
 
 

@@ -38,7 +38,7 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
             db.execute("PRAGMA synchronous = OFF")  # an empty file has nothing to lose
             db.executescript("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")
         # With a write-ahead log, readers never wait, and a power cut can lose commits but do no damage.
-        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000")
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4000")
         db.execute("PRAGMA wal_autocheckpoint = 10000")  # only where `checkpoint` falls behind
         for number, name in enumerate(MIGRATIONS[version:], version + 1):
             script = files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from ahocorasick_rs import AhoCorasick
@@ -18,9 +18,14 @@ _UNSPACED = re.compile(
 
 def fold(text: str) -> str:
     """The form in which two spellings that Find takes as the same are equal."""
-    text = text.casefold()
     if text.isascii():
-        return text
+        return text.lower()
+    # Line by line, since one © would otherwise send a whole page the slow way.
+    return "\n".join([line.lower() if line.isascii() else _fold_line(line) for line in text.split("\n")])
+
+
+def _fold_line(text: str) -> str:
+    text = text.casefold()
     for written, plain in _LOOK_ALIKES:
         text = text.replace(written, plain)
     text, removed = _UNSEEN.subn("", text)
@@ -39,13 +44,21 @@ def _splits_word(text: str, position: int) -> bool:
     )
 
 
+def _ends_as_it_begins(pattern: str) -> bool:
+    return any(pattern.endswith(pattern[:length]) for length in range(1, len(pattern)))
+
+
 class KeywordMatcher:
     """Finds any number of keywords in one pass. Hits of one keyword never overlap; those of two may."""
 
     def __init__(self, keywords: Iterable[str], *, whole_words: bool = False) -> None:
-        patterns = {keyword: " ".join(fold(keyword).split()) for keyword in keywords}
-        self._keywords = [keyword for keyword, pattern in patterns.items() if pattern]
-        self._automaton = AhoCorasick([patterns[keyword] for keyword in self._keywords])
+        self._keywords_of: defaultdict[str, list[str]] = defaultdict(list)  # `Tea` and `tea` are one pattern
+        for keyword in dict.fromkeys(keywords):
+            if pattern := " ".join(fold(keyword).split()):
+                self._keywords_of[pattern].append(keyword)
+        self._patterns = list(self._keywords_of)
+        self._overlap_themselves = set(filter(_ends_as_it_begins, self._patterns))
+        self._automaton = AhoCorasick(self._patterns, store_patterns=True)
         self._whole_words = whole_words
 
     def hits(self, folded: str) -> Iterator[tuple[str, int, int]]:
@@ -57,8 +70,18 @@ class KeywordMatcher:
             if self._whole_words and (_splits_word(folded, start) or _splits_word(folded, end)):
                 continue
             ends[index] = end
-            yield self._keywords[index], start, end
+            for keyword in self._keywords_of[self._patterns[index]]:
+                yield keyword, start, end
 
     def count(self, text: str) -> dict[str, int]:
         """How often each keyword that occurs in visible `text` does so."""
-        return dict(Counter([keyword for keyword, _, _ in self.hits(fold(text))]))
+        folded = fold(text)
+        if self._whole_words:
+            return dict(Counter([keyword for keyword, _, _ in self.hits(folded)]))
+        # No hit needs judging by its place, so they are counted without a step of Python for each.
+        found = Counter(self._automaton.find_matches_as_strings(folded, overlapping=True))
+        return {
+            keyword: folded.count(pattern) if count > 1 and pattern in self._overlap_themselves else count
+            for pattern, count in found.items()
+            for keyword in self._keywords_of[pattern]
+        }

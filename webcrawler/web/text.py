@@ -13,7 +13,8 @@ BLOCK_TAGS = frozenset(
     nav ol optgroup option p plaintext pre rt search section select summary svg table tbody td text textarea
     tfoot th thead tr ul xmp""".split()  # noqa: SIM905
 )
-_INLINE = f":not({', '.join(sorted(BLOCK_TAGS))})"
+# The commonest come first, which spares most elements the long list.
+_INLINE = f"a, span, code, b, i, em, strong, :not(div, li, p, td, {', '.join(sorted(BLOCK_TAGS))})"
 # A page that hides its whole body shows it again by script, so only parts count as hidden.
 HIDDEN = (
     "head, title, script, style, noscript, template, iframe, noembed, noframes, datalist, rp, audio, video, "

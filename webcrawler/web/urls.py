@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote_plus
 import can_ada
 
 MAX_URL_LENGTH = 8000
+MOST_REDIRECTS = 20  # as in a browser
 
 _WEB_SCHEMES = ("http://", "https://")
 _TRACKING_NAME = re.compile(r"utm_.*|gclid|fbclid|jsessionid|phpsessid", re.IGNORECASE)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from scrapy.http import Response
 
+from webcrawler.download.headers import redirect_target
 from webcrawler.web import media
 
 # These describe a connection or a coding that the browser never sees, or would have it save the page.
@@ -44,6 +45,9 @@ class Answer(NamedTuple):
     status: int
     headers: dict[str, str]
     body: bytes
+
+    def redirect_from(self, url: str) -> str | None:
+        return redirect_target(url, self.status, self.headers.get("location", "").encode("latin-1"))
 
     @classmethod
     def of(cls, response: Response) -> Self:

@@ -8,7 +8,7 @@ from scrapy.http import Response
 
 from webcrawler.download.browser.activity import Activity
 from webcrawler.download.browser.calls import Answer, Call
-from webcrawler.download.browser.network import Network, redirect_target
+from webcrawler.download.browser.network import Network
 from webcrawler.download.errors import describe
 from webcrawler.web import urls
 from webcrawler.web.static import is_static
@@ -105,7 +105,7 @@ class Interceptor:
         # The page loads itself again, as one does after it has set a cookie.
         self.served = await self._network.ask(call)
         answer = Answer.of(self.served)
-        self.redirect = self.redirect or redirect_target(call.url, answer)
+        self.redirect = self.redirect or answer.redirect_from(call.url)
         return answer
 
     def _note_missing(self, call: Call, why: str) -> None:

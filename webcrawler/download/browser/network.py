@@ -2,7 +2,6 @@
 
 import asyncio
 
-import can_ada
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
@@ -11,24 +10,14 @@ from webcrawler.context import context_of
 from webcrawler.download.browser import handler
 from webcrawler.download.browser.cache import FileCache
 from webcrawler.download.browser.calls import Answer, Call
-from webcrawler.download.headers import header_text
 from webcrawler.frontier.errands import Errands, TooManyRedirectsError
 from webcrawler.frontier.queues import Host
 from webcrawler.frontier.robots import learn_robots
 from webcrawler.web import urls
 
-_MOST_REDIRECTS = 20
 _SHARED_KINDS = ("script", "stylesheet")
 # POST is how many sites read their data. The other methods only ever change something.
 _METHODS = ("GET", "HEAD", "POST")
-
-
-def redirect_target(url: str, answer: Answer) -> str | None:
-    location = answer.headers.get("location")
-    if not location or not 300 <= answer.status < 400:
-        return None
-    target = urls.resolve(header_text(location.encode("latin-1")), can_ada.parse(url))
-    return target if target and urls.is_web(target) else None
 
 
 class Network:
@@ -50,9 +39,9 @@ class Network:
 
     async def _follow(self, call: Call) -> Answer:
         """Chromium would follow a redirect without asking us, so it never gets to see one."""
-        for _ in range(_MOST_REDIRECTS):
+        for _ in range(urls.MOST_REDIRECTS):
             answer = Answer.of(await self.ask(call))
-            if not (target := redirect_target(call.url, answer)):
+            if not (target := answer.redirect_from(call.url)):
                 return answer._replace(headers={n: v for n, v in answer.headers.items() if n != "location"})
             if urls.origin(target) != urls.origin(call.url):
                 call.headers.pop("authorization", None)

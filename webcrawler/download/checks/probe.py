@@ -10,7 +10,7 @@ from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.headers import header_text
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.pacing import Pace
-from webcrawler.store.checks import MOST_REDIRECTS, Check
+from webcrawler.store.checks import Check
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 
@@ -50,7 +50,7 @@ class Probe:
     async def _walk(self, url: str, method: str) -> tuple[dict[int, Check], bool]:
         """What each URL on the way answered, and whether the end needs no confirming."""
         steps: dict[int, Check] = {}
-        for _ in range(MOST_REDIRECTS + 1):
+        for _ in range(urls.MOST_REDIRECTS + 1):  # the extra one shows the audit that they do not end
             url_id = self._seen.number(url)
             # A cookie gate leads back to a URL that now answers otherwise. Any other way back is a loop.
             if url_id in steps and not self._was_given_cookie:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from webcrawler.reports.audit.findings import Kind
 from webcrawler.store.audit import Answer, answers
-from webcrawler.store.checks import MOST_REDIRECTS
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.scope import Scope
@@ -46,7 +45,7 @@ class Destinations:
     def way(self, url_id: int) -> list[int]:
         """The url ids that a browser passes, from this one on. In a loop, the last is a repeat."""
         way = [url_id]
-        while (target := self._redirect(way[-1])) and len(way) <= MOST_REDIRECTS:
+        while (target := self._redirect(way[-1])) and len(way) <= urls.MOST_REDIRECTS:
             way.append(target)
             if target in way[:-1]:
                 break
@@ -62,7 +61,7 @@ class Destinations:
         if way[-1] in way[:-1]:
             return Trouble(Kind.REDIRECT_LOOP, f"redirects in a circle, back to {end}")
         if self._redirect(way[-1]):
-            return Trouble(Kind.REDIRECT_LOOP, f"redirects more than {MOST_REDIRECTS} times")
+            return Trouble(Kind.REDIRECT_LOOP, f"redirects more than {urls.MOST_REDIRECTS} times")
         if failure := self._failure(end, self.unusual.get(way[-1], _FINE)):
             return failure._replace(detail=f"redirects to {end}: {failure.detail}") if hops else failure
         return Trouble(Kind.REDIRECT_CHAIN, f"redirects {hops} times, to {end}") if hops > 1 else None
