@@ -34,9 +34,13 @@ exit codes: 0 the crawl ran, 1 it could not, 130 it was interrupted"""
 
 class _PromptProcess(AsyncCrawlerProcess):
     async def stop(self, *, mode: Literal["graceful", "fast", "force"] = "graceful") -> None:
-        """Do not keep the user waiting for a slow download: a resume fetches it again."""
-        stopping = asyncio.create_task(super().stop(mode=mode))
-        if not (await asyncio.wait([stopping], timeout=_GRACE_SECONDS))[0]:
+        """Wait a moment at most: a resume fetches a slow download again.
+
+        The second request also reaches a crawl that was still starting, and so missed the first.
+        """
+        ending = [asyncio.create_task(super().stop(mode=mode)), asyncio.create_task(self.join())]
+        _, unfinished = await asyncio.wait(ending, timeout=_GRACE_SECONDS)
+        if unfinished:
             await super().stop(mode="fast")
 
 

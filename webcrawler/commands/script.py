@@ -1,6 +1,7 @@
 """The `webcrawler` console script: Scrapy's command line with this project's settings, from any folder."""
 
 import os
+import signal
 import sys
 
 from webcrawler.garbage import collect_seldom
@@ -24,6 +25,9 @@ def main() -> None:
         return
     os.environ["SCRAPY_SETTINGS_MODULE"] = "webcrawler.settings"
     collect_seldom()  # before the imports, which it makes a tenth quicker
-    from scrapy.cmdline import execute
+    try:
+        from scrapy.cmdline import execute
 
-    execute()
+        execute()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
