@@ -14,7 +14,7 @@ def rows(cli, name):
 def test_the_result_files_are_the_crawls_own_bytes(cli, serve):
     cli.crawl(serve(branching(12)).url(), keywords="more,absent")
     for name in "result", "site-map", "keywords":
-        cli.run("export", "out", name, "-o", f"{name}.json")
+        cli.run("export", "out", name, "--json", "-o", f"{name}.json")
     assert cli.result_files(".") == cli.result_files("out")
 
 

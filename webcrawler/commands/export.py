@@ -33,6 +33,7 @@ class Command(AskingCommand):
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.add_argument("format", nargs="?", type=str.lower, metavar="FORMAT", help="one of those below")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+        parser.add_argument("--json", action="store_true", help="refuse a format that is not JSON")
 
     def answer(self, opts: argparse.Namespace) -> None:
         from webcrawler.reports import exports, terminal
@@ -43,6 +44,8 @@ class Command(AskingCommand):
             if opts.format not in exports.FORMATS:
                 problem = f"There is no format {opts.format}." if opts.format else "Name a format."
                 raise CrawlError(f"{problem} Choose from: {', '.join(exports.FORMATS)}.")
+            if opts.json and opts.format not in exports.JSON_FORMATS:
+                raise CrawlError(f"{opts.format} is not JSON. These are: {', '.join(exports.JSON_FORMATS)}.")
             if opts.output in (None, Path("-")):
                 sys.stdout.buffer.writelines(exports.FORMATS[opts.format].stream(crawl))
             else:

@@ -46,6 +46,7 @@ FORMATS = {
     "site-map": Format("site-map.json", _JSON, results.trees),
     "keywords": Format("keywords.json", _JSON, _keywords),
 }
+JSON_FORMATS = [name for name, each in FORMATS.items() if each.media_type.endswith("json")]
 
 
 def save(crawl: StoredCrawl, name: str, path: Path) -> list[Path]:
