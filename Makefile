@@ -6,6 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make requirements"
 SUITE := peers
+ARGS :=
 
 # The URL reaches the crawler through the environment, so neither make nor the shell reads it as code.
 unexport URL
