@@ -88,7 +88,7 @@ def test_the_recipes_do_what_they_say(cli, shop):
     follow(watch, code=3)  # there is nothing to compare the first crawl with
     follow(watch)
     follow(login)
-    assert cli.json("members/result.json")["fin"]
+    assert cli.json("crawls/members/result.json")["fin"]
     follow(markdown)
     assert "golden tips" in (cli.folder / "docs.jsonl").read_text()
 
