@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from tests.cli import Cli
 from tests.sites import Server
-from webcrawler.download.browser.chromium import find_chromium
+from webcrawler.browser.chromium import find_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -10,7 +10,7 @@ import pytest
 from examples.demo import example_site
 from tests.cli import ENVIRONMENT, SCRIPTS
 from webcrawler.items import Page
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.store.records import Reason
 
 PROJECT = Path(__file__).parents[1]

@@ -87,7 +87,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     },
 }
 
-_NAMED_HANDLERS = {"browser": "webcrawler.download.browser.handler.CallHandler"}
+_NAMED_HANDLERS = {"browser": "webcrawler.browser.handler.CallHandler"}
 
 _OPTIONAL = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",

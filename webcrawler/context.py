@@ -16,18 +16,18 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from webcrawler.console import Console
-from webcrawler.credentials import Credentials
 from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.loading import load_extractors
 from webcrawler.frontier.gate import Gate
 from webcrawler.frontier.queues import HostQueues
-from webcrawler.options import Options
-from webcrawler.reading.messages import Brief
-from webcrawler.reading.process import ReadingProcess
+from webcrawler.options.arguments import Options
+from webcrawler.options.credentials import Credentials
+from webcrawler.options.starts import Starts
+from webcrawler.parse.messages import Brief
+from webcrawler.parse.process import ReadingProcess
 from webcrawler.setting_checks import check_settings
-from webcrawler.starts import Starts
 from webcrawler.store.records import Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls

@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapy.settings import BaseSettings
 
 from webcrawler.errors import CrawlError
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.web.harmless import for_terminal
 
 VISIT_LOGS = ("visitor", "requests", "off")

@@ -5,7 +5,7 @@ from datetime import timedelta
 from hypothesis import strategies as st
 
 from webcrawler.items import Page
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.store import bodies
 from webcrawler.store.records import Reason, Ticket, Visit, timestamp
 from webcrawler.store.writer import Writer

@@ -57,7 +57,7 @@ class Command(crawl.Command):
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
-        from webcrawler.options import Options
+        from webcrawler.options.arguments import Options
 
         super().add_options(parser)
         parser.formatter_class = argparse.RawDescriptionHelpFormatter

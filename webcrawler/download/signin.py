@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webcrawler.context import context_of
-from webcrawler.credentials import Credentials
+from webcrawler.options.credentials import Credentials
 from webcrawler.web import urls
 from webcrawler.web.scope import site_of
 

@@ -10,7 +10,7 @@ from scrapy.exceptions import NotConfigured
 
 from webcrawler import meta, signals
 from webcrawler.extensions.base import CrawlExtension
-from webcrawler.reading.messages import Reading
+from webcrawler.parse.messages import Reading
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import timestamp
 from webcrawler.web.harmless import for_terminal

@@ -20,7 +20,7 @@ from webcrawler.extract.extractor import Extractor, ExtractorSet
 from webcrawler.extract.queue import UrlQueue
 from webcrawler.frontier.errands import Errands
 from webcrawler.garbage import collecting_seldom
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.spiders.site import SiteSpider
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from scrapy.settings import BaseSettings
 
-from webcrawler.credentials import Credentials
 from webcrawler.frontier.queues import Host, HostQueues
 from webcrawler.frontier.seen import SIGNOUT, TAKEN, UNSEEN, SeenUrls
 from webcrawler.frontier.traps import Traps
-from webcrawler.options import Options
-from webcrawler.reading.messages import Reading
+from webcrawler.options.arguments import Options
+from webcrawler.options.credentials import Credentials
+from webcrawler.parse.messages import Reading
 from webcrawler.store.records import Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls

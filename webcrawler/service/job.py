@@ -12,7 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from webcrawler.errors import CrawlError
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.service import crawl_process
 from webcrawler.service.processes import start_module
 from webcrawler.store.history import progress_since

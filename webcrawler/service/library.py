@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from webcrawler.errors import CrawlError
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
+from webcrawler.options.starts import Starts
 from webcrawler.service.refusals import BadRequest, NotFound
-from webcrawler.starts import Starts
 from webcrawler.store import database
 from webcrawler.store.history import open_history
 from webcrawler.store.reader import StoredCrawl

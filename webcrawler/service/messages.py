@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from webcrawler.options import Items, Options, Render
+from webcrawler.options.arguments import Items, Options, Render
 from webcrawler.service.job import Job
 from webcrawler.service.orders import parse_order
 from webcrawler.web import urls

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webcrawler.errors import CrawlError
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.service.refusals import BadRequest
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.harmless import for_xml

@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.service.job import Job
 from webcrawler.service.refusals import BadRequest, Conflict
 from webcrawler.store.lock import is_being_crawled

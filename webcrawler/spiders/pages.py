@@ -9,7 +9,7 @@ from webcrawler import meta
 from webcrawler.context import CrawlContext
 from webcrawler.download.headers import pick_headers
 from webcrawler.items import Page
-from webcrawler.reading.messages import READ_HEADERS, Job, Reading
+from webcrawler.parse.messages import READ_HEADERS, Job, Reading
 from webcrawler.store.records import Ticket, Visit, timestamp
 
 _HEADERS = frozenset(name.encode() for name in (*READ_HEADERS, "etag", "last-modified", "content-length"))

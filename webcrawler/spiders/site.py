@@ -14,10 +14,10 @@ from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
 from webcrawler import components, meta, signals
+from webcrawler.browser.errors import CrawlClosingError
+from webcrawler.browser.renderer import Renderer
+from webcrawler.browser.settings import check_browser_settings
 from webcrawler.context import CrawlContext
-from webcrawler.download.browser.errors import CrawlClosingError
-from webcrawler.download.browser.renderer import Renderer
-from webcrawler.download.browser.settings import check_browser_settings
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
@@ -25,8 +25,9 @@ from webcrawler.extract.extraction import Extraction
 from webcrawler.feeds.resume import prepare_refill
 from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.items import Page
-from webcrawler.options import Options
-from webcrawler.reading.messages import Reading
+from webcrawler.options.arguments import Options
+from webcrawler.parse.messages import Reading
+from webcrawler.parts import provide
 from webcrawler.spiders.links import NewLinkExtractor, PageLink
 from webcrawler.spiders.pages import failed_page
 from webcrawler.spiders.requests import OWN_CALLBACKS
@@ -60,6 +61,8 @@ class SiteSpider(CrawlSpider):
         check_browser_settings(crawler.settings)
         spider = super().from_crawler(crawler, *args, **own)
         spider.context = CrawlContext(crawler, options, spider)
+        context = spider.context
+        provide(spider, context.options, context.credentials, context.guard, context.store)
         spider.cookie_gates = CookieGates(crawler, spider.context.gate)
         spider._renderer = Renderer(crawler, spider.context)
         spider._stored_pages = prepare_refill(crawler.settings, spider.context.store)

@@ -6,11 +6,11 @@ from typing import Any
 from scrapy.http import Response
 
 from webcrawler import meta
+from webcrawler.browser.errors import RenderError
+from webcrawler.browser.renderer import Renderer
 from webcrawler.context import CrawlContext
-from webcrawler.download.browser.errors import RenderError
-from webcrawler.download.browser.renderer import Renderer
 from webcrawler.items import Page
-from webcrawler.reading.messages import Reading
+from webcrawler.parse.messages import Reading
 from webcrawler.spiders.pages import page_of, read_response
 
 

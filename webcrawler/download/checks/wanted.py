@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from webcrawler.context import CrawlContext
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.robots import learn_robots
-from webcrawler.reading.messages import Job
+from webcrawler.parse.messages import Job
 from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage, stored_headers, stored_page
 from webcrawler.store.reader import StoredCrawl

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from webcrawler.reading.links import LinkResolver
+from webcrawler.parse.links import LinkResolver
 from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage
 from webcrawler.web import urls

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from fastapi import Depends, Request
 
-from webcrawler.options import Options
+from webcrawler.options.arguments import Options
 from webcrawler.service.orders import parse_order
 from webcrawler.web import urls
 
