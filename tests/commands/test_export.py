@@ -3,7 +3,7 @@ import io
 
 from tests.reports.written import page, write_crawl
 from tests.sites import Answer, branching, html, moved
-from webcrawler.commands import export
+from webcrawler.cli import export
 from webcrawler.reports.exports import FORMATS
 
 

@@ -1,1 +1,1 @@
-"""Thin Scrapy commands, and the console script."""
+"""What `scrapy` and `webcrawler` load as commands."""

@@ -1,9 +1,12 @@
 """The `webcrawler` console script: Scrapy's command line with this project's settings, from any folder."""
 
+import argparse
 import os
 import signal
 import sys
+from importlib import import_module
 
+from webcrawler.cli.command import Command
 from webcrawler.garbage import collect_seldom
 
 _OVERVIEW = """\
@@ -19,6 +22,10 @@ Crawl a whole site into one folder, then search, audit and diff it offline.
 Add --help to a command for its options. Scrapy's other commands, such as shell, work too."""
 
 
+# Each is `NameCommand` in `cli/name.py`, and starts in a third of the time that Scrapy takes to load.
+_PLAIN_COMMANDS = ("audit", "diff", "export", "search", "serve")
+
+
 def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(_OVERVIEW)
@@ -26,8 +33,20 @@ def main() -> None:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "webcrawler.settings"
     collect_seldom()  # before the imports, which it makes a tenth quicker
     try:
+        if sys.argv[1] in _PLAIN_COMMANDS:
+            sys.exit(_run_plain(sys.argv[1], sys.argv[2:]))
         from scrapy.cmdline import execute
 
         execute()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+
+
+def _run_plain(name: str, words: list[str]) -> int:
+    command: Command = getattr(import_module(f"webcrawler.cli.{name}"), f"{name.title()}Command")()
+    parser = argparse.ArgumentParser(
+        usage=f"webcrawler {name} {command.syntax}", description=f"{command.summary}. {command.details}"
+    )
+    command.add_options(parser)
+    opts, leftovers = parser.parse_known_args(words)
+    return command.run(leftovers, opts)

@@ -1,64 +1,8 @@
 """`scrapy search`."""
 
-import argparse
-import sys
-from itertools import takewhile
-
-from scrapy.exceptions import UsageError
-
-from webcrawler.asking_command import AskingCommand
-
-_HITS_FOR_PEOPLE = 10
-_HITS_FOR_PROGRAMS = 100
+from webcrawler.cli.adapter import CommandAdapter
+from webcrawler.cli.search import SearchCommand
 
 
-class Command(AskingCommand):
-    def syntax(self) -> str:
-        return "FOLDER QUERY [--limit N] [--json]"
-
-    def short_desc(self) -> str:
-        return "Search the text of a stored crawl"
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument(
-            "query", nargs="*", metavar="QUERY", help='words, "a phrase" or a prefix*; a page must have all'
-        )
-        parser.add_argument(
-            "--limit",
-            type=int,
-            metavar="N",
-            help=f"most hits, 0 for all (default: {_HITS_FOR_PEOPLE}, or {_HITS_FOR_PROGRAMS} with --json)",
-        )
-        parser.add_argument("--json", action="store_true", help="print JSON")
-
-    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        # argparse leaves over the words that follow an option, and a word such as `-Xmx`.
-        super().process_options(
-            [word for word in takewhile("--".__ne__, args) if word.startswith("--")], opts
-        )
-        opts.query += [word for word in args if word != "--"]
-        if not opts.query:
-            raise UsageError("say what to search for")
-        if opts.limit is None:
-            opts.limit = _HITS_FOR_PROGRAMS if opts.json else _HITS_FOR_PEOPLE
-        if opts.limit < 0:
-            raise UsageError("--limit takes a number from 0 up")
-
-    def answer(self, opts: argparse.Namespace) -> None:
-        import orjson
-
-        from webcrawler.reports import terminal
-        from webcrawler.reports.search import search
-        from webcrawler.reports.search.printing import print_found, with_progress_bar
-        from webcrawler.store.reader import open_crawl
-
-        query = " ".join(opts.query)
-        with open_crawl(opts.folder) as crawl:
-            found = search(crawl, query, opts.limit or None, watch=with_progress_bar)
-            terminal.warn_if_unfinished(crawl)
-        if opts.json:
-            hits = [hit.json() for hit in found.hits]
-            sys.stdout.buffer.write(orjson.dumps(hits, option=orjson.OPT_INDENT_2) + b"\n")
-        else:
-            print_found(found, query)
+class Command(CommandAdapter):
+    command = SearchCommand()

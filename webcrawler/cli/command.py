@@ -1,17 +1,14 @@
-"""What the commands that ask a stored crawl have in common."""
+"""What the commands that need no Scrapy have in common."""
 
 import argparse
 import io
 import os
 import signal
 import sys
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
-
-from scrapy.commands import ScrapyCommand
-from scrapy.exceptions import UsageError
 
 from webcrawler.errors import CrawlError
 from webcrawler.web.harmless import for_terminal
@@ -20,24 +17,25 @@ from webcrawler.web.harmless import for_terminal
 CANNOT_ANSWER = 3
 
 
-class AskingCommand(ScrapyCommand):
-    """Takes the crawl folder and no Scrapy options, starts no engine, and turns a failure into one line."""
+class Command(ABC):
+    """Turns a failure into one line and an exit code."""
 
-    requires_crawler_process = False
+    syntax = "[options]"
+    summary: str
+    details = ""
+    failure_code = CANNOT_ANSWER
+    exit_code = 0
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument(
-            "folder", type=Path, metavar="FOLDER", help="a crawl's folder, such as crawls/HOST"
-        )
-        parser.set_defaults(profile=None)
-        # Scrapy makes the parser, and argparse's own exit code for a mistake is audit's 2.
-        parser.error = partial(_refuse, parser)  # type: ignore[method-assign]
+        # Scrapy may have made the parser, and argparse's own exit code for a mistake is audit's 2.
+        self.refuse = parser.error = partial(_refuse, parser)  # type: ignore[method-assign]
 
-    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args:
-            raise UsageError(f"unrecognized arguments: {' '.join(args)}")
+    def check_options(self, leftovers: list[str], opts: argparse.Namespace) -> None:
+        if leftovers:
+            self.refuse(f"unrecognized arguments: {' '.join(leftovers)}")
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def run(self, leftovers: list[str], opts: argparse.Namespace) -> int:
+        self.check_options(leftovers, opts)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")
         try:
@@ -46,20 +44,31 @@ class AskingCommand(ScrapyCommand):
         except CrawlError as error:
             self._fail(str(error))
         except KeyboardInterrupt:
-            self.exitcode = 128 + signal.SIGINT
+            self.exit_code = 128 + signal.SIGINT
         except OSError as error:
             # Python would try to write the same bytes again as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if not isinstance(error, BrokenPipeError):  # as with `| head`
                 self._fail(f"Cannot write the answer: {error.strerror or error}.")
+        return self.exit_code
 
     def _fail(self, cause: str) -> None:
         print(for_terminal(cause), file=sys.stderr)
-        self.exitcode = CANNOT_ANSWER
+        self.exit_code = self.failure_code
 
     @abstractmethod
     def answer(self, opts: argparse.Namespace) -> None:
-        """Print the answer. Import what it needs in here: every command's module is loaded on every run."""
+        """Do the work. Import what it needs in here: `scrapy` loads every command's module on every run."""
+
+
+class FolderCommand(Command):
+    """Asks a stored crawl."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "folder", type=Path, metavar="FOLDER", help="a crawl's folder, such as crawls/HOST"
+        )
 
 
 def _refuse(parser: argparse.ArgumentParser, message: str) -> NoReturn:

@@ -2,7 +2,7 @@ import pytest
 
 from tests.cli import SCRIPTS
 from tests.reports.written import page, write_crawl
-from webcrawler.asking_command import CANNOT_ANSWER
+from webcrawler.cli.command import CANNOT_ANSWER
 
 
 @pytest.mark.parametrize(
