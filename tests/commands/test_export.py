@@ -3,7 +3,6 @@ import io
 
 from tests.reports.written import page, write_crawl
 from tests.sites import Answer, branching, html, moved
-from webcrawler.cli import export
 from webcrawler.reports.exports import FORMATS
 
 
@@ -46,5 +45,6 @@ def test_standard_output_may_be_named_as_the_file(cli):
     assert cli.run("export", "out", "skipped", "-o", "/dev/stdout").stdout == "url,reason\n"
 
 
-def test_the_help_names_every_format():
-    assert [line.split()[0] for line in export.FORMATS_HELP.splitlines()] == list(FORMATS)
+def test_the_help_names_every_format_and_its_options(cli):
+    words = cli.run("export", "--help").stdout.split()
+    assert {*FORMATS, *(option.flag for each in FORMATS.values() for option in each.options)} <= set(words)

@@ -1,11 +1,18 @@
-"""Writing a report to a file."""
+"""Writing a report to a file, a folder or a ZIP stream."""
 
+import io
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from webcrawler.errors import CrawlError
 from webcrawler.store.database import explained
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
 
 _BUFFER_BYTES = 1 << 20
 
@@ -40,3 +47,74 @@ def _replace(path: Path, chunks: Iterable[bytes]) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], list_name: str) -> list[Path]:
+    """Write `files`, each a relative path and its content, and return their paths. Raises CrawlError.
+
+    The file `list_name` in the folder lists them, so that the next export can remove those that it no longer
+    has, and no others.
+    """
+    with explained("write", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        root, listing = folder.resolve(), folder / list_name
+        earlier = listing.read_text("utf-8", "replace").split("\n") if listing.exists() else []
+        written: dict[str, Path] = {}
+        # Each name is listed as it is written, so that an interrupted export leaves no stray file for good.
+        with listing.open("a", encoding="utf-8") as listed:
+            for name, content in files:
+                if not (path := _inside(root, name)):
+                    raise CrawlError(f"Cannot write {folder / name}: it leads out of {folder}.")
+                print(name, file=listed)
+                with explained("write", folder / name):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.unlink(missing_ok=True)  # it may be a link to a file elsewhere
+                    path.write_bytes(content)
+                written[name] = folder / name
+        _remove_stale(root, set(earlier) - written.keys(), written.values())
+        _replace(listing, (f"{name}\n".encode() for name in written))
+    return list(written.values())
+
+
+def _inside(root: Path, name: str) -> Path | None:
+    path = root / name
+    return path if path.name != ".." and path.parent.resolve().is_relative_to(root) else None
+
+
+def _remove_stale(root: Path, names: set[str], current: Iterable[Path]) -> None:
+    stale = [path for name in names if (path := _inside(root, name)) and path.is_file()]
+    # Where the file system ignores case, an old name may lead to a file that was just written.
+    in_use = {path.stat().st_ino for path in current} if stale else set()
+    for path in stale:
+        if path.stat().st_ino not in in_use:
+            path.unlink()
+            with suppress(OSError):  # at the first folder that is not empty
+                for parent in path.relative_to(root).parents[:-1]:
+                    (root / parent).rmdir()
+
+
+class _Pipe(io.RawIOBase):
+    """Holds what is written until it is taken. It cannot seek, so ZipFile writes each byte once."""
+
+    def __init__(self) -> None:
+        self.held: list[bytes] = []
+
+    def write(self, data: "Buffer") -> int:
+        self.held.append(bytes(data))
+        return len(self.held[-1])
+
+    def take(self) -> bytes:
+        taken, self.held = b"".join(self.held), []
+        return taken
+
+
+def zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+    """A ZIP file of `files`, each a relative path and its content, made as it is read."""
+    from zipfile import ZIP_DEFLATED, ZipFile
+
+    pipe = _Pipe()
+    with ZipFile(pipe, "w", ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+            yield pipe.take()
+    yield pipe.take()

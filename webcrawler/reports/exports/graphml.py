@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
+from webcrawler.reports.exports.format import Format
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
 from webcrawler.web.harmless import for_xml
@@ -47,3 +48,16 @@ def _node(page: int, graph: Graph, ranks: Ranks) -> str:
         if value is not None
     )
     return f'<node id="{page}">{data}</node>\n'
+
+
+FORMATS = [
+    Format(
+        name="graphml",
+        title="Link graph",
+        help="The link graph, for Gephi or networkx",
+        position=20,
+        file_name="site.graphml",
+        media_type="application/graphml+xml",
+        write=lambda export: graphml(export.graph),
+    ),
+]

@@ -6,6 +6,7 @@ import nh3
 import orjson
 import turbohtml
 
+from webcrawler.reports.exports.format import JSON_LINES, Format
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.rereading import document_of, reread
 from webcrawler.store.contents import StoredPage
@@ -54,3 +55,16 @@ def _main_content(tree: turbohtml.Node) -> turbohtml.Node:
 
 def _words(node: turbohtml.Node) -> int:
     return len(node.text.split())
+
+
+FORMATS = [
+    Format(
+        name="markdown",
+        title="Markdown",
+        help="JSON Lines of each page's main content as Markdown",
+        position=30,
+        file_name="markdown.jsonl",
+        media_type=JSON_LINES,
+        write=lambda export: markdown(export.graph),
+    ),
+]

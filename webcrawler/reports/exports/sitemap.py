@@ -6,6 +6,7 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from webcrawler.errors import CrawlError
+from webcrawler.reports.exports.format import Format
 from webcrawler.reports.files import is_replaceable
 from webcrawler.reports.graph import Graph
 from webcrawler.store.reader import PageFacts
@@ -86,3 +87,17 @@ def _document(root: bytes, entries: Iterable[bytes]) -> Iterator[bytes]:
     yield b'<%s xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n' % root
     yield from entries
     yield b"</%s>\n" % root
+
+
+FORMATS = [
+    Format(
+        name="sitemap",
+        title="Sitemap",
+        help="The indexable pages as sitemaps.org XML, for search engines",
+        position=21,
+        file_name="sitemap.xml",
+        media_type="application/xml",
+        write=lambda export: single_file(export.graph),
+        write_parts=lambda export, path: files(export.graph, path),
+    ),
+]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice, repeat
 
+from webcrawler.reports.exports.format import CSV, Format
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
 from webcrawler.reports.rereading import document_of, reread
@@ -95,3 +96,34 @@ def _lines(rows: Iterable[Row]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()
+
+
+FORMATS = [
+    Format(
+        name="pages",
+        title="Pages",
+        help="CSV of each page, with click depth, inlinks and PageRank",
+        position=10,
+        file_name="pages.csv",
+        media_type=CSV,
+        write=lambda export: pages(export.graph),
+    ),
+    Format(
+        name="links",
+        title="Links",
+        help="CSV of each link, with its text",
+        position=11,
+        file_name="links.csv",
+        media_type=CSV,
+        write=lambda export: links(export.graph),
+    ),
+    Format(
+        name="skipped",
+        title="Links not followed",
+        help="CSV of each URL that was not fetched, and why",
+        position=12,
+        file_name="skipped.csv",
+        media_type=CSV,
+        write=lambda export: skipped(export.graph),
+    ),
+]
