@@ -18,7 +18,9 @@ _SELF_CLOSED = re.compile(rb"<(a|iframe|noscript|script|style|template|textarea|
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
-def parse(body: bytes, content_type: str, *, scripting: bool = False) -> turbohtml.Document:
+def parse(
+    body: bytes, content_type: str, *, scripting: bool = False, positions: bool = False
+) -> turbohtml.Document:
     """The tree of an HTML body, in the encoding that a browser would choose."""
     media_type, charset = media.parse_content_type(content_type)
     if media_type == "application/xhtml+xml":
@@ -31,20 +33,25 @@ def parse(body: bytes, content_type: str, *, scripting: bool = False) -> turboht
             body,
             encoding=charset,
             detect_encoding=True,
-            positions=False,
+            positions=positions,
             scripting=scripting,
             allow_declarative_shadow_roots=False,
         )
     except LookupError:  # a browser ignores a charset that it does not know
-        return parse(body, "text/html", scripting=scripting)
+        return parse(body, "text/html", scripting=scripting, positions=positions)
 
 
 class Document:
-    """`content_type` is the Content-Type header. In `tree`, shadow roots are ordinary content."""
+    """`content_type` is the Content-Type header. In `tree`, shadow roots are ordinary content.
 
-    def __init__(self, url: str, body: bytes, content_type: str) -> None:
-        self.tree = parse(body, content_type)
-        self._source = body, content_type
+    With `positions`, each element that has a tag in the source knows its line.
+    """
+
+    def __init__(self, url: str, body: bytes, content_type: str, *, positions: bool = False) -> None:
+        self.tree = parse(body, content_type, positions=positions)
+        self.source = body, content_type
+        #: Whether the source has `template` elements, which `tree` is rid of.
+        self.has_templates = False
         self._head = self._head_elements()
         encoding = self.tree.encoding
         self.query_codec = None if encoding in _UTF8_QUERIES else resolve_encoding(encoding or "")
@@ -60,6 +67,7 @@ class Document:
             found[element.tag].append(element)
         if not found["template"]:
             return found
+        self.has_templates = True
         self.tree.strip_tags("template[shadowrootmode]").remove("template")
         return {tag: list(self.tree.iter_elements(tag)) for tag in _HEAD_TAGS}
 
@@ -89,7 +97,7 @@ class Document:
         metas = list(filter(_is_refresh, self._head["meta"]))
         if metas and self.tree.find("noscript"):
             # In `tree`, the first image or word ends a noscript in the head, and lets the rest out.
-            scripted = parse(*self._source, scripting=True).remove("template")
+            scripted = parse(*self.source, scripting=True).remove("template")
             metas = list(filter(_is_refresh, scripted.iter_elements("meta")))
         return [element.attr("content") or "" for element in metas]
 

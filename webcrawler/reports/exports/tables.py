@@ -37,11 +37,11 @@ def pages(graph: Graph) -> Iterator[bytes]:
         return page, url, status, *standing, *rest
 
     header = "id", "url", "status", "click_depth", "inlinks", "outlinks", "pagerank", *PageFacts._fields[2:]
-    return _table(header, map(row, graph))
+    return csv_table(header, map(row, graph))
 
 
 def skipped(graph: Graph) -> Iterator[bytes]:
-    return _table(("url", "reason"), graph.crawl.skipped())
+    return csv_table(("url", "reason"), graph.crawl.skipped())
 
 
 def links(graph: Graph) -> Iterator[bytes]:
@@ -80,8 +80,9 @@ def _anchor_lines(page: StoredPage) -> bytes:
     )
 
 
-def _table(header: Row, rows: Iterator[Row]) -> Iterator[bytes]:
-    yield _lines([header])
+def csv_table(header: Row, rows: Iterator[Row]) -> Iterator[bytes]:
+    """CSV in which no cell is a formula."""
+    yield _lines([map(_cell, header)])
     while lines := _lines(map(_cell, row) for row in islice(rows, 1000)):
         yield lines
 
