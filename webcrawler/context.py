@@ -25,8 +25,8 @@ from webcrawler.frontier.queues import HostQueues
 from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials
 from webcrawler.options.starts import Starts
-from webcrawler.parse.messages import Brief
-from webcrawler.parse.process import ReadingProcess
+from webcrawler.parse.options import ParseOptions
+from webcrawler.parse.pool import ParserPool
 from webcrawler.setting_checks import check_settings
 from webcrawler.store.records import Ticket
 from webcrawler.store.writer import Writer
@@ -91,7 +91,7 @@ class CrawlContext:
         )
         self.progress = self.store.progress
         self.extraction.tallies = self.progress.extractor_tallies
-        self.reader = ReadingProcess(self._brief(settings))
+        self.reader = ParserPool(self._brief(settings), 1)
         self.queues = HostQueues(self.store, least_gap=settings.getfloat("DOWNLOAD_DELAY"))
         scope = Scope(origins, options.hosts, options.within)
         self.gate = Gate(options, settings, scope, self.credentials, self.store, self.queues)
@@ -103,8 +103,8 @@ class CrawlContext:
         secret = self.starts.digest.encode() + self.credentials.secret
         return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if self.credentials else 1).hex()
 
-    def _brief(self, settings: BaseSettings) -> Brief:
-        return Brief(
+    def _brief(self, settings: BaseSettings) -> ParseOptions:
+        return ParseOptions(
             user_agent=self.user_agent,
             ignore_params=self.options.ignore_params,
             keywords=self.options.keywords,

@@ -1,12 +1,10 @@
-"""The crawl's one item."""
+"""The crawl's one item, and the one definition of a page's fields."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from webcrawler.store.records import Visit
-
-#: How the `error` of a page begins that was kept as it was served, since it could not be rendered.
-NEEDS_A_BROWSER = "needs a browser"
+# Marks what a page itself holds, as against how one crawl came to it. Each is a column of `content`.
+_CONTENT = {"content": True}
 
 
 @dataclass
@@ -18,27 +16,22 @@ class Page:
     error: str | None = None
     depth: int | None = None
     parent: str | None = None
-    content_type: str | None = None
-    size: int | None = None
-    title: str | None = None
-    description: str | None = None
-    canonical: str | None = None
-    noindex: bool = False
-    redirect: str | None = None
+    content_type: str | None = field(default=None, metadata=_CONTENT)
+    size: int | None = field(default=None, metadata=_CONTENT)
+    title: str | None = field(default=None, metadata=_CONTENT)
+    description: str | None = field(default=None, metadata=_CONTENT)
+    canonical: str | None = field(default=None, metadata=_CONTENT)
+    noindex: bool = field(default=False, metadata=_CONTENT)
+    redirect: str | None = field(default=None, metadata=_CONTENT)
     links: list[str] = field(default_factory=list)
     keywords: dict[str, int] = field(default_factory=dict)
     data: dict[str, list[Any]] = field(default_factory=dict)
-    rendered: bool = False
+    rendered: bool = field(default=False, metadata=_CONTENT)
     fetched_at: str = ""
-
-    def __post_init__(self) -> None:
-        # For the pipelines, and so not a field. None for a page that is stored already.
-        self.visit: Visit | None = None
 
     @property
     def failed(self) -> bool:
         return self.error is not None or (self.status or 0) >= 400
 
-    @property
-    def needs_a_browser(self) -> bool:
-        return (self.error or "").startswith(NEEDS_A_BROWSER)
+
+CONTENT_FIELDS = tuple(each.name for each in fields(Page) if each.metadata)

@@ -1,7 +1,11 @@
 """The records that pass between the frontier, fetching and parsing. All of them can be pickled."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from webcrawler.errors import ErrorCode
+from webcrawler.items import Page
 from webcrawler.web.heads import Fields
 
 
@@ -14,3 +18,36 @@ class Fetched(NamedTuple):
     body: bytes
     protocol: str = "HTTP/1.1"
     flags: tuple[str, ...] = ()  # Scrapy's response flags, such as `body_dropped` and `dataloss`
+
+
+@dataclass(slots=True)
+class Capture:
+    """What the store keeps of a response, beside the page's own fields."""
+
+    head: bytes | None = None  # the status line and headers as served, without cookies
+    headers: dict[str, list[str]] = field(default_factory=dict)  # those that say how to read the body
+    etag: str | None = None
+    last_modified: str | None = None
+    variant: str = ""  # tells the requests apart that may get another answer: see `store.pages`
+    digest: bytes | None = None  # None where no body is kept
+    packed_body: bytes | None = None  # None also where the store has it already
+    packed_served_body: bytes | None = None  # where the body was made from another, as by a browser
+
+
+@dataclass(slots=True)
+class Parsed:
+    """All that the crawl needs to know about one response."""
+
+    page: Page  # without what only the frontier knows: its depth and parent
+    capture: Capture = field(default_factory=Capture)
+    error_code: ErrorCode | None = None
+    link_order: Sequence[int] = ()  # every link, repeats too, as an index into `page.links`
+    found: str = ""  # every link's whole URL, one a line, for the visit log
+    nofollow: Collection[str] = ()  # identities that no link on the page lets us follow
+    signouts: Collection[str] = ()  # identities whose link says "sign out"
+    is_shell: bool = False  # its content is evidently left to scripts
+    fingerprint: bytes | None = None
+
+    def fail(self, code: ErrorCode, message: str) -> "Parsed":
+        self.error_code, self.page.error = code, message
+        return self

@@ -26,8 +26,11 @@ def write_crawl(folder, pages, starts=("/",), skipped_as=Reason.STATIC, **option
     for item, body in pages:
         visit = Visit(Ticket(item.url, number(item.url)), list(map(number, item.links)))
         if body is not None:
-            visit.headers = {"content-type": [f"{item.content_type}; charset=utf-8"]}
-            visit.digest, visit.packed_body = bodies.digest(body.encode()), packer.pack(body.encode())
+            visit.capture.headers = {"content-type": [f"{item.content_type}; charset=utf-8"]}
+            visit.capture.digest, visit.capture.packed_body = (
+                bodies.digest(body.encode()),
+                packer.pack(body.encode()),
+            )
         writer.pages.add(item, visit)
         if item.keywords:
             writer.pages.add_hits(visit.ticket.id, item.keywords)

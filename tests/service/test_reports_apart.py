@@ -7,8 +7,9 @@ from tests.sites import html
 from webcrawler.errors import CrawlError
 from webcrawler.reports.diff import diff
 from webcrawler.service.cache import cached_by_state
-from webcrawler.service.report_process import ask_apart
+from webcrawler.service.slow_reports import ask_apart
 from webcrawler.store.reader import open_crawl
+from webcrawler.workers.blocking import call_in_worker
 
 
 def test_a_report_run_apart_gives_its_answer_its_error_or_word_of_its_death(cli, serve):
@@ -18,7 +19,7 @@ def test_a_report_run_apart_gives_its_answer_its_error_or_word_of_its_death(cli,
         with pytest.raises(CrawlError, match="only one crawl"):
             ask_apart(diff, crawl)
         with pytest.raises(CrawlError, match="ended before it had an answer"):
-            ask_apart(os.fspath, crawl)
+            call_in_worker(os._exit, 1)
 
 
 def test_an_answer_is_kept_until_the_crawl_moves_on(cli, serve):

@@ -1,6 +1,6 @@
 """Why a page was not rendered."""
 
-from webcrawler.items import NEEDS_A_BROWSER
+NEEDS_A_BROWSER = "needs a browser"
 
 
 class RenderError(Exception):

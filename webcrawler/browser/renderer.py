@@ -9,11 +9,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawler import meta, signals
-from webcrawler.browser.errors import NoBrowserError
+from webcrawler.browser.errors import NEEDS_A_BROWSER, NoBrowserError
 from webcrawler.context import CrawlContext
 from webcrawler.errors import CrawlError
-from webcrawler.items import NEEDS_A_BROWSER
-from webcrawler.parse.messages import Reading
+from webcrawler.records import Parsed
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
 from webcrawler.wording import counted
@@ -34,11 +33,13 @@ class Renderer:
         crawler.signals.connect(self._close, scrapy_signals.spider_closed)
         crawler.signals.connect(self._notes, signals.summary_notes)
 
-    def wants(self, response: Response, reading: Reading) -> bool:
+    def wants(self, response: Response, reading: Parsed) -> bool:
         if not (reading.is_shell or self._mode == "always" or self.is_asked_for(response)):
             return False
         return (
-            reading.content_type in media.HTML_TYPES and 200 <= response.status < 300 and not reading.redirect
+            reading.page.content_type in media.HTML_TYPES
+            and 200 <= response.status < 300
+            and not reading.page.redirect
         )
 
     def is_asked_for(self, response: Response) -> bool:

@@ -19,7 +19,8 @@ from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.network import Network
 from webcrawler.browser.snapshots import Snapshot
 from webcrawler.context import context_of
-from webcrawler.parse.messages import Job
+from webcrawler.parse.options import Hints
+from webcrawler.records import Fetched
 
 logger = logging.getLogger(__name__)
 
@@ -147,8 +148,10 @@ class Tab:
         found = await self._page.evaluate("limits => webcrawlerProbe.snapshot(limits)", limits)
         if not found or len(body := found.pop("html").encode()) > self._max_size:
             raise RenderError("but it grew beyond DOWNLOAD_MAXSIZE")
-        job = Job(url, 200, {"content-type": ["text/html; charset=utf-8"]}, body, True, may_be_shell=True)
-        if (await context_of(self._crawler).reader.read(job)).is_shell:
+        fetched = Fetched(
+            url, 200, {b"Content-Type": [b"text/html; charset=utf-8"]}, body, flags=("rendered",)
+        )
+        if (await context_of(self._crawler).reader.parse(fetched, Hints(may_be_shell=True))).is_shell:
             if not self._activity.is_spent and not is_late:
                 self._activity.look_again()
                 return None

@@ -33,7 +33,7 @@ class RevalidateMiddleware:
             return
         # A fresh crawl needs it too, to store an unchanged body once.
         stored = ticket.stored = ticket.stored or self._pages.stored_version(ticket.id)
-        if stored and not stored.content.rendered and not self._is_fresh:
+        if stored and not stored.rendered and not self._is_fresh:
             if stored.etag:
                 request.headers[b"If-None-Match"] = stored.etag
             if stored.last_modified:
@@ -46,14 +46,14 @@ class RevalidateMiddleware:
         return self._stored_response(ticket.stored, response)
 
     def _stored_response(self, stored: StoredVersion, confirmation: Response) -> Response:
-        kept = orjson.loads(stored.content.headers)
+        kept = orjson.loads(stored.headers)
         kept |= {"etag": [stored.etag], "last-modified": [stored.last_modified]}
         headers = {name.encode(): [each.encode() for each in values if each] for name, values in kept.items()}
         for name, values in dict.items(confirmation.headers):
             # The rest of a 304's headers are news, but these describe its own empty body.
             if not name.lower().startswith(b"content-"):
                 headers[name.lower()] = values
-        kind = HtmlResponse if stored.content.content_type in media.HTML_TYPES else TextResponse
+        kind = HtmlResponse if stored.compared[0] in media.HTML_TYPES else TextResponse
         response = kind(confirmation.url, body=self._pages.body(stored.body_id), flags=["revalidated"])
         dict.update(response.headers, headers)  # as the handler does, since Headers' own `update` is slow
         return response

@@ -10,7 +10,7 @@ from scrapy.exceptions import NotConfigured
 
 from webcrawler import meta, signals
 from webcrawler.extensions.base import CrawlExtension
-from webcrawler.parse.messages import Reading
+from webcrawler.records import Parsed
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import timestamp
 from webcrawler.web.harmless import for_terminal
@@ -55,7 +55,7 @@ class VisitorLog(_BufferedLog):
             request.meta[_NUMBER] = 1  # a retry is the same visit
             self.write(f"Visitor: Visiting {request.url}\n")
 
-    def found(self, url: str, reading: Reading) -> None:
+    def found(self, url: str, reading: Parsed) -> None:
         links = "----> " + reading.found.replace("\n", "\n----> ") + "\n" if reading.found else ""
         self.write(f"Visitor: Found on {url} Links\n{links}")
 

@@ -16,7 +16,7 @@ from webcrawler.store.writer import Writer
 
 class NewPagesOnly(ItemFilter):
     def accepts(self, item: Any) -> bool:
-        return super().accepts(item) and not (isinstance(item, Page) and item.visit is None)
+        return super().accepts(item) and not (isinstance(item, Page) and "visit" not in vars(item))
 
 
 def prepare_refill(settings: BaseSettings, store: Writer) -> Iterable[Page]:

@@ -9,7 +9,7 @@ from webcrawler.frontier.seen import SIGNOUT, TAKEN, UNSEEN, SeenUrls
 from webcrawler.frontier.traps import Traps
 from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials
-from webcrawler.parse.messages import Reading
+from webcrawler.records import Parsed
 from webcrawler.store.records import Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
@@ -61,13 +61,13 @@ class Gate:
             self._admit(ticket)
         self._progress.seeded = True
 
-    def sift(self, source: Ticket, reading: Reading) -> tuple[list[int], list[str]]:
+    def sift(self, source: Ticket, reading: Parsed) -> tuple[list[int], list[str]]:
         """The url ids of a page's links, and the new links among them that the spider's rules may follow."""
-        url_ids = self.seen.number_all(reading.links)
+        url_ids = self.seen.number_all(reading.page.links)
         if reading.signouts:
             self._note_signouts(source, reading.signouts)
         followable = []
-        for url, url_id in () if reading.redirect else self.seen.unsettled(reading.links, url_ids):
+        for url, url_id in () if reading.page.redirect else self.seen.unsettled(reading.page.links, url_ids):
             ticket = self._linked(url, url_id, source)
             if reason := self._refusal(ticket):
                 self.skip(ticket, reason)
@@ -79,7 +79,9 @@ class Gate:
                 self.skip(ticket, Reason.DENIED if may_follow else Reason.NOFOLLOW)
         if self.traps:
             brought = (
-                [reading.redirect] if reading.redirect and self.seen[url_ids[0]] != TAKEN else followable
+                [reading.page.redirect]
+                if reading.page.redirect and self.seen[url_ids[0]] != TAKEN
+                else followable
             )
             source.link_mark = self.traps.observe(source.url, source.mark, reading.fingerprint, brought)
         return url_ids, followable

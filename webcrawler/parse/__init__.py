@@ -1,1 +1,1 @@
-"""Parsing each response once, in a process of its own."""
+"""From a response to its page, links, keywords and stored body. Nothing here does any I/O."""

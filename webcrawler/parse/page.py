@@ -1,148 +1,206 @@
-"""Reading one response: its head, links, keywords and stored body, from a single parse."""
+"""Parsing one response: its head, links, keywords and stored body, from a single tree."""
 
 from collections.abc import Sequence
 from itertools import chain, count
 from operator import itemgetter
+from typing import NamedTuple
 
 import can_ada
 from turbohtml import Element
 
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.items import Page
 from webcrawler.parse.links import Link, LinkResolver, with_own_route
-from webcrawler.parse.messages import Brief, Job, Reading
+from webcrawler.parse.options import Hints, ParseOptions
+from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
 from webcrawler.web import directives, media, novelty, urls
 from webcrawler.web.document import Document, has_rel, link_labels
+from webcrawler.web.heads import header_texts, join_head
 from webcrawler.web.keywords import KeywordMatcher
+from webcrawler.web.redirects import redirect_target
 from webcrawler.web.shells import is_shell
 from webcrawler.web.signout import is_signout_label
 from webcrawler.web.text import page_text, visible_text
 
 # A slower refresh is for reading the page first, so it is an ordinary link.
 _REDIRECT_SECONDS = 1
+_HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"Link", b"Location", b"Refresh", b"X-Robots-Tag")
 
 
-class PageReader:
-    def __init__(self, brief: Brief) -> None:
-        self._brief = brief
-        self._resolver = LinkResolver(brief.ignore_params)
+class _Source(NamedTuple):
+    """One response, opened."""
+
+    fetched: Fetched
+    hints: Hints
+    headers: dict[str, list[str]]  # those that shape a page, by their names in lower case
+    content_type: str
+    document: Document | None
+
+
+class Parser:
+    """Call it with a response. What it keeps between calls is only for speed."""
+
+    def __init__(self, options: ParseOptions) -> None:
+        self._options = options
+        self._resolver = LinkResolver(options.ignore_params)
         self._packer = bodies.Packer()
         self._matcher = (
-            KeywordMatcher(brief.keywords, whole_words=brief.whole_words) if brief.keywords else None
+            KeywordMatcher(options.keywords, whole_words=options.whole_words) if options.keywords else None
         )
 
-    def read_page(self, job: Job) -> Reading:
-        content_type = ", ".join(job.headers.get("content-type", ()))
-        media_type = media.media_type(content_type, job.body)
-        if 300 <= job.status < 400 and any(job.headers.get("location", ())):
-            return self._read_redirect(job, media_type)
-
-        document = Document(job.url, job.body, content_type) if media_type in media.HTML_TYPES else None
-        metas = document.named_metas if document else []
-        robots = self._robots_directives(job, metas)
-        reading = Reading(
-            content_type=media_type,
-            title=document.title if document else None,
-            description=next(
-                (" ".join(text.split()) or None for name, text in metas if name == "description"), None
-            ),
-            canonical=self._canonical(job, document),
-            noindex="noindex" in robots,
+    def __call__(self, fetched: Fetched, hints: Hints) -> Parsed:
+        page = Page(fetched.url, fetched.status, size=_size(fetched), rendered="rendered" in fetched.flags)
+        served = (
+            fetched.headers | {b"Content-Encoding": [hints.encoding]} if hints.encoding else fetched.headers
         )
+        parsed = Parsed(page, Capture(join_head(fetched.protocol, fetched.status, served)))
+        try:
+            self._parse(parsed, fetched, hints)
+        except FetchError as error:
+            parsed.fail(error.code, str(error))
+        except Exception as error:
+            parsed.fail(ErrorCode.UNREADABLE, f"the page could not be read: {type(error).__name__}")
+        return parsed
+
+    def _parse(self, parsed: Parsed, fetched: Fetched, hints: Hints) -> None:
+        page, headers = (
+            parsed.page,
+            {
+                name.lower().decode(): header_texts(fetched.headers, name)
+                for name in _HEADERS_THAT_SHAPE_A_PAGE
+                if name in fetched.headers
+            },
+        )
+        content_type = ", ".join(headers.get("content-type", ()))
+        page.content_type = media.media_type(content_type, fetched.body)
+        if target := redirect_target(fetched.url, fetched.status, fetched.headers):
+            page.redirect = urls.identity(target, self._options.ignore_params) + _kept_route(page.url, target)
+            self._list_links(parsed, [Link(target, page.redirect)])
+            return
+        is_html = page.content_type in media.HTML_TYPES
+        document = Document(page.url, fetched.body, content_type) if is_html else None
+        source = _Source(fetched, hints, headers, content_type, document)
+        robots = self._read_head(page, source)
         # An error page's relative links lead to more error pages, without end.
-        if job.status >= 400 or media_type not in media.READABLE_TYPES | {None}:
-            return reading
-        reading = self._with_links(reading, job, document, follow="nofollow" not in robots)
-        if job.status >= 300 or media_type is None:
-            return reading
+        if fetched.status >= 400 or page.content_type not in media.READABLE_TYPES | {None}:
+            return
+        self._read_links(parsed, source, follow="nofollow" not in robots)
+        if fetched.status >= 300 or page.content_type is None:
+            return
+        if hints.may_be_shell and document and not page.redirect:
+            # The server never sees a route, so what it sends for one is a shell, whatever is in it.
+            parsed.is_shell = ("#" in page.url and not page.rendered) or is_shell(document.tree)
+        if self._matcher or hints.wants_fingerprint:
+            self._read_text(parsed, source)
+        self._keep_body(parsed.capture, source)
 
-        if job.may_be_shell and document and not reading.redirect and self._is_shell(job, document):
-            reading = reading._replace(is_shell=True)
-        keywords, fingerprint = {}, None
-        if self._matcher or job.wants_fingerprint:
-            pictures = document.pictures() if document and job.wants_fingerprint else []
-            text = visible_text(document.tree) if document else page_text(job.url, job.body, content_type)
-            keywords = self._matcher.count(text) if self._matcher else {}
-            if job.wants_fingerprint:
-                fingerprint = novelty.fingerprint(job.url, f"{reading.title or ''}\n{text}", pictures)
-        digest = bodies.digest(job.body)
-        packed_body = None if digest == job.stored_digest else self._packer.pack(job.body)
-        return reading._replace(
-            keywords=keywords, fingerprint=fingerprint, digest=digest, packed_body=packed_body
-        )
-
-    def _is_shell(self, job: Job, document: Document) -> bool:
-        """The server never sees a route, so what it sends for one is a shell, whatever is in it."""
-        return ("#" in job.url and not job.rendered) or is_shell(document.tree)
-
-    def _read_redirect(self, job: Job, media_type: str | None) -> Reading:
-        location = next(filter(None, job.headers["location"]))
-        url = urls.resolve(location, can_ada.parse(job.url))
-        if not (link := self._resolver.link(url)):
-            problem = "an invalid URL" if url is None else "a URL that is not http or https"
-            return Reading(content_type=media_type, error=f"redirects to {problem}")
-        if "#" not in location:  # a browser carries the fragment over
-            link = link._replace(identity=link.identity + urls.route(job.url))
-        return self._listing(Reading(content_type=media_type, redirect=link.identity), [link])
-
-    def _robots_directives(self, job: Job, metas: list[tuple[str, str]]) -> set[str]:
-        agent = self._brief.user_agent
+    def _read_head(self, page: Page, source: _Source) -> set[str]:
+        """Fill in what the page says of itself, and return its robots directives."""
+        document, agent = source.document, self._options.user_agent
+        metas = document.named_metas if document else []
         values = [content for name, content in metas if directives.is_addressed(name, agent)]
-        return directives.robots_directives([*job.headers.get("x-robots-tag", ()), *values], agent)
+        robots = directives.robots_directives([*source.headers.get("x-robots-tag", ()), *values], agent)
+        page.title = document.title if document else None
+        page.description = next(
+            (" ".join(text.split()) or None for name, text in metas if name == "description"), None
+        )
+        page.canonical, page.noindex = self._canonical(source), "noindex" in robots
+        return robots
 
-    def _canonical(self, job: Job, document: Document | None) -> str | None:
-        if document and (href := document.canonical) is not None:
-            link = self._resolver.link(document.resolve(href))
-        elif (href := directives.canonical_in_link_header(job.headers.get("link", ()))) is not None:
-            link = self._resolver.link(urls.resolve(href, can_ada.parse(job.url)))
+    def _canonical(self, source: _Source) -> str | None:
+        if source.document and (href := source.document.canonical) is not None:
+            link = self._resolver.link(source.document.resolve(href))
+        elif (href := directives.canonical_in_link_header(source.headers.get("link", ()))) is not None:
+            link = self._resolver.link(urls.resolve(href, can_ada.parse(source.fetched.url)))
         else:
             return None
         return link.identity if link else None
 
-    def _with_links(self, reading: Reading, job: Job, document: Document | None, *, follow: bool) -> Reading:
-        refresh, is_redirect = self._refresh(job, document)
+    def _read_links(self, parsed: Parsed, source: _Source, *, follow: bool) -> None:
+        page, document = parsed.page, source.document
+        refresh, is_redirect = self._refresh(source)
         if refresh and is_redirect:
-            return self._listing(reading._replace(redirect=refresh.identity), [refresh])
-
+            page.redirect = refresh.identity
+            self._list_links(parsed, [refresh])
+            return
         anchors = document.links() if document else []
         resolved = self._resolver.resolve(document, [href for _, href in anchors]) if document else []
-        if job.rendered:
-            resolved = [link and with_own_route(link, job.url, job.route_anchors) for link in resolved]
-        reading = self._listing(reading, list(filter(None, [refresh, *resolved])))
+        if page.rendered:
+            resolved = [
+                link and with_own_route(link, page.url, source.hints.route_anchors) for link in resolved
+            ]
+        self._list_links(parsed, list(filter(None, [refresh, *resolved])))
 
         def labelled() -> list[tuple[Element, str]]:
             return [
                 (element, link.identity) for (element, _), link in zip(anchors, resolved, strict=True) if link
             ]
 
-        if self._brief.obey_nofollow and not follow:
-            reading = reading._replace(nofollow=set(reading.links))
-        elif self._brief.obey_nofollow and document and document.has_nofollow_links:
+        if self._options.obey_nofollow and not follow:
+            parsed.nofollow = set(page.links)
+        elif self._options.obey_nofollow and document and document.has_nofollow_links:
             followed = {identity for element, identity in labelled() if not has_rel(element, "nofollow")}
-            reading = reading._replace(nofollow={identity for _, identity in labelled()} - followed)
-        if self._brief.find_signouts:
-            signouts = {
+            parsed.nofollow = {identity for _, identity in labelled()} - followed
+        if self._options.find_signouts:
+            parsed.signouts = {
                 url for element, url in labelled() if any(map(is_signout_label, link_labels(element)))
             }
-            reading = reading._replace(signouts=signouts)
-        return reading
 
-    def _refresh(self, job: Job, document: Document | None) -> tuple[Link | None, bool]:
+    def _refresh(self, source: _Source) -> tuple[Link | None, bool]:
         """The other page that this one refreshes to, and whether that is soon enough to be a redirect."""
-        values = chain(job.headers.get("refresh", ()), document.refreshes if document else ())
+        page_url, document = source.fetched.url, source.document
+        values = chain(source.headers.get("refresh", ()), document.refreshes if document else ())
         refresh = next(filter(None, map(directives.parse_refresh, values)), None)
         if not refresh or not refresh.href:
             return None, False
         url = (
-            document.resolve(refresh.href) if document else urls.resolve(refresh.href, can_ada.parse(job.url))
+            document.resolve(refresh.href)
+            if document
+            else urls.resolve(refresh.href, can_ada.parse(page_url))
         )
         link = self._resolver.link(url)
-        if not link or link.identity == job.url.partition("#")[0]:
+        if not link or link.identity == page_url.partition("#")[0]:
             return None, False
         return link, refresh.seconds <= _REDIRECT_SECONDS
 
-    def _listing(self, reading: Reading, links: Sequence[Link]) -> Reading:
+    def _list_links(self, parsed: Parsed, links: Sequence[Link]) -> None:
         identities = list(map(itemgetter(1), links))
         positions = dict(zip(dict.fromkeys(identities), count()))
-        order = list(map(positions.__getitem__, identities))
-        found = "\n".join(map(itemgetter(0), links)) if self._brief.list_found else ""
-        return reading._replace(links=list(positions), link_order=order, found=found)
+        parsed.page.links, parsed.link_order = list(positions), list(map(positions.__getitem__, identities))
+        if self._options.list_found:
+            parsed.found = "\n".join(map(itemgetter(0), links))
+
+    def _read_text(self, parsed: Parsed, source: _Source) -> None:
+        """This takes the tree apart."""
+        page, document, wants_fingerprint = parsed.page, source.document, source.hints.wants_fingerprint
+        pictures = document.pictures() if document and wants_fingerprint else []
+        body = source.fetched.body
+        text = visible_text(document.tree) if document else page_text(page.url, body, source.content_type)
+        if self._matcher:
+            page.keywords = self._matcher.count(text)
+        if wants_fingerprint:
+            parsed.fingerprint = novelty.fingerprint(page.url, f"{page.title or ''}\n{text}", pictures)
+
+    def _keep_body(self, capture: Capture, source: _Source) -> None:
+        fetched, hints = source.fetched, source.hints
+        capture.headers, capture.digest = source.headers, bodies.digest(fetched.body)
+        if capture.digest != hints.stored_digest:
+            capture.packed_body = self._packer.pack(fetched.body)
+        if hints.served_body is not None:
+            capture.packed_served_body = self._packer.pack(hints.served_body)
+        if fetched.status == 200:  # a 304 stands for a 200
+            capture.etag = next(iter(header_texts(fetched.headers, b"Etag")), None)
+            capture.last_modified = next(iter(header_texts(fetched.headers, b"Last-Modified")), None)
+
+
+def _kept_route(url: str, target: str) -> str:
+    """A script's route is part of a page's identity only where the redirect carried it over."""
+    return route if (route := urls.route(url)) == urls.route(target) else ""
+
+
+def _size(fetched: Fetched) -> int | None:
+    if "body_dropped" not in fetched.flags:
+        return len(fetched.body)
+    length = fetched.headers.get(b"Content-Length", [b""])[0]
+    return int(length) if length.isdigit() and len(length) < 19 else None

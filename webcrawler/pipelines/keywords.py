@@ -23,7 +23,7 @@ class KeywordsPipeline:
         return cls(context_of(crawler).store)
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, Page) and item.visit and item.keywords:
-            self._store.pages.add_hits(item.visit.ticket.id, item.keywords)
+        if isinstance(item, Page) and "visit" in vars(item) and item.keywords:
+            self._store.pages.add_hits(vars(item)["visit"].ticket.id, item.keywords)
             self._pages_with.update(item.keywords.keys())
         return item

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from webcrawler.errors import CrawlError
 from webcrawler.options.arguments import Options
-from webcrawler.service import crawl_process
-from webcrawler.service.processes import start_module
+from webcrawler.service import TOKEN_VARIABLE, crawl_process
 from webcrawler.store.history import progress_since
 from webcrawler.store.records import Progress, timestamp
+from webcrawler.workers.launch import start_module
 
 _WATCH_SECONDS = 0.25
 _SECONDS_TO_OBEY = 10
@@ -49,7 +49,9 @@ class Job:
         self._process = start_module(
             crawl_process.__name__,
             _arguments(options, folder),
-            {"ROOT_URL": options.root_url or ""},  # where the process list does not show its password
+            # The environment is where the process list does not show the URL's password.
+            {**os.environ, TOKEN_VARIABLE: "", "ROOT_URL": options.root_url or ""},
+            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=self._messages,
         )

@@ -1,13 +1,18 @@
 """The reports that read every stored page: run apart from the service, and kept until the crawl changes."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from webcrawler.reports.audit import Audit, audit
 from webcrawler.reports.diff import diff
 from webcrawler.reports.search import search
 from webcrawler.service.cache import cached_by_state
-from webcrawler.service.report_process import ask_apart
-from webcrawler.store.reader import StoredCrawl
+from webcrawler.store.reader import StoredCrawl, open_crawl
+from webcrawler.workers.blocking import call_in_worker
+
+Answer = TypeVar("Answer")
 
 CHANGE_HEADINGS = {
     "added": "Pages added",
@@ -25,6 +30,16 @@ class Changes(NamedTuple):
     by_kind: dict[str, list[object]]  # only the kinds that have any
     unreached_now: int
     unreached_before: int
+
+
+def ask_apart(ask: Callable[[StoredCrawl], Answer], crawl: StoredCrawl) -> Answer:
+    """What `ask`, a module's own function, makes of the folder's newest crawl. Raises CrawlError."""
+    return call_in_worker(partial(_ask, ask, crawl.folder))
+
+
+def _ask(ask: Callable[[StoredCrawl], Answer], folder: Path) -> Answer:
+    with open_crawl(folder) as crawl:
+        return ask(crawl)
 
 
 @cached_by_state(most=4)

@@ -26,8 +26,8 @@ from webcrawler.feeds.resume import prepare_refill
 from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.items import Page
 from webcrawler.options.arguments import Options
-from webcrawler.parse.messages import Reading
 from webcrawler.parts import provide
+from webcrawler.records import Parsed
 from webcrawler.spiders.links import NewLinkExtractor, PageLink
 from webcrawler.spiders.pages import failed_page
 from webcrawler.spiders.requests import OWN_CALLBACKS
@@ -124,7 +124,7 @@ class SiteSpider(CrawlSpider):
             for output in self.cookie_gates.settle(page, response.request):
                 yield output
 
-    def _adopt(self, request: Request, response: Response, reading: Reading) -> bool:
+    def _adopt(self, request: Request, response: Response, reading: Parsed) -> bool:
         """Note where a request comes from. False for a nofollow link from Scrapy's own extractor."""
         request.meta.pop(meta.TICKET, None)
         request.meta[meta.FOUND_ON] = response.meta[meta.TICKET]

@@ -9,21 +9,20 @@ from webcrawler import meta
 from webcrawler.browser.errors import RenderError
 from webcrawler.browser.renderer import Renderer
 from webcrawler.context import CrawlContext
+from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
-from webcrawler.parse.messages import Reading
+from webcrawler.records import Parsed
 from webcrawler.spiders.pages import page_of, read_response
 
 
-async def visit(
-    context: CrawlContext, renderer: Renderer, served: Response
-) -> tuple[Response, Page, Reading]:
+async def visit(context: CrawlContext, renderer: Renderer, served: Response) -> tuple[Response, Page, Parsed]:
     """The response is the rendered one, where there is one. Raises CrawlError or CrawlClosingError."""
     read = await read_response(context, served)
     if renderer.wants(served, read.reading):
         try:
             return await _visit_in_browser(context, renderer, served)
         except RenderError as error:
-            read = read._replace(reading=read.reading._replace(error=str(error)))
+            read.reading.fail(ErrorCode.NEEDS_BROWSER, str(error))
     page = page_of(context, read)
     if meta.EXTRACTORS in served.meta:
         page.data = await _extract(context, served, is_live=False)
@@ -32,7 +31,7 @@ async def visit(
 
 async def _visit_in_browser(
     context: CrawlContext, renderer: Renderer, served: Response
-) -> tuple[Response, Page, Reading]:
+) -> tuple[Response, Page, Parsed]:
     async with renderer.render(served) as (response, route_anchors, tab):
         read = await read_response(context, response, route_anchors)
         page = page_of(context, read)

@@ -12,6 +12,7 @@ class Answer(NamedTuple):
     status: int | None
     error: str | None
     redirect_id: int | None
+    error_code: str | None
 
 
 class Head(NamedTuple):
@@ -28,9 +29,10 @@ class Head(NamedTuple):
 def answers(crawl: StoredCrawl) -> Iterator[tuple[int, Answer]]:
     """The answer of each URL that was requested, by url id."""
     rows = crawl.db.execute(
-        """SELECT visit.url_id, status, error, iif(redirect IS NULL, NULL, json_extract(links, '$[0]'))
+        """SELECT visit.url_id, status, error, iif(redirect IS NULL, NULL, json_extract(links, '$[0]')),
+            error_code
         FROM visit JOIN content ON content.id = content_id WHERE crawl_id = :crawl
-        UNION ALL SELECT url_id, status, error, redirect_id FROM link_check
+        UNION ALL SELECT url_id, status, error, redirect_id, error_code FROM link_check
         WHERE crawl_id = :crawl AND origin IS NULL AND skipped IS NULL""",
         {"crawl": crawl.id},
     )

@@ -14,6 +14,8 @@ class Check(NamedTuple):
     error: str | None = None
     redirect_id: int | None = None
     skipped: str | None = None
+    error_code: str | None = None
+    head: bytes | None = None  # the status line and headers
 
 
 class CheckCounts(NamedTuple):
@@ -49,12 +51,13 @@ class CheckTable:
         return url_id in self._done or bool(self._db.execute(query, (self._crawl_id, url_id)).fetchone())
 
     def flush(self) -> None:
+        marks = ", ?" * len(Check._fields)
         self._db.executemany(
             "INSERT OR IGNORE INTO link_check (crawl_id, url_id, origin) VALUES (?, ?, ?)",
             [(self._crawl_id, *wanted) for wanted in self._wanted.items()],
         )
         self._db.executemany(
-            "REPLACE INTO link_check VALUES (?, ?, NULL, ?, ?, ?, ?)",
+            f"REPLACE INTO link_check (crawl_id, url_id, {', '.join(Check._fields)}) VALUES (?, ?{marks})",
             [(self._crawl_id, url_id, *check) for url_id, check in self._done.items()],
         )
         self._wanted, self._done = {}, {}

@@ -13,9 +13,18 @@ class StoredPage(NamedTuple):
     body: bytes
     content_type: str  # the header as it was sent, charset and all
 
+    def unpacked(self) -> "StoredPage":
+        return self._replace(body=bodies.unpack(self.body))
+
 
 def stored_page(db: sqlite3.Connection, content_id: int) -> StoredPage | None:
     """None where no body was kept: a redirect, a failure, or a file that is neither HTML nor plain text."""
+    page = packed_page(db, content_id)
+    return page and page.unpacked()
+
+
+def packed_page(db: sqlite3.Connection, content_id: int) -> StoredPage | None:
+    """The same with its body still compressed, which is quicker to send to a worker."""
     row = db.execute(
         """SELECT url, data, headers FROM content
         JOIN url ON url.id = url_id JOIN body ON body.id = body_id WHERE content.id = ?""",
@@ -24,7 +33,7 @@ def stored_page(db: sqlite3.Connection, content_id: int) -> StoredPage | None:
     if not row:
         return None
     url, packed, headers = row
-    return StoredPage(url, bodies.unpack(packed), ", ".join(orjson.loads(headers).get("content-type", ())))
+    return StoredPage(url, packed, ", ".join(orjson.loads(headers).get("content-type", ())))
 
 
 def stored_headers(db: sqlite3.Connection, content_id: int) -> dict[str, list[str]]:

@@ -14,7 +14,7 @@ APPLICATION_ID = int.from_bytes(b"crwl")
 
 # Script number N takes a file from format N to N + 1, and an empty file has format 0.
 # A released script never changes: a new format is a new script here.
-MIGRATIONS = ["schema.sql"]
+MIGRATIONS = ["schema.sql", "format_2.sql"]
 
 
 @contextmanager

@@ -64,7 +64,7 @@ class FrontierTable:
             )
             for t, reason in self._changed.values()
         ]
-        self._db.executemany("REPLACE INTO frontier VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("REPLACE INTO frontier VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
         self._db.executemany("DELETE FROM frontier WHERE crawl_id = ? AND url_id = ?", self._removed)
         self._db.executemany("INSERT OR IGNORE INTO start VALUES (?, ?, ?)", self._starts)
         self._db.executemany("INSERT OR IGNORE INTO listed VALUES (?, ?)", self._listed)
@@ -73,7 +73,7 @@ class FrontierTable:
 
     def queued(self, origin: str, after_turn: int, most: int) -> list[Ticket]:
         query = _TICKETS.format(index="INDEXED BY queue")
-        query += "reason IS NULL AND origin = ? AND turn > ? ORDER BY turn LIMIT ?"
+        query += "reason IS NULL AND origin = ? AND priority = 0 AND turn > ? ORDER BY turn LIMIT ?"
         return [Ticket(*row) for row in self._db.execute(query, (self._crawl_id, origin, after_turn, most))]
 
     def queue_lengths(self) -> list[tuple[str, int]]:

@@ -1,20 +1,40 @@
 """Writing a running crawl's pages, and looking up what earlier crawls stored for them."""
 
+import re
 import sqlite3
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 import orjson
 
-from webcrawler.items import Page
+from webcrawler.items import CONTENT_FIELDS, Page
 from webcrawler.store import bodies
-from webcrawler.store.records import Content, StoredVersion, Visit
+from webcrawler.store.records import StoredVersion, Visit
 
-Rows = list[tuple[Any, ...]]
+# A page whose body and these columns are as they were shares its row with the earlier crawl.
+_COMPARED = ", ".join([*CONTENT_FIELDS, "headers", "links"])
+_UPDATED = "etag, last_modified, variant, head"
+_DATE = re.compile(rb"\n(?:Date|Age|Expires): .*")
+_content_of = attrgetter(*CONTENT_FIELDS)
 
 
 def to_json(value: Any) -> str:
     return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS).decode()
+
+
+def _insert(table: str, columns: str) -> str:
+    return f"INSERT INTO {table} ({columns}) VALUES ({'?, ' * columns.count(',')}?)"
+
+
+_BODY = _insert("body", "id, data")
+_CONTENT = _insert("content", f"id, url_id, body_id, served_body_id, digest, {_UPDATED}, {_COMPARED}")
+_UPDATE = f"UPDATE content SET ({_UPDATED}) = (?, ?, ?, ?) WHERE id = ?"
+_VISIT = _insert(
+    "visit",
+    "crawl_id, url_id, content_id, status, error, error_code, depth, parent_id, fetched_at, seconds, data",
+)
+_HIT = _insert("hit", "crawl_id, url_id, counts")
 
 
 class PageTables:
@@ -26,65 +46,56 @@ class PageTables:
         self._last_body, self._last_content = db.execute(
             "SELECT (SELECT ifnull(max(id), 0) FROM body), (SELECT ifnull(max(id), 0) FROM content)"
         ).fetchone()
-        self._bodies: Rows = []
-        self._contents: Rows = []
-        self._validators: Rows = []
-        self._visits: Rows = []
-        self._hits: Rows = []
+        self._rows: dict[str, list[tuple[Any, ...]]] = {
+            statement: [] for statement in (_BODY, _CONTENT, _UPDATE, _VISIT, _HIT)
+        }
 
     def add(self, page: Page, visit: Visit) -> None:
-        ticket = visit.ticket
-        self._visits.append(
-            (
-                *(self._crawl_id, ticket.id, self._content_id(page, visit), page.status, page.error),
-                *(ticket.depth, ticket.parent_id, page.fetched_at, to_json(page.data) if page.data else None),
-            )
-        )
+        ticket, data = visit.ticket, to_json(page.data) if page.data else None
+        outcome = self._content_id(page, visit), page.status, page.error, visit.error_code
+        way = ticket.depth, ticket.parent_id, page.fetched_at, visit.seconds
+        self._rows[_VISIT].append((self._crawl_id, ticket.id, *outcome, *way, data))
 
     def add_hits(self, url_id: int, counts: Mapping[str, int]) -> None:
-        self._hits.append((self._crawl_id, url_id, to_json(counts)))
+        self._rows[_HIT].append((self._crawl_id, url_id, to_json(counts)))
+
+    def add_body(self, packed: bytes | None) -> int | None:
+        if packed is None:
+            return None
+        self._last_body += 1
+        self._rows[_BODY].append((self._last_body, packed))
+        return int(self._last_body)
 
     def _content_id(self, page: Page, visit: Visit) -> int:
-        content = Content(
-            *(page.content_type, page.size, page.title, page.description, page.canonical, page.noindex),
-            *(page.redirect, page.rendered, to_json(visit.headers), orjson.dumps(visit.link_ids).decode()),
-        )
-        validators = visit.etag, visit.last_modified
-        stored, body_id = visit.ticket.stored, None
-        if stored and stored.digest == visit.digest:
+        capture, stored = visit.capture, visit.ticket.stored
+        compared = *_content_of(page), to_json(capture.headers), orjson.dumps(visit.link_ids).decode()
+        updated = capture.etag, capture.last_modified, capture.variant, capture.head
+        if not stored or stored.digest != capture.digest:
+            body_id = self.add_body(capture.packed_body)
+        elif stored.compared != compared:
             body_id = stored.body_id
-            if stored.content == content:
-                if validators != (stored.etag, stored.last_modified):
-                    self._validators.append((*validators, stored.content_id))
-                return stored.content_id
-        elif visit.packed_body is not None:
-            self._last_body = body_id = self._last_body + 1
-            self._bodies.append((body_id, visit.packed_body))
+        else:
+            is_same = updated[:3] == (stored.etag, stored.last_modified, stored.variant)
+            if not is_same or _DATE.sub(b"", capture.head or b"") != _DATE.sub(b"", stored.head or b""):
+                self._rows[_UPDATE].append((*updated, stored.content_id))
+            return stored.content_id
         self._last_content += 1
-        self._contents.append(
-            (self._last_content, visit.ticket.id, body_id, visit.digest, *validators, *content)
-        )
+        body = body_id, self.add_body(capture.packed_served_body), capture.digest
+        self._rows[_CONTENT].append((self._last_content, visit.ticket.id, *body, *updated, *compared))
         return int(self._last_content)
 
     def flush(self) -> None:
-        for statement, rows in (
-            ("INSERT INTO body VALUES (?, ?)", self._bodies),
-            ("INSERT INTO content VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._contents),
-            ("UPDATE content SET etag = ?, last_modified = ? WHERE id = ?", self._validators),
-            ("INSERT INTO visit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._visits),
-            ("INSERT INTO hit VALUES (?, ?, ?)", self._hits),
-        ):
+        for statement, rows in self._rows.items():
             self._db.executemany(statement, rows)
             rows.clear()
 
     def stored_version(self, url_id: int) -> StoredVersion | None:
         row = self._db.execute(
-            """SELECT id, body_id, digest, etag, last_modified,
-                content_type, size, title, description, canonical, noindex, redirect, rendered, headers, links
+            f"""SELECT id, body_id, digest, rendered, headers, {_UPDATED}, {_COMPARED}
             FROM content WHERE url_id = ? AND body_id IS NOT NULL ORDER BY id DESC LIMIT 1""",
             (url_id,),
         ).fetchone()
-        return StoredVersion._make((*row[:5], Content._make(row[5:]))) if row else None
+        return StoredVersion._make((*row[:9], row[9:])) if row else None
 
     def body(self, body_id: int) -> bytes:
         return bodies.unpack(self._db.execute("SELECT data FROM body WHERE id = ?", (body_id,)).fetchone()[0])

@@ -14,12 +14,15 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
     used_urls = " UNION ALL ".join(f"SELECT url_id FROM {table}" for table in _TABLES_OF_A_CRAWL)
     used_urls += " UNION ALL SELECT ifnull(parent_id, 0) FROM frontier"
     used_urls += " UNION ALL SELECT ifnull(redirect_id, 0) FROM link_check"
+    used_bodies = (
+        "SELECT ifnull(body_id, 0) FROM content UNION ALL SELECT ifnull(served_body_id, 0) FROM content"
+    )
     with db:
         db.executemany("DELETE FROM crawl WHERE id = ?", rows)
         for table in _TABLES_OF_A_CRAWL:
             db.executemany(f"DELETE FROM {table} WHERE crawl_id = ?", rows)
         db.execute("DELETE FROM content WHERE id NOT IN (SELECT content_id FROM visit)")
-        db.execute("DELETE FROM body WHERE id NOT IN (SELECT body_id FROM content WHERE body_id IS NOT NULL)")
+        db.execute(f"DELETE FROM body WHERE id NOT IN ({used_bodies})")
         db.execute(f"DELETE FROM url WHERE id NOT IN ({used_urls})")
     db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
 

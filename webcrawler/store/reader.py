@@ -1,25 +1,26 @@
 """Reading a stored crawl. It may be one that is still being written: a reader sees one moment of it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import orjson
 
 from webcrawler.errors import CrawlError
-from webcrawler.items import Page
+from webcrawler.items import CONTENT_FIELDS, Page
 from webcrawler.store import database
 from webcrawler.store.records import Progress, Reason
 
-_PAGES = """
-    SELECT visit.id, url.url, status, error, depth, parent.url, content_type, size, title, description,
-        canonical, noindex, redirect, links, counts, data, rendered, fetched_at
-    FROM visit NOT INDEXED
-    JOIN url ON url.id = visit.url_id
-    JOIN content ON content.id = content_id
+_FIELDS = "url", "status", "error", "depth", "parent", "fetched_at", *CONTENT_FIELDS
+_PAGES = f"""
+    SELECT url.url, status, error, depth, parent.url, fetched_at, {", ".join(CONTENT_FIELDS)} {{more}}
+    FROM visit {{index}} JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
     LEFT JOIN url AS parent ON parent.id = parent_id
+"""
+_ONE_PAGE = _PAGES.format(more="", index="") + "WHERE crawl_id = ? AND visit.url_id = ?"
+_SOME_PAGES = f"""{_PAGES.format(more=", links, counts, data, visit.id", index="NOT INDEXED")}
     LEFT JOIN hit ON hit.crawl_id = visit.crawl_id AND hit.url_id = visit.url_id
     WHERE visit.crawl_id = ? AND visit.id > ? AND visit.id <= ? ORDER BY visit.id LIMIT 500
 """
@@ -38,21 +39,10 @@ def open_crawl(folder: Path) -> Iterator["StoredCrawl"]:
             raise CrawlError(f"Cannot read {folder / database.FILE_NAME}: {error}.") from error
 
 
-class PageFacts(NamedTuple):
-    """What the crawl recorded of a page, apart from its links and body."""
-
-    url: str
-    status: int | None
-    error: str | None
-    content_type: str | None
-    size: int | None
-    title: str | None
-    description: str | None
-    canonical: str | None
-    noindex: bool
-    redirect: str | None
-    rendered: bool
-    fetched_at: str
+def _page(row: Sequence[Any]) -> Page:
+    page = Page(**dict(zip(_FIELDS, row, strict=False)))
+    page.noindex, page.rendered = bool(page.noindex), bool(page.rendered)
+    return page
 
 
 class StoredCrawl:
@@ -97,15 +87,9 @@ class StoredCrawl:
         """The url id, content id and status of each page."""
         return self._rows("SELECT url_id, content_id, status FROM visit WHERE crawl_id = :crawl")
 
-    def facts(self, url_id: int) -> PageFacts:
-        [(*head, noindex, redirect, rendered, fetched_at)] = self._rows(
-            """SELECT url, status, error, content_type, size, title, description, canonical, noindex,
-                redirect, rendered, fetched_at
-            FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
-            WHERE crawl_id = :crawl AND visit.url_id = :url""",
-            url=url_id,
-        )
-        return PageFacts._make([*head, bool(noindex), redirect, bool(rendered), fetched_at])
+    def facts(self, url_id: int) -> Page:
+        """The page, without its links, keywords and data."""
+        return _page(self.db.execute(_ONE_PAGE, (self.id, url_id)).fetchone())
 
     def redirect_ids(self) -> Iterator[int]:
         """The url ids of the pages that redirect."""
@@ -171,12 +155,10 @@ class StoredCrawl:
 
     def _pages_between(self, first: int, last: int) -> Iterator[Page]:
         after = first - 1
-        while rows := self.db.execute(_PAGES, (self.id, after, last)).fetchall():
-            after = rows[-1][0]
-            for _, *head, noindex, redirect, links, counts, data, rendered, fetched_at in rows:
-                page = Page(*head)
-                page.noindex, page.redirect, page.rendered = bool(noindex), redirect, bool(rendered)
-                page.links, page.fetched_at = self._distinct_urls(links), fetched_at
+        while rows := self.db.execute(_SOME_PAGES, (self.id, after, last)).fetchall():
+            for *columns, links, counts, data, after in rows:  # noqa: B007 - the next query starts there
+                page = _page(columns)
+                page.links = self._distinct_urls(links)
                 page.keywords, page.data = orjson.loads(counts or "{}"), orjson.loads(data or "{}")
                 yield page
 

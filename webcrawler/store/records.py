@@ -6,6 +6,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from webcrawler.errors import ErrorCode
+from webcrawler.records import Capture
+
 
 class Reason(StrEnum):
     """Why a URL that was seen is not a page."""
@@ -39,30 +42,19 @@ def _second(epoch: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(epoch))
 
 
-class Content(NamedTuple):
-    """What a page held, apart from its body: the columns of `content` that decide whether it changed."""
-
-    content_type: str | None
-    size: int | None
-    title: str | None
-    description: str | None
-    canonical: str | None
-    noindex: bool
-    redirect: str | None
-    rendered: bool
-    headers: str
-    links: str
-
-
 class StoredVersion(NamedTuple):
-    """The newest body that an earlier crawl stored for a URL."""
+    """The newest body that an earlier crawl stored for a URL: columns of `content`."""
 
     content_id: int
     body_id: int
     digest: bytes
+    rendered: bool
+    headers: str
     etag: str | None
     last_modified: str | None
-    content: Content
+    variant: str | None
+    head: bytes | None
+    compared: tuple[object, ...]  # the columns that decide whether the page has changed
 
 
 @dataclass(slots=True, eq=False)
@@ -91,11 +83,9 @@ class Visit:
 
     ticket: Ticket
     link_ids: list[int] = field(default_factory=list)
-    headers: dict[str, list[str]] = field(default_factory=dict)
-    etag: str | None = None
-    last_modified: str | None = None
-    digest: bytes | None = None
-    packed_body: bytes | None = None
+    capture: Capture = field(default_factory=Capture)
+    error_code: ErrorCode | None = None
+    seconds: float | None = None  # until the response's head had arrived
 
 
 @dataclass(slots=True)
@@ -115,6 +105,7 @@ class Progress:
     level: int = 0  # under DEPTH_LIMIT, the depth being fetched
     adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
     pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
+    certificates: dict[str, str] = field(default_factory=dict)  # a start origin to its certificate's end
     sitemaps_read: bool = False
     sitemap_failed: bool = False
     concluded: bool = False  # nothing more is fetched: only the results are left to write

@@ -2,7 +2,9 @@
 
 import re
 from functools import lru_cache
+from string import printable
 from typing import NamedTuple
+from urllib.parse import quote
 
 Fields = dict[bytes, list[bytes]]
 
@@ -96,3 +98,14 @@ def _length(fields: Fields) -> int | None:
         raise BadHeadError("Content-Length headers disagree")
     length = lengths.pop() if lengths else b""
     return int(length) if length.isdigit() and len(length) < 19 else None
+
+
+def header_texts(fields: Fields, name: bytes) -> list[str]:
+    """A field's values, with bytes beyond ASCII percent-encoded, as a browser reads a URL in a header."""
+    return [each.decode() if each.isascii() else quote(each, safe=printable) for each in fields.get(name, ())]
+
+
+def join_head(version: str, status: int, fields: Fields) -> bytes:
+    """What `split_head` reads. Cookies are left out, since they may be a session's."""
+    lines = [b"%b: %b" % (name, each) for name in fields if name != b"Set-Cookie" for each in fields[name]]
+    return b"\r\n".join([b"%b %d" % (version.encode(), status), *lines, b"\r\n"])

@@ -96,7 +96,8 @@ class Probe:
             return Check(skipped=Reason.DENIED), None
         except Exception as error:
             self.timed_out = isinstance(error, DownloadTimeoutError)
-            return Check(error=describe(error)), None
+            codes = {"host name not found": "dns", "connection refused": "connection_refused"}
+            return Check(error=describe(error), error_code=codes.get(describe(error), "other")), None
         self._was_given_cookie |= b"Set-Cookie" in response.headers
         return self._read(url, response)
 

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator
 from webcrawler.context import CrawlContext
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.robots import learn_robots
-from webcrawler.parse.messages import Job
+from webcrawler.parse.options import Hints
+from webcrawler.records import Fetched
 from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage, stored_headers, stored_page
 from webcrawler.store.reader import StoredCrawl
@@ -60,8 +61,9 @@ class WantedUrls:
 
     async def _note_nofollow_links(self, content_id: int, page: StoredPage) -> None:
         """The store has one reason for each skip, so a `nofollow` link to a file is known only as static."""
-        job = Job(page.url, 200, stored_headers(self._store.db, content_id), page.body)
-        reading = await self._context.reader.read(job)
+        stored = stored_headers(self._store.db, content_id)
+        headers = {name.title().encode(): list(map(str.encode, values)) for name, values in stored.items()}
+        reading = await self._context.reader.parse(Fetched(page.url, 200, headers, page.body), Hints())
         self._left_alone.update(map(self._context.gate.seen.number, reading.nofollow))
 
     def is_own(self, url: str) -> bool:

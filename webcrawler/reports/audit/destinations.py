@@ -2,17 +2,18 @@
 
 from typing import NamedTuple
 
+from webcrawler.errors import ErrorCode
 from webcrawler.reports.audit.findings import Kind
 from webcrawler.store.audit import Answer, answers
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.scope import Scope
 
-_FINE = Answer(200, None, None)
+_FINE = Answer(200, None, None, None)
 # With any other failure, another site may only be turning a robot away, or having a bad minute.
-_SURELY_BROKEN = frozenset({404, 410, 500, "host name not found", "connection refused"})
+_SURELY_BROKEN = frozenset({404, 410, 500, ErrorCode.DNS, ErrorCode.CONNECTION_REFUSED})
 # Errors that are the crawler's own limits, and would not trouble a browser.
-_HARMLESS_ERRORS = ("DOWNLOAD_MAXSIZE", "not http or https")
+_HARMLESS_ERRORS = (ErrorCode.TOO_LARGE, ErrorCode.NON_WEB_REDIRECT)
 
 
 class Trouble(NamedTuple):
@@ -39,7 +40,7 @@ class Destinations:
 
     def works(self, url_id: int) -> bool:
         """Whether it answered, and with neither a failure nor a redirect."""
-        status, error, redirect_id = self.unusual.get(url_id, _FINE)
+        status, error, redirect_id, _ = self.unusual.get(url_id, _FINE)
         return self.is_answered(url_id) and not (error or redirect_id) and (status or 0) < 400
 
     def way(self, url_id: int) -> list[int]:
@@ -68,13 +69,13 @@ class Destinations:
 
     def _failure(self, url: str, answer: Answer) -> Trouble | None:
         status, error = answer.status or 0, answer.error
-        cause: int | str
+        cause: int | str | None
         if status >= 400:
             cause, detail = status, f"answered {status}"
-        elif error and not 200 <= status < 300 and not any(words in error for words in _HARMLESS_ERRORS):
-            cause = detail = error
+        elif error and not 200 <= status < 300 and answer.error_code not in _HARMLESS_ERRORS:
+            cause, detail = answer.error_code, error
         else:
             return None
-        was_turned_away = status == 429 or detail.startswith("given up")
+        was_turned_away = status == 429 or cause == ErrorCode.GIVEN_UP
         is_broken = cause in _SURELY_BROKEN or (url in self._own_site and not was_turned_away)
         return Trouble(Kind.BROKEN_LINK if is_broken else Kind.UNVERIFIED, detail)

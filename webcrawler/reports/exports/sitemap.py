@@ -6,9 +6,9 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from webcrawler.errors import CrawlError
+from webcrawler.items import Page
 from webcrawler.reports.files import is_replaceable
 from webcrawler.reports.graph import Graph
-from webcrawler.store.reader import PageFacts
 from webcrawler.web import media, urls
 from webcrawler.web.sitemaps import MAX_SITEMAP_BYTES
 
@@ -18,7 +18,7 @@ _LONGEST_URL = 2047
 _DOCUMENT_TYPES = media.READABLE_TYPES | {"application/pdf"}
 
 
-def is_indexable(page: PageFacts) -> bool:
+def is_indexable(page: Page) -> bool:
     """Whether the URL is a document's own address, and the document lets search engines have it."""
     return (
         page.status is not None

@@ -6,18 +6,20 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice, repeat
+from operator import attrgetter
 
+from webcrawler.items import CONTENT_FIELDS
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
 from webcrawler.reports.rereading import document_of, reread
 from webcrawler.store.contents import StoredPage
-from webcrawler.store.reader import PageFacts
 from webcrawler.web import urls
 from webcrawler.web.document import has_rel, link_label
 from webcrawler.web.harmless import for_spreadsheet
 
 Row = Iterable[object]
 
+_FACTS = "error", *CONTENT_FIELDS, "fetched_at"
 # Such an href names no scheme or host, so it is a link without being resolved.
 _PLAINLY_RELATIVE = re.compile(r"/?[\w.#?-][^:]*\Z", re.ASCII)
 
@@ -26,7 +28,7 @@ def pages(graph: Graph) -> Iterator[bytes]:
     ranks = Ranks(graph)
 
     def row(page: int) -> Row:
-        url, status, *rest = graph.crawl.facts(graph.url_ids[page])
+        url, status, *rest = attrgetter("url", "status", *_FACTS)(graph.crawl.facts(graph.url_ids[page]))
         standing = (
             ranks.depths[page],
             ranks.inlinks[page],
@@ -35,7 +37,7 @@ def pages(graph: Graph) -> Iterator[bytes]:
         )
         return page, url, status, *standing, *rest
 
-    header = "id", "url", "status", "click_depth", "inlinks", "outlinks", "pagerank", *PageFacts._fields[2:]
+    header = "id", "url", "status", "click_depth", "inlinks", "outlinks", "pagerank", *_FACTS
     return _table(header, map(row, graph))
 
 

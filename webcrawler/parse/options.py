@@ -1,0 +1,27 @@
+"""What the parser is told. The crawl's own process imports this, and so need not load the parser."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+
+class Hints(NamedTuple):
+    """What holds for one page."""
+
+    stored_digest: bytes | None = None  # of the body that the store has for this URL
+    wants_fingerprint: bool = False
+    may_be_shell: bool = False  # whether to find that out
+    encoding: bytes | None = None  # the Content-Encoding that it was served with
+    route_anchors: Collection[str] = ()  # routes whose `?id=` is only a place in the page
+    served_body: bytes | None = None  # of a rendered page
+
+
+class ParseOptions(NamedTuple):
+    """What holds for every page of a crawl."""
+
+    user_agent: str = ""
+    ignore_params: Collection[str] = ()
+    keywords: Sequence[str] = ()
+    whole_words: bool = False
+    obey_nofollow: bool = True
+    find_signouts: bool = False
+    list_found: bool = False

@@ -1,0 +1,46 @@
+"""Parsing in the worker pool, on the other cores. A page that defeats the parser costs only itself."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from webcrawler.errors import ErrorCode
+from webcrawler.items import Page
+from webcrawler.parse.options import Hints, ParseOptions
+from webcrawler.records import Fetched, Parsed
+from webcrawler.workers.pool import WorkerDiedError, WorkerPool
+
+if TYPE_CHECKING:
+    from webcrawler.parse.page import Parser
+
+_SECONDS_FOR_A_PAGE = 30
+
+
+class ParserPool(WorkerPool[Parsed]):
+    def __init__(self, options: ParseOptions, size: int) -> None:
+        super().__init__(_LazyParser(options), size, seconds=_SECONDS_FOR_A_PAGE)
+
+    async def parse(self, fetched: Fetched, hints: Hints) -> Parsed:
+        """Raises CrawlError where no worker stays up."""
+        try:
+            return await self.submit(fetched, hints)
+        except WorkerDiedError:
+            page = Page(fetched.url, fetched.status, size=len(fetched.body))
+            return Parsed(page).fail(
+                ErrorCode.UNREADABLE, "the page could not be read: it stops the HTML parser"
+            )
+
+
+class _LazyParser:
+    """A Parser cannot be pickled, and only the workers need to import it."""
+
+    def __init__(self, options: ParseOptions) -> None:
+        self._options = options
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from webcrawler.parse.page import Parser
+
+        return Parser(self._options)
+
+    def __call__(self, fetched: Fetched, hints: Hints) -> Parsed:
+        return self._parser(fetched, hints)

@@ -1,0 +1,46 @@
+-- From format 1 of crawl.db to format 2. It runs as one transaction, so a kill leaves format 1 whole.
+
+ALTER TABLE visit ADD COLUMN error_code TEXT;
+ALTER TABLE visit ADD COLUMN seconds REAL;              -- until the response's head had arrived
+
+ALTER TABLE content ADD COLUMN head BLOB;               -- the status line and headers as served, without cookies
+ALTER TABLE content ADD COLUMN served_body_id INTEGER;  -- where the body was made from another, as by a browser
+ALTER TABLE content ADD COLUMN variant TEXT DEFAULT ''; -- only a request of the same variant may revalidate it
+
+ALTER TABLE frontier ADD COLUMN priority INTEGER NOT NULL DEFAULT 0;
+DROP INDEX queue;
+CREATE INDEX queue ON frontier (crawl_id, origin, priority, turn) WHERE reason IS NULL;
+
+ALTER TABLE link_check ADD COLUMN error_code TEXT;
+ALTER TABLE link_check ADD COLUMN head BLOB;
+ALTER TABLE link_check ADD COLUMN source_id INTEGER;    -- a page that links there, for the Referer
+
+-- Format 1 did not say which crawl's credentials a page was fetched with.
+UPDATE content SET variant = NULL WHERE EXISTS (SELECT 1 FROM crawl WHERE json_extract(options, '$.headers') != '[]');
+
+-- Format 1 marshalled this. Without it, a resumed crawl only takes longer to notice a trap.
+UPDATE crawl SET traps = NULL;
+
+-- Format 1 had only the errors' words.
+CREATE TEMP TABLE wording (pattern TEXT, code TEXT);
+INSERT INTO wording VALUES
+    ('given up%', 'given_up'),
+    ('needs a browser%', 'needs_browser'),
+    ('host name not found', 'dns'),
+    ('connection refused', 'connection_refused'),
+    ('% within % s', 'timeout'),
+    ('TLS handshake%', 'tls'),
+    ('certificate not trusted%', 'certificate'),
+    ('%the proxy%', 'proxy'),
+    ('body was cut short', 'truncated'),
+    ('%(DOWNLOAD_MAXSIZE)', 'too_large'),
+    ('redirects to an invalid URL', 'invalid_redirect'),
+    ('%not http or https', 'non_web_redirect'),
+    ('the page could not be read%', 'unreadable'),
+    ('connection %', 'connection'),
+    ('%', 'other');
+UPDATE visit SET error_code = (SELECT code FROM wording WHERE error LIKE pattern ORDER BY rowid)
+WHERE error IS NOT NULL;
+UPDATE link_check SET error_code = (SELECT code FROM wording WHERE error LIKE pattern ORDER BY rowid)
+WHERE error IS NOT NULL;
+DROP TABLE wording;

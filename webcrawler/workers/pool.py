@@ -1,0 +1,168 @@
+"""A pool of processes that run one function. A call that crashes or hangs a process costs only itself."""
+
+import asyncio
+import os
+import pickle
+import socket
+import subprocess
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, Generic, TypeVar
+
+from webcrawler.errors import CrawlError
+from webcrawler.workers.launch import start_module
+
+Result = TypeVar("Result")
+
+_SOCKET_BUFFER = 1 << 21
+_MOST_DEATHS_IN_A_ROW = 20
+
+
+class WorkerDiedError(Exception):
+    """The call ended two processes in a row, or ran out of time in them."""
+
+
+def spare_cores() -> int:
+    """How many workers can run beside this process. Always one at least."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) - 1)
+
+
+class WorkerPool(Generic[Result]):
+    """`function` is pickled once for each process, and keeps its state between calls.
+
+    One process starts at once, and another, up to `size`, whenever each has `patience` calls waiting.
+    A call may take `seconds`.
+    """
+
+    def __init__(
+        self, function: Callable[..., Result], size: int, *, seconds: float | None = None, patience: int = 8
+    ) -> None:
+        self._settings = pickle.dumps(function), seconds
+        self._size, self._patience = size, patience
+        self._workers = [_Worker(*self._settings)]
+
+    @property
+    def backlog(self) -> int:
+        return sum(len(worker.calls) for worker in self._workers)
+
+    def submit(self, *arguments: Any) -> asyncio.Future[Result]:
+        """The future fails with the function's own exception, WorkerDiedError, or at last CrawlError."""
+        worker = min(self._workers, key=lambda worker: len(worker.calls))
+        if len(worker.calls) >= self._patience and len(self._workers) < self._size:
+            self._workers.append(worker := _Worker(*self._settings))
+        return worker.submit(arguments)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+
+@dataclass(slots=True)
+class _Call:
+    arguments: tuple[Any, ...]
+    future: asyncio.Future[Any]
+    is_suspect: bool = False  # a process has died under it
+
+
+class _Worker(asyncio.Protocol):
+    """One process, started again whenever it dies. It answers in the order that it was asked."""
+
+    def __init__(self, function: bytes, seconds: float | None) -> None:
+        self.calls: deque[_Call] = deque()
+        self._function, self._seconds = function, seconds
+        self._unsent: list[_Call] = []
+        self._deaths = 0
+        self._is_closed = False
+        self._watchdog: asyncio.TimerHandle | None = None
+        self._start()
+
+    def _start(self) -> None:
+        self._transport: asyncio.Transport | None = None
+        self._connecting: asyncio.Task[object] | None = None
+        self._received = bytearray()
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            for end in self._channel, theirs:
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+            self._process = start_module("webcrawler.workers.worker", stdin=theirs, stdout=subprocess.DEVNULL)
+
+    def submit(self, arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
+        loop = asyncio.get_running_loop()
+        if not self.calls:
+            self._busy_since = monotonic()
+        self.calls.append(call := _Call(arguments, loop.create_future()))
+        self._unsent.append(call)
+        if len(self._unsent) == 1:
+            loop.call_soon(self._send)  # one write, and one wake-up, for all the calls of this turn
+        return call.future
+
+    def _send(self) -> None:
+        loop = asyncio.get_running_loop()
+        if self._transport and not self._transport.is_closing():
+            self._transport.writelines([pickle.dumps(call.arguments) for call in self._unsent])
+            self._unsent.clear()
+        elif not self._connecting and not self._is_closed:
+            self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=self._channel))
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._transport, self._busy_since, self._unsent = transport, monotonic(), list(self.calls)
+        transport.write(self._function)
+        self._send()
+        self._watch()
+
+    def _watch(self) -> None:
+        """Killing is what stops a parser that is stuck in C, or a process that was suspended."""
+        if self._watchdog:
+            self._watchdog.cancel()
+        if self._seconds and self.calls and monotonic() - self._busy_since > self._seconds:
+            self._process.kill()
+        elif self._seconds:
+            self._watchdog = asyncio.get_running_loop().call_later(self._seconds / 10, self._watch)
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received
+        received += data
+        while len(received) >= (end := 4 + int.from_bytes(received[:4])):
+            self._answer(*pickle.loads(received[4:end]))
+            del received[:end]
+        self._deaths, self._busy_since = 0, monotonic()
+
+    def _answer(self, result: Any, error: Exception | None) -> None:
+        if (future := self.calls.popleft().future).cancelled():
+            return
+        if error:
+            future.set_exception(error)
+        else:
+            future.set_result(result)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._is_closed:
+            return
+        self._end_process()
+        self._deaths += 1
+        while self.calls and self._deaths > _MOST_DEATHS_IN_A_ROW:
+            self._answer(None, CrawlError("The page parser keeps stopping."))
+        if self.calls and self.calls[0].is_suspect:
+            self._answer(None, WorkerDiedError())
+        elif self.calls:
+            self.calls[0].is_suspect = True  # something else may have ended the process
+        self._start()
+        self._unsent.clear()
+        if self.calls:
+            self._send()
+
+    def _end_process(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._end_process()
+        (self._transport or self._channel).close()
+        if self._watchdog:
+            self._watchdog.cancel()
+        while self.calls:
+            self.calls.popleft().future.cancel()

@@ -1,0 +1,38 @@
+"""A worker process. Its standard input is a socket that brings one function, and then its calls."""
+
+import os
+import pickle
+import select
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+from webcrawler.garbage import collect_seldom
+
+
+def main() -> None:
+    with socket.socket(fileno=sys.stdin.fileno()) as channel, suppress(EOFError, OSError, pickle.PickleError):
+        threading.Thread(target=_exit_on_hangup, args=[channel], daemon=True).start()
+        calls = channel.makefile("rb", buffering=1 << 18)
+        function = pickle.load(calls)
+        collect_seldom()
+        while True:
+            arguments = pickle.load(calls)
+            try:
+                answer = pickle.dumps((function(*arguments), None))
+            except Exception as error:
+                answer = pickle.dumps((None, error))
+            channel.sendall(len(answer).to_bytes(4) + answer)
+
+
+def _exit_on_hangup(channel: socket.socket) -> None:
+    """Also in the middle of a long call."""
+    poll = select.poll()
+    poll.register(channel, select.POLLHUP)
+    poll.poll()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
