@@ -6,10 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from webcrawler.service.guard import wants_page
+from webcrawler.errors import CrawlError
+from webcrawler.options.arguments import Options
 from webcrawler.service.hits import KeywordIndex
 from webcrawler.service.messages import Error, Order, Status, Storage
-from webcrawler.service.orders import parse_order
+from webcrawler.service.middleware import wants_page
+from webcrawler.service.plans import labelled
 from webcrawler.service.refusals import BadRequest, NotFound
 from webcrawler.service.state import Service
 from webcrawler.service.viewer import marked_page, sandboxed
@@ -31,15 +33,14 @@ router = APIRouter(responses=_errors(403) | {"4XX": {"model": Error, "descriptio
 @router.get("/", response_model=Status)
 async def status(request: Request, service: Service) -> Status | Response:
     """The crawl that is running, or else the last one. A browser is sent to the web interface."""
-    return RedirectResponse("/ui", 303) if wants_page(request) else Status.of(service.runner.job)
+    return RedirectResponse("/ui", 303) if wants_page(request) else Status.of(service.queue.current)
 
 
 @router.post("/crawler", responses=_errors(400, 409))
 def start_crawl(order: Order, service: Service) -> Status:
     """Start a crawl. The same order resumes one that was interrupted."""
-    options = order.options()
-    service.runner.start(options, service.library.folder_for(options))
-    return Status.of(service.runner.job)
+    plan = order.plan()
+    return Status.of(service.queue.start_alone(plan, service.library.folder_for(plan)))
 
 
 @router.get("/stop", responses=_errors(400))
@@ -47,14 +48,17 @@ async def stop(
     service: Service, now: Annotated[bool, Query(description="interrupt it, resumably")] = False
 ) -> Status:
     """Queue no new link. The crawl ends when its queue is drained."""
-    service.runner.stop(now=now)
-    return Status.of(service.runner.job)
+    if (job := service.queue.current) and now:
+        job.interrupt()
+    elif job:
+        job.drain()
+    return Status.of(job)
 
 
 @router.get("/resetstatus", responses=_errors(409))
 def reset_status(service: Service) -> Status:
     """Clear the status. The stored crawls stay."""
-    service.runner.reset()
+    service.queue.reset()
     return Status()
 
 
@@ -75,7 +79,10 @@ def view(
     order: Annotated[int, Query(ge=0, lt=2**31, description="which of the pages, from 0")] = 0,
 ) -> HTMLResponse:
     """A stored page that has all the keywords, with each hit in `<mark>` and none of its scripts."""
-    wanted = parse_order({"keywords": keywords, "hosts": hostname}, {"hosts": "hostname"})
+    try:
+        wanted = Options.parse({"keywords": keywords, "hosts": hostname})
+    except CrawlError as error:
+        raise labelled(str(error), {"hosts": "hostname"}) from None
     if not wanted.keywords:
         raise BadRequest("Bad keywords: name at least one.")
     hosts = [HostPattern.parse(host) for host in wanted.hosts or ["*"]]

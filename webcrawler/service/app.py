@@ -13,21 +13,21 @@ from starlette.exceptions import HTTPException
 from webcrawler.errors import CrawlError
 from webcrawler.service import api
 from webcrawler.service.access import Access
-from webcrawler.service.guard import STATIC, Guard, error_answer
+from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
-from webcrawler.service.runner import Runner
+from webcrawler.service.middleware import STATIC, AccessMiddleware, error_answer
 from webcrawler.service.state import ServiceState
 from webcrawler.service.ui import downloads, home, reading, reference, reports, sign_in, tree
 from webcrawler.service.ui.rendering import render
 
 
 def create_app(data: Path, access: Access) -> FastAPI:
-    state = ServiceState(Library(data), Runner(), access)
+    state = ServiceState(Library(data), JobQueue(), access)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        state.runner.close()
+        state.queue.close()
 
     app = FastAPI(
         title="webcrawler",
@@ -39,7 +39,7 @@ def create_app(data: Path, access: Access) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.service = state
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(AccessMiddleware, access=access)
     for kind in HTTPException, RequestValidationError, CrawlError:
         app.add_exception_handler(kind, _explain)
     app.include_router(api.router)

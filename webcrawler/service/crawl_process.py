@@ -1,19 +1,56 @@
-"""A crawl's process: Scrapy's command line, which takes the service's wishes on standard input.
+"""A crawl's process: Scrapy's command line, told what to do on standard input.
 
-A line asks it to drain its queue. The end of input interrupts it, so no crawl outlives the service,
-however that ends.
+The first line holds the arguments, so that no process list shows them. After it, each byte is a command.
+The end of input interrupts the crawl, so none outlives the service, however that ends.
 """
 
+import asyncio
+import json
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scrapy.crawler import Crawler
+
+DRAIN = b"d"
+END = b"e"
+
+_end_is_asked = threading.Event()
 
 
-def _obey_service() -> None:
-    while os.read(sys.stdin.fileno(), 1):
-        threading.Thread(target=_ask_to_drain, daemon=True).start()
+class EndOnRequest:
+    """A Scrapy add-on that closes the spider when it is asked to, as CLOSESPIDER_TIMEOUT would."""
+
+    def __init__(self, crawler: "Crawler") -> None:
+        from scrapy import signals
+
+        self._crawler = crawler
+        crawler.signals.connect(self._spider_opened, signals.spider_opened)
+
+    @classmethod
+    def from_crawler(cls, crawler: "Crawler") -> "EndOnRequest":
+        return cls(crawler)
+
+    def _spider_opened(self) -> None:
+        self._task = asyncio.create_task(self._close_when_asked())
+
+    async def _close_when_asked(self) -> None:
+        while not _end_is_asked.is_set():
+            await asyncio.sleep(0.1)
+        await self._crawler.engine.close_spider_async(reason="ended_by_user", mode="fast")
+
+
+def _obey(commands: IO[bytes]) -> None:
+    while command := commands.read(1):
+        if command == END:
+            _end_is_asked.set()
+        else:
+            threading.Thread(target=_ask_to_drain, daemon=True).start()
     # Before Scrapy has its handler, this ends the process outright, which the store is built to survive.
     os.kill(os.getpid(), signal.SIGTERM)
 
@@ -25,12 +62,33 @@ def _ask_to_drain() -> None:
         time.sleep(0.05)
 
 
+def _nameless_file(text: str) -> str:
+    """The path of a file that goes with this process, even at `kill -9`: it may hold cookies."""
+    with tempfile.TemporaryFile() as file:
+        file.write(text.encode())
+        file.seek(0)
+        return f"/dev/fd/{os.dup(file.fileno())}"
+
+
+def _command_line(order: dict[str, Any]) -> list[str]:
+    files = {name: prefix + _nameless_file(text) for name, (prefix, text) in order["files"].items()}
+    settings = {"VISIT_LOG": "off", "ADDONS": {f"{__name__}.EndOnRequest": 0}} | order["settings"]
+    words = ["webcrawler", "crawl", "site"]
+    for flag, values in ("-a", order["arguments"] | files), ("-s", settings):
+        for name, value in values.items():
+            words += [flag, f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+    return words
+
+
 def main() -> None:
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
-    threading.Thread(target=_obey_service, daemon=True).start()
+    # Not sys.stdin, whose lock a waiting thread would hold when Python exits.
+    commands = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    words = _command_line(json.loads(commands.readline()))
+    threading.Thread(target=_obey, args=[commands], daemon=True).start()
     from scrapy.cmdline import execute  # slow to load, and an interruption should not wait for that
 
-    execute()
+    execute(words)
 
 
 if __name__ == "__main__":

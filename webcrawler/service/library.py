@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from webcrawler.errors import CrawlError
-from webcrawler.options.arguments import Options
-from webcrawler.options.starts import Starts
+from webcrawler.service.plans import Plan
 from webcrawler.service.refusals import BadRequest, NotFound
 from webcrawler.store import database
 from webcrawler.store.history import open_history
@@ -28,9 +27,9 @@ class Library:
                 return folder
         raise NotFound("No such crawl is stored. It has no page yet, or was moved or deleted.")
 
-    def folder_for(self, options: Options) -> Path:
+    def folder_for(self, plan: Plan) -> Path:
         """Where the command line would put this crawl."""
-        folder = self.data.joinpath(*Starts(options).default_folder.parts[1:])
+        folder = self.data / plan.default_folder
         if not self._holds(folder / database.FILE_NAME):
             raise BadRequest("This site's folder is a link that leads out of the service's data folder.")
         return folder

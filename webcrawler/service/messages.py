@@ -5,9 +5,9 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from webcrawler.options.arguments import Items, Options, Render
+from webcrawler.options.arguments import Items, Render
 from webcrawler.service.job import Job
-from webcrawler.service.orders import parse_order
+from webcrawler.service.plans import Plan
 from webcrawler.web import urls
 
 NEVER = -1
@@ -29,13 +29,13 @@ class Order(BaseModel):
     render: Render = Field("auto", description="when to use a browser")
     whole_words: bool = Field(False, description="true stops cat from matching category")
 
-    def options(self) -> Options:
+    def plan(self) -> Plan:
         arguments = self.model_dump(include={"keywords", "limit", "render", "whole_words"}) | {
             "root_url": self.url,
             "hosts": self.search_only_hostnames or "*",
             "stop_after": self.stop_after_n_seconds if self.stop_after_n_seconds >= 0 else None,
         }
-        return parse_order(arguments, _LABELS)
+        return Plan.parse(arguments, _LABELS)
 
 
 class Status(BaseModel):
@@ -57,13 +57,15 @@ class Status(BaseModel):
     def of(cls, job: Job | None) -> Self:
         if not job:
             return cls()
-        seconds = NEVER if job.options.stop_after is None else job.options.stop_after
-        hosts = job.options.hosts or [urls.origin(job.url).partition("//")[2]]
+        options = job.plan.options
+        url = urls.without_userinfo(options.root_url or job.plan.start_url)
+        seconds = NEVER if options.stop_after is None else options.stop_after
+        hosts = options.hosts or [urls.origin(url).partition("//")[2]]
         return cls(
-            in_progress=job.is_running,
+            in_progress=job.is_active,
             start_time=int(job.start_time * 1000),
-            url=job.url,
-            keywords=list(job.options.keywords),
+            url=url,
+            keywords=list(options.keywords),
             stop_after_n_seconds=int(seconds) if seconds == int(seconds) else seconds,
             search_only_hostnames=[] if "*" in hosts else list(hosts),
             pages=job.progress.pages,

@@ -6,14 +6,14 @@ from typing import Annotated, cast
 from fastapi import Depends, Request
 
 from webcrawler.service.access import Access
+from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
-from webcrawler.service.runner import Runner
 
 
 @dataclass(frozen=True)
 class ServiceState:
     library: Library
-    runner: Runner
+    queue: JobQueue
     access: Access
 
 

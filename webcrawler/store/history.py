@@ -5,11 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
 from webcrawler.store import database
 from webcrawler.store.reader import StoredCrawl
-from webcrawler.store.records import Progress
 
 
 class PageLabel(NamedTuple):
@@ -28,13 +25,6 @@ def open_history(folder: Path) -> Iterator[list[StoredCrawl]]:
         if not (crawls := [StoredCrawl(db, folder, crawl_id) for (crawl_id,) in rows.fetchall()]):
             raise database.no_crawl(folder)
         yield crawls
-
-
-def progress_since(folder: Path, moment: str) -> Progress | None:
-    """The progress of a crawl that has saved it after the timestamp `moment`. Raises CrawlError."""
-    with closing(database.open_for_reading(folder)) as db, database.explained("read", folder):
-        row = db.execute("SELECT progress FROM crawl WHERE updated_at >= ? ORDER BY id DESC", (moment,))
-        return next((Progress(**orjson.loads(saved)) for (saved,) in row), None)
 
 
 def page_labels(crawl: StoredCrawl) -> dict[str, PageLabel]:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from fastapi import Depends, Request
 
 from webcrawler.options.arguments import Options
-from webcrawler.service.orders import parse_order
+from webcrawler.service.plans import Plan
 from webcrawler.web import urls
 
 _PLAIN_FIELDS = ("keywords", "whole_words", "limit", "stop_after", "render", "check")
@@ -21,7 +21,7 @@ async def _fields(request: Request) -> dict[str, str]:
 Form = Annotated[dict[str, str], Depends(_fields)]
 
 
-def options_from(form: Form) -> Options:
+def options_from(form: Form) -> Plan:
     """The crawl that the start form asks for. It keeps to the start site unless `scope` says otherwise."""
     arguments = {name: form.get(name) for name in _PLAIN_FIELDS}
     arguments["root_url"] = form.get("url")
@@ -29,7 +29,7 @@ def options_from(form: Form) -> Options:
         arguments["hosts"] = "*"
     elif form.get("scope") == "section" and (url := urls.parse_typed(form.get("url", ""))):
         arguments["within"] = _section_of(url)
-    return parse_order(arguments, _LABELS)
+    return Plan.parse(arguments, _LABELS)
 
 
 def form_of(options: Options) -> Form:

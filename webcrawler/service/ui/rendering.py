@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlencode
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from webcrawler.service.guard import STATIC
+from webcrawler.service.middleware import STATIC
 from webcrawler.web import urls
 from webcrawler.wording import counted
 

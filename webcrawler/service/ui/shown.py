@@ -7,7 +7,7 @@ from fastapi import Depends
 
 from webcrawler.service.cache import cached_by_state
 from webcrawler.service.library import Library
-from webcrawler.service.orders import can_repeat
+from webcrawler.service.repeats import can_repeat
 from webcrawler.service.state import Service
 from webcrawler.store.history import page_labels
 from webcrawler.store.lock import is_being_crawled
@@ -28,7 +28,7 @@ class ShownCrawl:
         self.site = self.url.partition("//")[2].removesuffix("/")
         self.keywords: list[str] = crawl.options["keywords"]
         self.progress = crawl.progress
-        self.can_repeat = can_repeat(crawl)
+        self.can_repeat = can_repeat(crawl.options, crawl.folder)
         self.state = _state_of(crawl)
 
 

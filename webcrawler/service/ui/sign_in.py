@@ -5,7 +5,7 @@ from fastapi.responses import RedirectResponse
 
 from webcrawler.service import TOKEN_VARIABLE
 from webcrawler.service.access import COOKIE
-from webcrawler.service.guard import SIGN_IN
+from webcrawler.service.middleware import SIGN_IN
 from webcrawler.service.state import Service
 from webcrawler.service.ui.forms import Form
 from webcrawler.service.ui.rendering import render

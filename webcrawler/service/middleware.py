@@ -27,7 +27,7 @@ def error_answer(status: int, message: str) -> JSONResponse:
     return JSONResponse({"err": message}, status)
 
 
-class Guard:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
         self._access = access

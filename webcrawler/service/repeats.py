@@ -1,0 +1,42 @@
+"""Running a stored crawl again: from its stored options, and the secrets that were left out of them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from webcrawler.service.arguments import ARGUMENTS
+from webcrawler.service.folder_settings import saved_list
+from webcrawler.service.plans import Plan, scope_of
+
+Stored = Mapping[str, Any]
+
+_A_CENTURY_IN_HOURS = "876000"
+
+
+def can_repeat(stored: Stored, folder: Path) -> bool:
+    """A crawl that read the server's files, ran code or had settings is the command line's to run again."""
+    if stored.get("extractors") or stored.get("settings") or stored.get("spider", "site") != "site":
+        return False
+    return bool(saved_list(folder, stored["urls"]) if stored["urls"] else stored["root_url"])
+
+
+def arguments_of(stored: Stored, folder: Path) -> dict[str, Any]:
+    """What `Plan.parse` takes to make the same crawl, but for its secrets."""
+    arguments = scope_of(stored) | {"results": stored.get("results"), "keep": stored.get("keep")}
+    if "urls" in arguments:
+        arguments["urls"] = saved_list(folder, arguments["urls"])
+    return arguments
+
+
+def secrets_of(stored: Stored) -> list[str]:
+    """The arguments that the crawl had and did not store. `root_url` stands for the password in it."""
+    names = [name for name, argument in ARGUMENTS.items() if argument.is_secret and stored.get(name)]
+    if stored.get("login") and "login_password" not in names:
+        names.insert(0, "login_password")
+    return names or ["root_url"] * bool(stored.get("signed_in"))
+
+
+def resuming(plan: Plan) -> Plan:
+    """Someone who asks for a resume means it, however long ago the crawl was interrupted."""
+    return replace(plan, arguments=plan.arguments | {"fresh": "false", "resume_hours": _A_CENTURY_IN_HOURS})
