@@ -45,6 +45,8 @@ class Parsed:
     found: str = ""  # every link's whole URL, one a line, for the visit log
     nofollow: Collection[str] = ()  # identities that no link on the page lets us follow
     signouts: Collection[str] = ()  # identities whose link says "sign out"
+    unsafe: Collection[str] = ()  # identities whose link says that it changes something
+    unsafe_method: Collection[str] = ()  # identities that this page links to only by POST or the like
     is_shell: bool = False  # its content is evidently left to scripts
     fingerprint: bytes | None = None
 

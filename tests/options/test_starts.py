@@ -35,18 +35,52 @@ def test_a_list_is_read_as_editors_and_spreadsheets_save_it(starts, text, encodi
 
 @pytest.mark.parametrize(
     "line",
-    ["URL", "My list", "ftp://a.test/", "/about", "a.test/b\tTitle", "a.test/b http://a.test/c", "url,title"],
+    [
+        "URL",
+        "My list",
+        "ftp://a.test/",
+        "/about",
+        "http://a.test/b http://a.test/c",
+        "http://a.test/my file.pdf",
+    ],
 )
 def test_a_line_that_is_not_one_url_is_named(starts, line):
     with pytest.raises(CrawlError, match=r"line 3 of .*list\.txt"):
         starts(f"a.test/a\n\n{line}\n")
 
 
-def test_in_a_csv_file_a_bare_comma_parts_columns(starts):
-    table = starts('http://a.test/café,,\n"b.test?a=1,2",,\n', name="list.CSV")
-    assert list(table.identities()) == LISTED
-    with pytest.raises(CrawlError, match=r"line 1 .* more than one column"):
-        starts("a.test/a;Remarks\n", name="list.csv")
+@pytest.mark.parametrize("name", ["list.CSV", "list.txt"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'http://a.test/café,,\n"b.test?a=1,2",,\n',
+        "Our pages\r\n\r\nName;Address;Visits\r\nTea;http://a.test/café;1,5\r\n;;\r\nCups;b.test?a=1,2;7\r\n",
+        'URL,Title\nhttp://a.test/café,"Tea,\ngreen"\n"https://b.test?a=1,2",Node.js\nTotal,2\n',
+        "sep=;\nid;mail;url\n1;me@a.test;http://a.test/café\n2;;https://b.test?a=1,2\n",
+        "Tea\thttp://a.test/café\t1.5\nCups\thttps://b.test?a=1,2\t2.5\n",
+        'URL\n"http://a.test/café"\n"b.test?a=1,2"\n',
+    ],
+)
+def test_a_table_gives_its_column_of_urls(starts, text, name):
+    assert list(starts(text, name=name).identities()) == LISTED
+
+
+def test_words_beside_a_url_are_no_part_of_it(starts):
+    listed = starts("a.test pages\nhttp://a.test/café About us, and tea\n- Shop: https://b.test?a=1,2\n")
+    assert list(listed.identities()) == LISTED
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Old,New\nhttp://a.test/,http://b.test/\n", r'several columns of URLs: 1 \("Old"\) and 2 \("New"\)'),
+        ("URL\nhttp://a.test/?a=1,2\n", "line 2 .* more columns"),
+        ("PK\x03\x04\0\0", "Save a spreadsheet as CSV"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(starts, text, cause):
+    with pytest.raises(CrawlError, match=cause):
+        starts(text, name="list.csv")
 
 
 def test_an_empty_list_is_refused(starts):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,6 +61,11 @@ def test_a_cookie_goes_only_where_it_belongs(source, attribute, to, is_sent):
         "max-age=-1",
         "Expires=Thu, 01 Jan 1970 00:00:00 GMT",
         "expires=Thu, 01-Jan-1970 00:00:01 GMT",
+        "Expires=Thu, 01-Jan-70 00:00:01 GMT",
+        "Expires=Wed, 31 Dec 1969 23:59:59 GMT",
+        "Expires=Thu Jan  1 00:00:00 1970",
+        "Expires=Mon, 01 Jan 0001 00:00:00 GMT",
+        'Expires="Thursday, 1 January 1970 0:0:0 +0000"',
     ],
 )
 def test_a_site_can_delete_a_cookie(ending):
@@ -77,6 +84,24 @@ def test_longer_paths_come_first_and_a_renewed_cookie_keeps_its_place():
 def test_a_flood_of_cookies_is_bounded_and_spares_the_session():
     pairs = sent("session=1", f"huge={'x' * 5000}", *(f"n{n}=1" for n in range(1000))).split("; ")
     assert (len(pairs), pairs[0], pairs[-1]) == (180, "session=1", "n999=1")
+
+
+def test_an_expired_cookie_makes_way_before_a_live_one():
+    jar = CookieJar()
+    for header in [b"old=1; Max-Age=1", *(b"n%d=1" % n for n in range(179))]:
+        jar.store(HOME, header, NOW)
+    jar.store(HOME, b"new=1", NOW + 2)
+    assert jar.pairs_for(HOME, NOW + 2)[-2:] == [b"n178=1", b"new=1"]
+
+
+def test_a_jar_comes_back_from_json():
+    jar, restored = CookieJar(), CookieJar()
+    for header in b"a=caf\xe9", b"b=2; Max-Age=60; Domain=a.test", b"c=3; Secure; Path=/d":
+        jar.store("https://a.test/", header, NOW)
+    restored.load(json.loads(json.dumps(jar.dump(), allow_nan=False)))
+    assert restored.pairs_for("https://a.test/d", NOW) == [b"c=3", b"a=caf\xe9", b"b=2"]
+    assert restored.pairs_for("http://a.test/d", NOW + 61) == [b"a=caf\xe9"]
+    assert restored.pairs_for("http://b.a.test/", NOW) == [b"b=2"]
 
 
 @given(

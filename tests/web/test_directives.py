@@ -2,7 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawler.web.directives import canonical_in_link_header, parse_refresh, robots_directives
+from webcrawler.web.directives import (
+    canonical_in_link_header,
+    parse_refresh,
+    related_pages_in_link_header,
+    robots_directives,
+)
 
 
 @pytest.mark.parametrize(
@@ -17,6 +22,8 @@ from webcrawler.web.directives import canonical_in_link_header, parse_refresh, r
         (["googlebot: noindex", "nofollow"], "nofollow"),
         (["otherbot: nofollow, WebCrawler: noindex"], "noindex"),
         (["index, follow"], ""),
+        (["noarchive: yes, nofollow"], "nofollow"),
+        (["noindex: true, nofollow: false"], "noindex"),
     ],
 )
 def test_robots_directives_are_those_addressed_to_us(values, expected):
@@ -55,3 +62,8 @@ def test_any_written_refresh_is_read_back(seconds, href, quote):
 )
 def test_a_link_header_may_name_the_canonical_url(values, expected):
     assert canonical_in_link_header(values) == expected
+
+
+def test_a_link_header_names_next_pages_and_translations():
+    values = ['</2>; rel="next", </de>; rel=alternate; hreflang=de', "</s.css>; rel=preload"]
+    assert related_pages_in_link_header(values) == ["/2", "/de"]

@@ -97,10 +97,45 @@ def test_a_query_takes_the_encoding_of_its_page(content_type, query):
 def test_the_head_is_heeded_wherever_it_stands():
     document = read(
         "<svg><title>Icon</title></svg><title> Green\n tea &amp; more </title><title>Second</title>"
-        "<meta NAME=' Description' content=Leaves><link rel='alternate CANONICAL' href=/c>"
+        "<meta NAME=' Description' content=Leaves>"
     )
-    assert (document.title, document.canonical) == ("Green tea & more", "/c")
+    assert document.title == "Green tea & more"
     assert document.named_metas == [("description", "Leaves")]
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ("<title>Tea</title>", "/c"),
+        ("<noscript><img src=a></noscript>", "/c"),
+        ("<p><noscript></noscript>", None),
+    ],
+)
+def test_a_canonical_link_counts_only_in_the_head(before, expected):
+    assert read(f"{before}<link rel='alternate CANONICAL' href=/c>").canonical == expected
+
+
+def test_the_head_names_next_pages_and_translations():
+    document = read(
+        "<link rel=NEXT href=2><link rel=prev href=0><link rel=alternate hreflang=de href=de>"
+        "<link rel=alternate hreflang=de type=application/rss+xml href=feed><link rel=alternate href=amp>"
+    )
+    assert (document.related_pages, hrefs(document)) == (["2", "0", "de"], [])
+
+
+@pytest.mark.parametrize("empty", ["<video/>", '<audio src="a/b" title="a>b" />', '<p hidden=""/>', "<br/>"])
+def test_xhtml_keeps_the_text_after_an_empty_element(empty):
+    assert visible_text(read(f"<html><body>{empty}tea</body></html>", XHTML).tree) == "tea"
+
+
+def test_a_streamed_page_is_put_together_and_its_links_keep_their_order():
+    document = read(
+        '<main><!--$?--><template id="B:0"></template>Loading<!--$-->…<!--/$--><!--/$--><p>end</main>'
+        '<a href=foot></a><div hidden id="S:0"><a href=in>green</a><table><tbody><template id="P:a">'
+        '</template></table></div><table hidden><tbody id="S:a"><tr><td>tea</table><div hidden id=m>x'
+    )
+    assert (document.tree.find("main").text, hrefs(document)) == ("greenteaend", ["foot", "in"])
+    assert visible_text(document.tree) == "green\ntea\nend"
 
 
 @pytest.mark.parametrize(
@@ -123,6 +158,7 @@ TAGS = "a b p br rt ruby svg math table td select template noscript frameset tit
 SOUP = [
     *(form.format(tag).encode() for tag in TAGS for form in ("<{}>", "</{}>", "<{} href=é hidden/>")),
     *(b"<template shadowrootmode=open>", b"<meta http-equiv=refresh>", b"<!--", b"<?x>", b"\0\xff", b"tea "),
+    *(b'<div hidden id="S:0">', b'<template id="B:0"></template>', b"<!--/$-->", b"</div>"),
 ]
 
 

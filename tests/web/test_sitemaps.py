@@ -169,3 +169,10 @@ def test_any_bytes_list_only_web_addresses(body):
     sitemap = read(body)
     assert all(url.startswith(("http://", "https://")) for url in sitemap.pages + sitemap.sitemaps)
     assert read(gzip.compress(body)) == sitemap
+
+
+def test_a_feed_s_links_start_from_xml_base():
+    feed = b"""<feed xml:base="/blog/"><entry xml:base='2020/'><link href="a"/></entry>
+        <entry><link href="b"/></entry><entry><link xml:base="//b.test/" href="c"/></entry></feed>"""
+    pages = parse_sitemap(feed, "http://a.test/feed").pages
+    assert pages == ["http://a.test/blog/2020/a", "http://a.test/blog/b", "http://b.test/c"]

@@ -52,3 +52,8 @@ def test_ruby_text_does_not_part_its_word():
 )
 def test_plain_text_is_all_visible(encoding, content_type):
     assert page_text("http://a.test/", "5 €\n<b>café".encode(encoding), content_type) == "5 € <b>café"
+
+
+@pytest.mark.parametrize("quoted", ["<meta charset=koi8-r>", "<?xml version='1.0' encoding='koi8-r'?>"])
+def test_plain_text_declares_no_encoding_by_quoting_markup(quoted):
+    assert page_text("http://a.test/", f"{quoted} café".encode(), "text/plain") == f"{quoted} café"

@@ -8,21 +8,14 @@ from xxhash import xxh3_128_hexdigest
 
 from webcrawler.errors import CrawlError
 from webcrawler.options.arguments import Options
-from webcrawler.options.files import read_text
+from webcrawler.options.url_list import UrlList
 from webcrawler.web import urls
 
-# A line without the quotes and empty cells that a spreadsheet saves around it.
-_LINE = re.compile(r'[ \t\xa0\ufeff]*(?:"(?P<quoted>[^\r\n]*)"[,;\t ]*|(?P<bare>[^\r\n]*))(?:\r\n?|\n|\Z)')
-_COMMENT = re.compile(r"^#|\s#")
-# A tab parts columns, and the URL parser would drop it without a word.
-_MORE_THAN_A_URL = re.compile(r'\t|\shttps?://|"[,;]')
-# Words without a dot head a column, and name no host.
-_HEADINGS = re.compile(r"(?!localhost$)[^\d.:/\[]+")
 _AUTHORITY = re.compile(r"(?:[a-zA-Z]+://)?[^/\\?#]+")
 
 
 class Starts:
-    """The start URLs, as typed. The file stays one string, as it may have a million lines."""
+    """The start URLs, as typed."""
 
     def __init__(self, options: Options, given: Iterable[str] = ()) -> None:
         self._options = options
@@ -35,7 +28,7 @@ class Starts:
                     "Bad start URL: expected an http or https URL, such as https://example.com/."
                 )
             self._given.append(url)
-        self._file = read_text(options.urls, "urls") if options.urls else ""
+        self._file = UrlList(options.urls) if options.urls else None
         #: The distinct origins, in order, with the user name and password that each was given.
         self.origins = list(dict.fromkeys([*map(urls.origin, self._given), *self._file_origins()]))
         if not self.origins and options.urls:
@@ -43,38 +36,25 @@ class Starts:
         if not self.origins:
             raise CrawlError("No root_url: say where to start with -a root_url=https://example.com.")
 
-    def _lines(self) -> Iterator[tuple[int, str]]:
-        is_table = self._options.urls is not None and self._options.urls.suffix.lower() == ".csv"
-        for number, match in enumerate(_LINE.finditer(self._file), 1):
-            line = _COMMENT.split(match["quoted"] or match["bare"] or "", 1)[0].strip()
-            if is_table and not match["quoted"]:  # elsewhere, a comma or semicolon is part of the URL
-                line = re.sub("[,;]", "\t", line).strip()
-            if line.strip(",;"):
-                yield number, line
-
     def _file_origins(self) -> Iterator[str]:
         """Check every line. Only the part before the path needs parsing, and lines mostly share that."""
+        if self._file is None:
+            return
         checked: set[str] = set()
-        for number, line in self._lines():
-            if _MORE_THAN_A_URL.search(line):
-                raise self._bad_line(number, "has more than one column or URL")
+        for number, line in self._file:
             authority = match[0] if (match := _AUTHORITY.match(line)) else line
             if authority not in checked:
-                if _HEADINGS.fullmatch(line) or not (url := urls.parse_typed(line)):
-                    raise self._bad_line(number, "is not an http or https URL")
+                if not (url := urls.parse_typed(line)):
+                    raise self._file.bad_line(number, "is not an http or https URL")
                 if not authority.endswith(":"):
                     checked.add(authority)
                 yield urls.origin(url)
-
-    def _bad_line(self, number: int, fault: str) -> CrawlError:
-        where = f"line {number} of {self._options.urls}"
-        return CrawlError(f"Bad urls: {where} {fault}. Give one URL a line, and start other lines with #.")
 
     def identities(self) -> Iterator[str]:
         ignored = self._options.ignore_params
         for url in self._given:
             yield urls.start_identity(url, ignored)
-        for _, line in self._lines():
+        for _, line in self._file or ():
             if parsed := urls.parse_typed(line):
                 yield urls.start_identity(parsed, ignored)
 
@@ -89,7 +69,7 @@ class Starts:
     @property
     def digest(self) -> str:
         """Tells one list of start URLs from another. It covers passwords too, so it is not for storing."""
-        return xxh3_128_hexdigest("\n".join([*self._given, self._file]).encode())
+        return xxh3_128_hexdigest("\n".join([*self._given, self._file.text if self._file else ""]).encode())
 
     @property
     def default_folder(self) -> Path:

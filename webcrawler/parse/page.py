@@ -1,7 +1,7 @@
 """Parsing one response: its head, links, keywords and stored body, from a single tree."""
 
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import count
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -15,16 +15,19 @@ from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
 from webcrawler.web import directives, media, novelty, urls
-from webcrawler.web.document import Document, has_rel, link_labels
+from webcrawler.web.document import Document, has_rel
+from webcrawler.web.hazards import Hazard, link_hazard
 from webcrawler.web.heads import header_texts, join_head
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.redirects import redirect_target
+from webcrawler.web.script_redirects import script_redirect
 from webcrawler.web.shells import is_shell
-from webcrawler.web.signout import is_signout_label
 from webcrawler.web.text import page_text, visible_text
 
 # A slower refresh is for reading the page first, so it is an ordinary link.
 _REDIRECT_SECONDS = 1
+# A page with more text than a notice stays a page, whatever its script does.
+_LONGEST_NOTICE = 500
 _HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"Link", b"Location", b"Refresh", b"X-Robots-Tag")
 
 
@@ -90,7 +93,8 @@ class Parser:
             return
         if hints.may_be_shell and document and not page.redirect:
             # The server never sees a route, so what it sends for one is a shell, whatever is in it.
-            parsed.is_shell = ("#" in page.url and not page.rendered) or is_shell(document.tree)
+            is_route = "#" in page.url and not page.rendered
+            parsed.is_shell = is_route or _moves_out_of_sight(document) or is_shell(document.tree)
         if self._matcher or hints.wants_fingerprint:
             self._read_text(parsed, source)
         self._keep_body(parsed.capture, source)
@@ -120,6 +124,8 @@ class Parser:
     def _read_links(self, parsed: Parsed, source: _Source, *, follow: bool) -> None:
         page, document = parsed.page, source.document
         refresh, is_redirect = self._refresh(source)
+        if not refresh:
+            refresh, is_redirect = self._script_redirect(source)
         if refresh and is_redirect:
             page.redirect = refresh.identity
             self._list_links(parsed, [refresh])
@@ -130,7 +136,9 @@ class Parser:
             resolved = [
                 link and with_own_route(link, page.url, source.hints.route_anchors) for link in resolved
             ]
-        self._list_links(parsed, list(filter(None, [refresh, *resolved])))
+        # Links without an element come first, which lets reports pair the rest with their elements.
+        unnamed = self._unnamed_links(source, resolved)
+        self._list_links(parsed, list(filter(None, [refresh, *unnamed, *resolved])))
 
         def labelled() -> list[tuple[Element, str]]:
             return [
@@ -143,26 +151,43 @@ class Parser:
             followed = {identity for element, identity in labelled() if not has_rel(element, "nofollow")}
             parsed.nofollow = {identity for _, identity in labelled()} - followed
         if self._options.find_signouts:
-            parsed.signouts = {
-                url for element, url in labelled() if any(map(is_signout_label, link_labels(element)))
-            }
+            _note_hazards(parsed, labelled())
 
     def _refresh(self, source: _Source) -> tuple[Link | None, bool]:
         """The other page that this one refreshes to, and whether that is soon enough to be a redirect."""
-        page_url, document = source.fetched.url, source.document
-        values = chain(source.headers.get("refresh", ()), document.refreshes if document else ())
-        refresh = next(filter(None, map(directives.parse_refresh, values)), None)
-        if not refresh or not refresh.href:
+        url, document = source.fetched.url, source.document
+        # A header is read before the page, so `<base>` does not apply to it.
+        if refresh := directives.first_refresh(source.headers.get("refresh", ())):
+            link = self._resolver.link(urls.resolve(refresh.href, can_ada.parse(url)))
+        elif document and (refresh := directives.first_refresh(document.refreshes)):
+            link = self._resolver.link(document.resolve(refresh.href))
+        else:
             return None, False
-        url = (
-            document.resolve(refresh.href)
-            if document
-            else urls.resolve(refresh.href, can_ada.parse(page_url))
-        )
-        link = self._resolver.link(url)
-        if not link or link.identity == page_url.partition("#")[0]:
+        if not refresh.href or not link or link.identity == url.partition("#")[0]:
             return None, False
         return link, refresh.seconds <= _REDIRECT_SECONDS
+
+    def _script_redirect(self, source: _Source) -> tuple[Link | None, bool]:
+        """The same for a script's move. A browser that rendered the page has made it already, if at all."""
+        document = source.document
+        if not document or "rendered" in source.fetched.flags or not (move := script_redirect(document)):
+            return None, False
+        link = self._resolver.link(document.resolve(move.href)) if move.href else None
+        if not link or link.identity == source.fetched.url.partition("#")[0]:
+            return None, False
+        return link, move.seconds <= _REDIRECT_SECONDS and _is_notice(document)
+
+    def _unnamed_links(self, source: _Source, named: Sequence[Link | None]) -> list[Link]:
+        """The next pages and translations that only a `<link>` or a Link header names."""
+        url, document = source.fetched.url, source.document
+        in_header = directives.related_pages_in_link_header(source.headers.get("link", ()))
+        related = [self._resolver.link(urls.resolve(href, can_ada.parse(url))) for href in in_header]
+        if document and (hrefs := document.related_pages):
+            related += self._resolver.resolve(document, hrefs)
+        if not related:
+            return []
+        known = {url, *(link.identity for link in named if link)}
+        return list({link.identity: link for link in related if link and link.identity not in known}.values())
 
     def _list_links(self, parsed: Parsed, links: Sequence[Link]) -> None:
         identities = list(map(itemgetter(1), links))
@@ -192,6 +217,24 @@ class Parser:
         if fetched.status == 200:  # a 304 stands for a 200
             capture.etag = next(iter(header_texts(fetched.headers, b"Etag")), None)
             capture.last_modified = next(iter(header_texts(fetched.headers, b"Last-Modified")), None)
+
+
+def _is_notice(document: Document) -> bool:
+    return len(page_text(document.base.href, *document.source)) <= _LONGEST_NOTICE
+
+
+def _moves_out_of_sight(document: Document) -> bool:
+    """Whether a notice's script leaves for a place that only running it will tell."""
+    move = script_redirect(document)
+    return move is not None and move.href is None and _is_notice(document)
+
+
+def _note_hazards(parsed: Parsed, links: list[tuple[Element, str]]) -> None:
+    found: dict[Hazard | None, set[str]] = {hazard: set() for hazard in (None, *Hazard)}
+    for element, identity in links:
+        found[link_hazard(element)].add(identity)
+    parsed.signouts, parsed.unsafe = found[Hazard.SIGNOUT], found[Hazard.UNSAFE]
+    parsed.unsafe_method = found[Hazard.UNSAFE_METHOD] - found[None]
 
 
 def _kept_route(url: str, target: str) -> str:

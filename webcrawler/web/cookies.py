@@ -1,9 +1,13 @@
-"""A browser's cookie jar (RFC 6265). `http.cookiejar` follows older rules, and loses cookies."""
+"""A browser's cookie jar (RFC 6265).
+
+`http.cookiejar` follows older rules. aiohttp's jar drops cookies that are not UTF-8, and lets a site set
+them for all of `co.uk`.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from functools import cache
-from http.cookiejar import http2time  # type: ignore[attr-defined]
 from math import inf
 from typing import Any, NamedTuple
 
@@ -14,6 +18,14 @@ _MOST_FOR_A_DOMAIN = 180
 _LONGEST = 4096
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _SECONDS = re.compile(r"-?[0-9]+")
+_DATE_TOKEN = re.compile(r"[^\t\x20-\x2f\x3b-\x40\x5b-\x60\x7b-\x7e]+")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DATE_PARTS = {
+    "time": re.compile(r"[0-9]{1,2}:[0-9]{1,2}:[0-9]{1,2}(?![0-9])"),
+    "day": re.compile(r"[0-9]{1,2}(?![0-9])"),
+    "month": re.compile("|".join(_MONTHS)),
+    "year": re.compile(r"[0-9]{2,4}(?![0-9])"),
+}
 _ADDRESS = re.compile(r"[\d.]+|\[.*")
 
 
@@ -55,8 +67,9 @@ class CookieJar:
             cookies.pop(key, None)
             return
         if key not in cookies and len(cookies) >= _MOST_FOR_A_DOMAIN:
-            # The first cookies are likely to be the session's, so the newest makes way.
-            cookies.popitem()
+            # Failing an expired one, the newest makes way: the first are likely to be the session's.
+            expired = (each for each, cookie in cookies.items() if cookie.expires <= now)
+            del cookies[next(expired, next(reversed(cookies)))]
         # Browsers send a Secure cookie back over http to loopback, where sites are developed.
         cookies[key] = _Cookie(pair, expires, "secure" in attributes and url.startswith("https:"))
 
@@ -75,6 +88,23 @@ class CookieJar:
         ]
         return [pair.encode("latin-1") for _, pair in sorted(fitting, key=lambda each: -len(each[0]))]
 
+    def dump(self) -> list[dict[str, Any]]:
+        """The cookies as JSON values, for `load`. One that lasts for the session has no `expires`."""
+        return [
+            {"domain": domain, **key._asdict(), **cookie._asdict()}
+            | ({"expires": None} if cookie.expires == inf else {})
+            for domain, cookies in self._domains.items()
+            for key, cookie in cookies.items()
+        ]
+
+    def load(self, dumped: Iterable[Mapping[str, Any]]) -> None:
+        for each in dumped:
+            key = _Key(each["name"], each["path"], each["is_host_only"])
+            expires = inf if each["expires"] is None else each["expires"]
+            self._domains.setdefault(each["domain"], {})[key] = _Cookie(
+                each["pair"], expires, each["is_secure"]
+            )
+
 
 def _name_and_value(text: str) -> tuple[str, str, str]:
     name, equals, value = text.partition("=")
@@ -89,11 +119,25 @@ def _expiry(attributes: dict[str, str], now: float) -> float:
     """When the cookie ends. An attribute that cannot be read counts as absent."""
     if _SECONDS.fullmatch(max_age := attributes.get("max-age", "")):
         return now + float(max_age)
+    return _date(attributes.get("expires", ""))
+
+
+def _date(text: str) -> float:
+    """A date in any spelling that section 5.1.1 reads, as epoch seconds; infinity for anything else."""
+    found: dict[str, str] = {}
+    for token in _DATE_TOKEN.findall(text.lower()):
+        for part, pattern in _DATE_PARTS.items():
+            if part not in found and (match := pattern.match(token)):
+                found[part] = match[0]
+                break
     try:
-        expires: float | None = http2time(attributes["expires"].strip('"'))
+        year = int(found["year"])
+        year += 2000 if year < 70 else 1900 if year < 100 else 0
+        hour, minute, second = map(int, found["time"].split(":"))
+        month = _MONTHS.index(found["month"]) + 1
+        return datetime(year, month, int(found["day"]), hour, minute, second, tzinfo=UTC).timestamp()
     except (KeyError, ValueError):
         return inf
-    return inf if expires is None else expires
 
 
 def _domains_of(host: str) -> Iterator[str]:

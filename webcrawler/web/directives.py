@@ -1,18 +1,26 @@
 """What a page tells its visitors in headers and `<meta>`: robots directives, refreshes, its canonical URL."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from webcrawler.web import media
 
 # Their values, such as `none`, are no directives.
 _WITH_VALUE = re.compile(r"(?:unavailable_after|max-[a-z-]{1,20})\s*:\s*[^\s,;]*")
+# Before a colon, these are directives that were given a needless value, and no crawler's name.
+_SWITCH = re.compile(
+    r"\b(all|none|(?:no)?(?:index|follow|archive|cache|snippet|translate|imageindex|odp|ydir|ai|imageai)"
+    r"|indexifembedded|nositelinkssearchbox)\s*:\s*(?:(false|no|0)\b)?"
+)
 _ADDRESSEE = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.DOTALL)
 _REFRESH = re.compile(
     r"\s*(?=[\d.])(?P<seconds>\d*+)[\d.]*+(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<href>.*))",
     re.ASCII | re.IGNORECASE | re.DOTALL,
 )
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_REL = re.compile(r""";\s*rel\s*=\s*("[^"]*"|[^;,]*)""", re.IGNORECASE)
+_PARAMETER = re.compile(r""";\s*(\w+)\s*=\s*("[^"]*"|[^;,]*)""")
+_NEIGHBOURS = frozenset({"next", "prev", "previous"})
 
 
 def is_addressed(name: str, user_agent: str) -> bool:
@@ -25,7 +33,8 @@ def robots_directives(values: Iterable[str], user_agent: str) -> set[str]:
     words: set[str] = set()
     for value in values:
         for_us = True
-        for item in _WITH_VALUE.sub(" ", value.lower()).split(","):
+        plain = _SWITCH.sub(lambda switch: " " if switch[2] else f"{switch[1]} ", value.lower())
+        for item in _WITH_VALUE.sub(" ", plain).split(","):
             if named := _ADDRESSEE.match(item):
                 for_us, item = is_addressed(named[1], user_agent), named[2]
             if for_us:
@@ -48,8 +57,33 @@ def parse_refresh(value: str) -> Refresh | None:
     return Refresh(float(match["seconds"] or 0), href)
 
 
+def first_refresh(values: Iterable[str]) -> Refresh | None:
+    return next(filter(None, map(parse_refresh, values)), None)
+
+
 def canonical_in_link_header(values: Iterable[str]) -> str | None:
-    for href, params in _LINK.findall(",".join(values)):
-        if (rel := _REL.search(params)) and "canonical" in rel[1].strip('"').lower().split():
-            return str(href)
-    return None
+    links = _header_links(values)
+    return next((href for href, said in links if "canonical" in said.get("rel", "").lower().split()), None)
+
+
+def related_pages_in_link_header(values: Iterable[str]) -> list[str]:
+    return [
+        href
+        for href, said in _header_links(values)
+        if names_a_page(said.get("rel", ""), said.get("hreflang"), said.get("type"))
+    ]
+
+
+def names_a_page(rel: str, hreflang: str | None, media_type: str | None) -> bool:
+    """Whether a link with these attributes leads to the next or previous page, or to a translation."""
+    kinds = rel.lower().split()
+    if _NEIGHBOURS.isdisjoint(kinds) and not (hreflang and "alternate" in kinds):
+        return False
+    is_html = not media_type or media.parse_content_type(media_type)[0] in media.HTML_TYPES
+    return is_html and "nofollow" not in kinds
+
+
+def _header_links(values: Iterable[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each link's href and parameters. Of a repeated parameter, the first counts."""
+    for href, parameters in _LINK.findall(",".join(values)):
+        yield href, {name.lower(): value.strip('" ') for name, value in _PARAMETER.findall(parameters)[::-1]}

@@ -1,20 +1,24 @@
 """An HTML page as a browser reads it: its tree, its head and its links."""
 
 import re
+from collections.abc import Iterator
 
 import can_ada
 import turbohtml
 from turbohtml import Element, Namespace
 from w3lib.encoding import resolve_encoding
 
-from webcrawler.web import media, urls
+from webcrawler.web import directives, media, streaming, urls
 
 _HEAD_TAGS = ("base", "link", "meta", "title", "template")
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _LINK_TAGS = tuple(_LINK_ATTRIBUTES)
 _UTF8_QUERIES = frozenset({None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement"})
 # XML closes these with `/>`; the HTML parser would take the rest of the page as their content.
-_SELF_CLOSED = re.compile(rb"<(a|iframe|noscript|script|style|template|textarea|title)(\s[^<>]*)?/>")
+_SELF_CLOSED = re.compile(
+    rb"<(?!(?:area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr)[\s/])"
+    rb"""([a-zA-Z][\w:.-]*+)(\s(?:[^<>"'/]++|"[^<"]*+"|'[^<']*+'|/(?!>))*+)?/>"""
+)
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
@@ -52,6 +56,7 @@ class Document:
         self.source = body, content_type
         #: Whether the source has `template` elements, which `tree` is rid of.
         self.has_templates = False
+        self._links: list[tuple[Element, str]] | None = None
         self._head = self._head_elements()
         encoding = self.tree.encoding
         self.query_codec = None if encoding in _UTF8_QUERIES else resolve_encoding(encoding or "")
@@ -68,11 +73,20 @@ class Document:
         if not found["template"]:
             return found
         self.has_templates = True
-        self.tree.strip_tags("template[shadowrootmode]").remove("template")
+        self.tree.strip_tags("template[shadowrootmode]")
+        if segments := streaming.streamed_segments(self.tree):
+            # Links keep the order in which they were sent, which is how the store lists them.
+            self._links = [link for link in self.links() if not link[0].closest("template")]
+            streaming.place_segments(self.tree, segments)
+        self.tree.remove("template")
         return {tag: list(self.tree.iter_elements(tag)) for tag in _HEAD_TAGS}
 
     def _first(self, tag: str, attribute: str) -> str | None:
         return next((value for e in self._head[tag] if (value := e.attr(attribute)) is not None), None)
+
+    def mentions(self, word: bytes) -> bool:
+        """Whether the markup may hold an ASCII word: a quick test that spares most pages a search."""
+        return word in self.source[0] or (self.tree.encoding or "").startswith("UTF-16")
 
     def resolve(self, href: str) -> str | None:
         return urls.resolve(href, self.base, self.query_codec)
@@ -96,15 +110,33 @@ class Document:
         """The content of each meta refresh outside `noscript`."""
         metas = list(filter(_is_refresh, self._head["meta"]))
         if metas and self.tree.find("noscript"):
-            # In `tree`, the first image or word ends a noscript in the head, and lets the rest out.
-            scripted = parse(*self.source, scripting=True).remove("template")
-            metas = list(filter(_is_refresh, scripted.iter_elements("meta")))
+            metas = list(filter(_is_refresh, self._scripted("meta")))
         return [element.attr("content") or "" for element in metas]
+
+    def _scripted(self, tag: str) -> Iterator[Element]:
+        """The elements as a browser with scripts has them.
+
+        In `tree`, the first image or word in a `noscript` ends that and the head, and lets the rest out.
+        """
+        return parse(*self.source, scripting=True).remove("template").iter_elements(tag)
 
     @property
     def canonical(self) -> str | None:
-        """The canonical link's href, as written."""
-        return next((link.attr("href") for link in self._head["link"] if has_rel(link, "canonical")), None)
+        """The canonical link's href, as written. One in the body, where visitors may write, is none."""
+        link = next((link for link in self._head["link"] if has_rel(link, "canonical")), None)
+        if link and not link.closest("head") and self.tree.find("noscript"):
+            link = next((each for each in self._scripted("link") if has_rel(each, "canonical")), None)
+        return link.attr("href") if link and link.closest("head") else None
+
+    @property
+    def related_pages(self) -> list[str]:
+        """The hrefs of the next and previous pages and the translations that `<link>` elements name."""
+        return [
+            href
+            for link in self._head["link"]
+            if directives.names_a_page(link.attr("rel") or "", link.attr("hreflang"), link.attr("type"))
+            and (href := link.attr("href"))
+        ]
 
     @property
     def has_nofollow_links(self) -> bool:
@@ -117,6 +149,8 @@ class Document:
 
     def links(self) -> list[tuple[Element, str]]:
         """Each link's element and href as written, in page order."""
+        if self._links is not None:
+            return self._links
         return [
             (element, href)
             for element in self.tree.iter_elements(_LINK_TAGS)

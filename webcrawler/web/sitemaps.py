@@ -32,7 +32,7 @@ _COMMENT = r"<!--.*?(?:-->|\Z)"
 _CDATA = r"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
 _TAG = re.compile(
     rf"{_COMMENT}|{_CDATA}|<(?P<closing>/?)(?P<prefix>[\w.-]++:|)"
-    r"(?P<name>urlset|sitemapindex|rss|rdf|feed|url|sitemap|loc|item|entry|link|guid|image|video|source)"
+    r"(?P<name>urlset|sitemapindex|rss|rdf|feed|channel|url|sitemap|loc|item|entry|link|guid|image|video|source)"
     r"(?P<attributes>[\s/][^<>]*+|)>",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
@@ -41,6 +41,7 @@ _ESCAPED = re.compile(
     rf"{_COMMENT}|{_CDATA}|&(?:amp|lt|gt|quot|apos|#\d{{1,7}}|#x[0-9a-fA-F]{{1,6}});", re.DOTALL
 )
 _ATTRIBUTE = re.compile(r"""\s(\w++)\s*+=\s*+(["'])(.*?)(?:\2|\Z)""", re.DOTALL)
+_XML_BASE = re.compile(r"""\sxml:base\s*+=\s*+(["'])(.*?)\1""", re.DOTALL)
 _MARKUP = re.compile(r"<[a-z!?]", re.IGNORECASE)
 _ABSOLUTE_URL = re.compile(r"https?://", re.IGNORECASE)
 _LINE = re.compile(r"\S[^\r\n]*")
@@ -67,7 +68,7 @@ def parse_sitemap(body: bytes, url: str) -> Sitemap:
     base = can_ada.parse(url)
     pages: dict[str, None] = {}
     sitemaps: dict[str, None] = {}
-    for count, (href, is_sitemap) in enumerate(_entries(text), 1):
+    for count, (href, is_sitemap) in enumerate(_entries(text, url), 1):
         if count > MAX_SITEMAP_ENTRIES:
             raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
         if href and (listed := urls.resolve(href, base)) and urls.is_web(listed):
@@ -93,7 +94,7 @@ def _gunzip(body: bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def _entries(text: str) -> Iterator[_Entry]:
+def _entries(text: str, url: str) -> Iterator[_Entry]:
     if not _MARKUP.search(text):
         return (_Entry(line[0].strip()) for line in _LINE.finditer(text) if _ABSOLUTE_URL.match(line[0]))
     tags = (tag for tag in _TAG.finditer(text) if tag["name"])
@@ -102,7 +103,7 @@ def _entries(text: str) -> Iterator[_Entry]:
         return iter(())
     if root["name"].lower() in ("urlset", "sitemapindex"):
         return _sitemap_entries(root, _outside(tags, "image", "video"))
-    return _feed_entries(_outside(tags, "source"))
+    return _feed_entries(_outside(tags, "source"), _base_in(root, url))
 
 
 def _outside(tags: Iterator[re.Match[str]], *skipped: str) -> Iterator[re.Match[str]]:
@@ -131,24 +132,34 @@ def _sitemap_entries(root: re.Match[str], tags: Iterator[re.Match[str]]) -> Iter
                 yield _Entry(without_loc, is_sitemap)
 
 
-def _feed_entries(tags: Iterator[re.Match[str]]) -> Iterator[_Entry]:
+def _feed_entries(tags: Iterator[re.Match[str]], feed_base: str) -> Iterator[_Entry]:
     """The page of each RSS item or Atom entry: its links, or else its permalink."""
     in_entry = linked = False
-    permalink = ""
+    permalink, base = "", feed_base
     for tag in tags:
         name = tag["name"].lower()
-        if name in ("item", "entry"):
+        if name == "channel":
+            feed_base = _base_in(tag, feed_base)
+        elif name in ("item", "entry"):
             if permalink and not linked:
                 yield _Entry(permalink)
             in_entry, linked, permalink = _opens(tag), False, ""
+            base = _base_in(tag, feed_base)
         elif in_entry and not tag["closing"]:
             attributes = {key.lower(): value for key, _, value in _ATTRIBUTE.findall(tag["attributes"])}
             if name == "link" and attributes.get("rel", "alternate") == "alternate":
                 href = _unescaped(attributes.get("href", "")) or _text_after(tag)
                 linked = linked or bool(href)
-                yield _Entry(href)
+                yield _Entry(href and (urls.resolve(href, can_ada.parse(_base_in(tag, base))) or ""))
             elif name == "guid" and attributes.get("ispermalink") != "false":
                 permalink = guid if _ABSOLUTE_URL.match(guid := _text_after(tag)) else ""
+
+
+def _base_in(tag: re.Match[str], outer: str) -> str:
+    """The URL that relative links within an element start from."""
+    declared = _XML_BASE.search(tag["attributes"])
+    resolved = declared and urls.resolve(_unescaped(declared[2]), can_ada.parse(outer))
+    return resolved or outer
 
 
 def _opens(tag: re.Match[str]) -> bool:

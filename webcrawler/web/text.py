@@ -1,6 +1,7 @@
 """A page's visible text, in the blocks within which a browser's Find matches."""
 
 import turbohtml
+from frostwork import detect_encoding
 from w3lib.encoding import html_to_unicode
 
 from webcrawler.web import media
@@ -45,7 +46,9 @@ def visible_text(tree: turbohtml.Document) -> str:
 
 def decode_plain(body: bytes, content_type: str) -> str:
     """A plain-text body as a browser decodes it."""
-    return html_to_unicode(content_type, body)[1]
+    # Markup that the text quotes, such as `<meta charset>`, declares nothing.
+    encoding = detect_encoding(body.replace(b"<", b"="), media.parse_content_type(content_type)[1])
+    return html_to_unicode(f"text/plain; charset={encoding}", body)[1]
 
 
 def page_text(url: str, body: bytes, content_type: str) -> str:
