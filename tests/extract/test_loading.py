@@ -1,6 +1,8 @@
 import pytest
 
 from tests.sites import html
+from webcrawler.errors import CrawlError
+from webcrawler.extract.loading import load_extractors
 
 SHOP = """
 from webcrawler import Extractor
@@ -49,3 +51,25 @@ def test_a_bad_name_is_one_line_before_anything_is_fetched_or_written(cli, serve
     assert cause in line
     assert site.log == []
     assert not (cli.folder / "out").exists()
+
+
+def test_a_files_ending_may_be_in_capitals(cli, files):
+    (cli.folder / "shop.py").rename(cli.folder / "Shop.PY")
+    assert [type(each).__name__ for each in load_extractors([str(cli.folder / "Shop.PY")])] == ["Title"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("shop.PY", "there is no such file, but there is shop.py"),
+        ("absent.PY", "there is no such file"),
+        ("old/shop", "there is no such file"),
+        ("shop.txt", "ends with .py"),
+        ("./", "it is a folder"),
+    ],
+)
+def test_what_is_meant_for_a_file_is_not_taken_for_a_module(cli, files, monkeypatch, name, cause):
+    (cli.folder / "shop.txt").write_text(SHOP)
+    monkeypatch.chdir(cli.folder)
+    with pytest.raises(CrawlError, match=cause):
+        load_extractors([name])

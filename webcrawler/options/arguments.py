@@ -12,6 +12,7 @@ import can_ada
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from webcrawler.errors import CrawlError
+from webcrawler.options.fields import parse_fields
 from webcrawler.options.files import read_text
 from webcrawler.web import urls as web_urls
 from webcrawler.web.harmless import for_terminal
@@ -28,6 +29,7 @@ _MEANT = {
     **dict.fromkeys(["max_pages", "pages"], "limit"),
     **dict.fromkeys(["depth", "depth_limit", "max_depth"], "-s DEPTH_LIMIT"),
     **dict.fromkeys(["concurrency", "concurrent"], "-s CONCURRENT_REQUESTS"),
+    **dict.fromkeys(["css", "xpath", "fields"], "select"),
     "delay": "-s DOWNLOAD_DELAY",
 }
 
@@ -91,6 +93,9 @@ class Options(BaseModel):
         {}, repr=False, description="JSON, or @FILE, of headers for the start hosts"
     )
     render: Render = Field("auto", description="when to use a browser: auto, always or never")
+    select: dict[str, str] = Field(
+        {}, description='JSON, or @FILE, of fields for each page\'s data, such as {"price": ".price::text"}'
+    )
     extractors: Items = Field((), description="dotted paths of Extractor classes, or .py files of them")
     output: Path | None = Field(None, description="the crawl folder (default: crawls/HOST)")
     results: Flag = Field(True, description="false leaves the JSON files to a later export")
@@ -165,6 +170,11 @@ class Options(BaseModel):
     @classmethod
     def _home_expanded(cls, path: Path) -> Path:
         return _path(path)
+
+    @field_validator("select", mode="before")
+    @classmethod
+    def _selectors(cls, value: Any) -> dict[str, str]:
+        return parse_fields(value)
 
     @field_validator("headers", mode="before")
     @classmethod

@@ -1,6 +1,6 @@
 """What the parser is told. The crawl's own process imports this, and so need not load the parser."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -25,3 +25,4 @@ class ParseOptions(NamedTuple):
     obey_nofollow: bool = True
     find_signouts: bool = False
     list_found: bool = False
+    select: Mapping[str, str] = {}

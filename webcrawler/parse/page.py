@@ -21,6 +21,7 @@ from webcrawler.web.heads import header_texts, join_head
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.redirects import redirect_target
 from webcrawler.web.script_redirects import script_redirect
+from webcrawler.web.selectors import FieldSelectors
 from webcrawler.web.shells import is_shell
 from webcrawler.web.text import page_text, visible_text
 
@@ -48,6 +49,7 @@ class Parser:
         self._options = options
         self._resolver = LinkResolver(options.ignore_params)
         self._packer = bodies.Packer()
+        self._selectors = FieldSelectors(options.select) if options.select else None
         self._matcher = (
             KeywordMatcher(options.keywords, whole_words=options.whole_words) if options.keywords else None
         )
@@ -82,7 +84,8 @@ class Parser:
             self._list_links(parsed, [Link(target, page.redirect)])
             return
         is_html = page.content_type in media.HTML_TYPES
-        document = Document(page.url, fetched.body, content_type) if is_html else None
+        positions = self._selectors is not None
+        document = Document(page.url, fetched.body, content_type, positions=positions) if is_html else None
         source = _Source(fetched, hints, headers, content_type, document)
         robots = self._read_head(page, source)
         # An error page's relative links lead to more error pages, without end.
@@ -95,6 +98,8 @@ class Parser:
             # The server never sees a route, so what it sends for one is a shell, whatever is in it.
             is_route = "#" in page.url and not page.rendered
             parsed.is_shell = is_route or _moves_out_of_sight(document) or is_shell(document.tree)
+        if self._selectors and document:
+            page.data = self._selectors.values(document)
         if self._matcher or hints.wants_fingerprint:
             self._read_text(parsed, source)
         self._keep_body(parsed.capture, source)

@@ -1,15 +1,14 @@
 """Pages, links and skips as CSV."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 from operator import attrgetter
 
-from webcrawler.reports.exports.format import CSV, Format
 from webcrawler.items import CONTENT_FIELDS
+from webcrawler.reports.csv_table import Row, csv_lines, csv_table
+from webcrawler.reports.exports.format import CSV, Format
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
 from webcrawler.reports.rereading import document_of, reread
@@ -17,8 +16,6 @@ from webcrawler.store.contents import StoredPage
 from webcrawler.web import urls
 from webcrawler.web.document import has_rel, link_label
 from webcrawler.web.harmless import for_spreadsheet
-
-Row = Iterable[object]
 
 _FACTS = "error", *CONTENT_FIELDS, "fetched_at"
 # Such an href names no scheme or host, so it is a link without being resolved.
@@ -53,9 +50,9 @@ def links(graph: Graph) -> Iterator[bytes]:
     # URLs are most of the file, and few are distinct, so each is made a cell once.
     @lru_cache(maxsize=200_000)
     def cell(url_id: int) -> bytes:
-        return _lines([(crawl.url(url_id), "")]).removesuffix(b"\r\n")
+        return csv_lines([(crawl.url(url_id), "")]).removesuffix(b"\r\n")
 
-    yield _lines([("source", "target", "fragment", "text", "nofollow")])
+    yield csv_lines([("source", "target", "fragment", "text", "nofollow")])
     redirects = set(crawl.redirect_ids())
     for page, anchors in zip(graph, reread(crawl, map(graph.content_id, graph), _anchor_lines), strict=True):
         url_id, targets = graph.url_ids[page], graph.link_url_ids(page)
@@ -71,7 +68,7 @@ def _anchor_lines(page: StoredPage) -> bytes:
         return b""
     has_nofollow = document.has_nofollow_links
     base_is_web = urls.is_web(document.base.href)
-    return _lines(
+    return csv_lines(
         (
             for_spreadsheet(" ".join(href.partition("#")[2].split())) if "#" in href else "",
             for_spreadsheet(link_label(element)),
@@ -80,25 +77,6 @@ def _anchor_lines(page: StoredPage) -> bytes:
         for element, href in document.links()
         if (base_is_web and _PLAINLY_RELATIVE.match(href)) or urls.is_web(document.resolve(href) or "")
     )
-
-
-def csv_table(header: Row, rows: Iterator[Row]) -> Iterator[bytes]:
-    """CSV in which no cell is a formula."""
-    yield _lines([map(_cell, header)])
-    while lines := _lines(map(_cell, row) for row in islice(rows, 1000)):
-        yield lines
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return for_spreadsheet(value) if isinstance(value, str) else value
-
-
-def _lines(rows: Iterable[Row]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
 
 
 FORMATS = [
