@@ -53,6 +53,7 @@ class Document:
 
     def __init__(self, url: str, body: bytes, content_type: str, *, positions: bool = False) -> None:
         self.tree = parse(body, content_type, positions=positions)
+        self.url = url
         self.source = body, content_type
         #: Whether the source has `template` elements, which `tree` is rid of.
         self.has_templates = False

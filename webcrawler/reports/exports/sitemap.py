@@ -6,8 +6,8 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from webcrawler.errors import CrawlError
-from webcrawler.reports.exports.format import Format
 from webcrawler.items import Page
+from webcrawler.reports.exports.format import Format
 from webcrawler.reports.files import is_replaceable
 from webcrawler.reports.graph import Graph
 from webcrawler.web import media, urls

@@ -1,0 +1,91 @@
+"""The main content of stored pages, with their site's template learnt from a sample of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from heapq import nlargest, nsmallest
+
+from webcrawler.reports.rereading import document_of, reread
+from webcrawler.store import bodies
+from webcrawler.store.contents import StoredPage
+from webcrawler.store.readable import ReadablePage, readable_pages
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.web import urls
+from webcrawler.web.content import main_content, outline
+from webcrawler.web.content.template import (
+    FEWEST_PAGES,
+    FEWEST_PAGES_OF_A_FOLDER,
+    Outline,
+    Repeats,
+    Template,
+    folder_of,
+)
+from webcrawler.web.text import decode_plain
+
+_SAMPLE_OF_A_SITE, _SAMPLE_OF_A_FOLDER = 40, 10
+_MOST_FOLDERS = 8  # of a site: the largest
+_MOST_SAMPLED = 2000  # pages, above which a crawl of many sites takes a smaller sample of each
+_LARGEST_SAMPLED_BODY = 1 << 20
+
+
+def learn_template(crawl: StoredCrawl, pages: Iterable[ReadablePage] | None = None) -> Template:
+    """`pages` are the crawl's readable ones, for a caller that has them already."""
+    samples = _samples(readable_pages(crawl) if pages is None else pages)
+    content_ids = sorted({page.content_id for sample in samples.values() for page in sample})
+    outlines = dict(zip(content_ids, reread(crawl, content_ids, _outline), strict=True))
+    repeats: dict[str, Repeats] = {}
+    for place, sample in sorted(samples.items()):  # a site comes before its folders
+        found = [each for page in sample if (each := outlines[page.content_id])]
+        if place.endswith("/"):
+            repeats[place] = repeats[urls.origin(place)] | Repeats.among(found, is_folder=True)
+        else:
+            repeats[place] = Repeats.among(found, is_folder=False)
+    return Template(repeats)
+
+
+def _samples(pages: Iterable[ReadablePage]) -> dict[str, list[ReadablePage]]:
+    """By origin and by top folder."""
+    sites: defaultdict[str, list[ReadablePage]] = defaultdict(list)
+    for page in {page.digest: page for page in sorted(pages, key=_lot, reverse=True)}.values():
+        if not page.is_error:
+            sites[urls.origin(page.url)].append(page)
+    most = max(min(_SAMPLE_OF_A_SITE, _MOST_SAMPLED // max(len(sites), 1)), _SAMPLE_OF_A_FOLDER)
+    samples = {}
+    for origin, all_pages in sites.items():
+        # A wiki's forms and histories outnumber its articles, and say nothing of their template.
+        indexable = [page for page in all_pages if not page.noindex]
+        site = indexable if len(indexable) >= FEWEST_PAGES else all_pages
+        if len(site) < FEWEST_PAGES:
+            continue
+        samples[origin] = nsmallest(most, site, _lot)
+        folders: defaultdict[str, list[ReadablePage]] = defaultdict(list)
+        for page in site if most == _SAMPLE_OF_A_SITE else ():
+            folders[folder_of(page.url)].append(page)
+        for count, folder in nlargest(_MOST_FOLDERS, [(len(each), name) for name, each in folders.items()]):
+            if folder != origin and FEWEST_PAGES_OF_A_FOLDER <= count < len(site):
+                samples[folder] = nsmallest(_SAMPLE_OF_A_FOLDER, folders[folder], _lot)
+    return samples
+
+
+def _lot(page: ReadablePage) -> bytes:
+    """As good as random, but the same in every crawl, so that an unchanged site keeps its template."""
+    return bodies.digest(urls.target(page.url).encode())
+
+
+def _outline(page: StoredPage) -> Outline | None:
+    document = document_of(page) if len(page.body) <= _LARGEST_SAMPLED_BODY else None
+    return outline(document) if document else None
+
+
+def main_text(page: StoredPage, template: Template) -> str:
+    """One line for each block."""
+    if document := document_of(page):
+        return main_content(document, template).text()
+    return decode_plain(page.body, page.content_type)
+
+
+def page_markdown(page: StoredPage, template: Template) -> str:
+    if document := document_of(page):
+        root = main_content(document, template).root
+        root.rewrite_links(document.resolve)
+        return root.to_markdown()
+    return decode_plain(page.body, page.content_type)

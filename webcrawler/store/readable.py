@@ -1,0 +1,33 @@
+"""The pages of a crawl that have text to read."""
+
+from typing import NamedTuple
+
+from webcrawler.store.reader import StoredCrawl
+
+
+class ReadablePage(NamedTuple):
+    url_id: int
+    content_id: int
+    url: str
+    status: int
+    title: str | None
+    description: str | None
+    canonical: str | None
+    noindex: bool
+    digest: bytes  # of the body
+
+    @property
+    def is_error(self) -> bool:
+        return self.status >= 400
+
+
+def readable_pages(crawl: StoredCrawl) -> list[ReadablePage]:
+    """Those with a stored body that do not redirect, in no order."""
+    rows = crawl.db.execute(
+        """SELECT visit.url_id, content_id, url, ifnull(status, 0), title, description, canonical,
+            noindex, digest
+        FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
+        WHERE crawl_id = ? AND body_id IS NOT NULL AND redirect IS NULL""",
+        (crawl.id,),
+    )
+    return list(map(ReadablePage._make, rows))

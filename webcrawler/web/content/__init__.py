@@ -1,0 +1,71 @@
+"""A page's main content: what a reader would see or could open, less what only surrounds it.
+
+Markdown, search, diff and the audit's near-duplicates all start from `main_content`.
+"""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from turbohtml import Element
+
+from webcrawler.web.content.article import declares_article, narrow_to_article
+from webcrawler.web.content.classes import Classes
+from webcrawler.web.content.elements import words_of
+from webcrawler.web.content.shown import keep_shown
+from webcrawler.web.content.surroundings import drop_surroundings, headline, marked_main
+from webcrawler.web.content.template import NO_TEMPLATE, Outline, Template
+from webcrawler.web.content.text import plain_text
+from webcrawler.web.document import Document
+
+_SAMPLED_LINKS = 30
+
+
+@dataclass
+class MainContent:
+    """Writing it out changes `root`, so each is written once."""
+
+    document: Document
+    root: Element
+    classes: Classes
+    #: Whether the page marks `root` as its main content.
+    is_marked: bool
+    #: Whether it was cut down to the text of an article.
+    is_article: bool = False
+
+    def text(self) -> str:
+        """One line for each block."""
+        return plain_text(self.root, self.classes)
+
+
+def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainContent:
+    """This takes the document's tree apart."""
+    is_declared = declares_article(document)
+    content = _own_part(document)
+    repeats = template.at(document.url)
+    repeats.drop_from(content.root)
+    # With no other pages to compare it to and no mark, only the look of its text tells what is content.
+    if is_declared or not (content.is_marked or repeats.is_one_site):
+        article = narrow_to_article(
+            content.root, document.title, is_declared, is_alone=not repeats.is_one_site
+        )
+        if article is not None:
+            content.root, content.is_article = article, True
+    return content
+
+
+def outline(document: Document) -> Outline:
+    """What the page tells about its site's template. This takes the document's tree apart."""
+    labels = frozenset(map(words_of, islice(document.tree.iter_elements("a"), _SAMPLED_LINKS))) - {""}
+    return Outline.of(document.url, _own_part(document).root, labels)
+
+
+def _own_part(document: Document) -> MainContent:
+    """The content as far as the page's own markup tells."""
+    body = document.tree.find("body") or Element("body")
+    root = marked_main(body) or body
+    if root != body and root.find("h1") is None and (heading := headline(body, document.title)):
+        root.insert(0, heading.extract())
+    classes = Classes(root)
+    keep_shown(root, classes)
+    drop_surroundings(root, classes, is_main=root != body)
+    return MainContent(document, root, classes, is_marked=root != body)

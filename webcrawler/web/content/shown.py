@@ -1,0 +1,182 @@
+"""Leaving in a tree only what a reader would see, or could open."""
+
+import re
+from typing import cast
+
+from turbohtml import Element, Text
+
+from webcrawler.web.content.classes import Classes, Role, has_role
+from webcrawler.web.content.elements import (
+    HEADINGS,
+    children_of,
+    holds,
+    is_in_sentence,
+    label,
+    neighbour,
+    words_of,
+)
+
+_NEVER_SHOWN = frozenset(
+    "title script style noscript template noembed noframes datalist rp canvas link meta base embed".split()  # noqa: SIM905
+)
+_CONTROLS = frozenset({"button", "input", "label", "select", "textarea"})
+_EMBEDS = frozenset({"iframe", "audio", "video"})
+# Blocks to a browser, which the library's writers would run together with their neighbours.
+_PLAIN_BLOCKS = frozenset({"center", "dialog", "fieldset", "form", "hgroup", "legend", "object", "search"})
+_CODE_BLOCKS = frozenset({"listing", "plaintext", "xmp"})
+_SPECIAL_TAGS = (*_NEVER_SHOWN, *_CONTROLS, *_EMBEDS, *_PLAIN_BLOCKS, *_CODE_BLOCKS, "svg")
+
+_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+_TARGETS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "commandfor", "href")
+_OPENERS = f"{', '.join(f'[{name}]' for name in _TARGETS[:-1])}, a[href^='#']"
+_MOST_OPTIONS = 30
+_DEEPEST_TAB_LIST = 4  # levels below the element that also holds the panels
+
+
+def keep_shown(root: Element, classes: Classes) -> None:
+    marked = root.select("[hidden], [style], [role=tablist], dialog")
+    tab_lists = [each for each in marked if each.attr("role") == "tablist"]
+    for tab_list in dict.fromkeys([*tab_lists, *classes.select(root, Role.TAB_LIST)]):
+        _label_panels(tab_list, root)
+    by_class = classes.select(root, Role.HIDDEN)
+    hidden = [*filter(is_hidden, marked), *filter(_is_hidden_on_any_screen, by_class)]
+    if hidden:
+        opened = {name for control in root.select(_OPENERS) for name in _targets(control)}
+        for element in hidden:
+            if not _can_be_opened(element, opened):
+                element.extract()
+    for element in classes.select(root, Role.UNSEEN, Role.CONTROL):
+        # Sphinx puts its "[source]" inside the link, and some themes a heading's words inside its anchor.
+        if not (element.tag == "a" and _is_whole_heading(element)):
+            element.extract()
+    for element in list(root.iter_elements(_SPECIAL_TAGS)):
+        _simplify(element)
+
+
+def is_hidden(element: Element) -> bool:
+    if element.tag == "dialog" and "open" not in element.attrs:
+        return True
+    return "hidden" in element.attrs or bool(_HIDING_STYLE.search(element.attr("style") or ""))
+
+
+def _is_hidden_on_any_screen(element: Element) -> bool:
+    return not _SHOWN_ON_WIDE_SCREENS.search(element.attr("class") or "")
+
+
+def _is_whole_heading(link: Element) -> bool:
+    parent = link.parent
+    return isinstance(parent, Element) and parent.tag in HEADINGS and words_of(parent) == words_of(link)
+
+
+def _targets(control: Element) -> list[str]:
+    """The ids of what it opens."""
+    return [name.removeprefix("#") for each in _TARGETS for name in (control.attr(each) or "").split()]
+
+
+def _can_be_opened(element: Element, opened: set[str]) -> bool:
+    if element.attr("id") in opened or _is_panel(element) or element.attr("hidden") == "until-found":
+        return True
+    if element.tag == "dd" or element.find("math") is not None:  # an answer, or the source of a formula
+        return True
+    before = neighbour(element)
+    return before is not None and (
+        "aria-expanded" in before.attrs or before.select_one(":scope > [aria-expanded]") is not None
+    )
+
+
+def _is_panel(element: Element) -> bool:
+    return element.attr("role") == "tabpanel" or has_role(element, Role.PANEL)
+
+
+def _label_panels(tab_list: Element, root: Element) -> None:
+    """Move each tab's label to the start of its panel."""
+    tabs = tab_list.select("[role=tab]") or [each for each in children_of(tab_list) if each.tag != "input"]
+    if not tabs or any(_is_panel(tab) and tab.attr("role") != "tab" and tab.find("p") for tab in tabs):
+        return
+    panels = _named_panels(tabs, root) or _panels_in_order(tab_list, len(tabs))
+    if not panels or any(holds(tab, panel) for tab in tabs for panel in panels):
+        return
+    # Tabs that share one panel only filter it.
+    are_filters = len(set(panels)) < len(panels)
+    for tab, panel in zip(tabs, panels, strict=True):
+        panel.attrs["role"] = "tabpanel"
+        if not are_filters and (text := words_of(tab)):
+            panel.insert(0, label(text))
+        tab.extract()
+
+
+def _named_panels(tabs: list[Element], root: Element) -> list[Element]:
+    names = [next(iter(_targets(tab) or _targets(tab.find("a") or tab)), "") for tab in tabs]
+    if not all(names):
+        return []
+    near = cast("Element", tabs[0].parent).parent or root
+    found = {name: near.find(id=name) or root.find(id=name) for name in set(names)}
+    panels = [panel for name in names if (panel := found[name]) is not None]
+    return panels if len(panels) == len(tabs) else []
+
+
+def _panels_in_order(tab_list: Element, count: int) -> list[Element]:
+    """The nearest row of as many panels as there are tabs."""
+    branch = tab_list
+    for _ in range(_DEEPEST_TAB_LIST):
+        following = [each for each in branch.next_siblings if isinstance(each, Element)]
+        for row in following, *map(children_of, following[:2]):
+            if len(panels := list(filter(_is_panel, row))) == count:
+                return panels
+        if not isinstance(branch.parent, Element):
+            break
+        branch = branch.parent
+    return []
+
+
+def _simplify(element: Element) -> None:
+    """Turn an element that the library's writers do not know into one that they do, or drop it."""
+    tag = element.tag
+    if tag == "script" and (kind := element.attr("type") or "").startswith("math/tex"):
+        display = {"display": "block"} if "display" in kind else {}
+        element.replace_with(Element("math", {"alttext": element.text, **display}))
+    elif tag in _NEVER_SHOWN:
+        element.extract()
+    elif tag in _PLAIN_BLOCKS:
+        element.tag = "div"
+    elif tag in _CODE_BLOCKS:
+        element.tag = "pre"
+    elif tag in _CONTROLS:
+        _simplify_control(element)
+    elif tag == "svg":
+        texts = " ".join(map(words_of, element.iter_elements(("text", "foreignObject"))))
+        element.replace_with(Text(f" {texts} " if texts else ""))
+    else:
+        source = element.attr("src") or (element.find("source") or element).attr("src")
+        name = element.attr("title") or element.attr("aria-label") or ("" if tag == "iframe" else tag.title())
+        element.clear()
+        if source and name:
+            element.replace_with(Element("p", None, [Element("a", {"href": source}, [Text(name)])]))
+        else:
+            element.extract()
+
+
+def _simplify_control(control: Element) -> None:
+    tag = control.tag
+    if tag == "input":
+        if control.attr("type") != "checkbox" or control.closest("li") is None:  # a task list's tick stays
+            control.extract()
+    elif tag == "select":
+        options = [words_of(option) for option in control.iter_elements("option")]
+        control.replace_with(Text(f" {' / '.join(options)} " if len(options) <= _MOST_OPTIONS else " "))
+    elif tag == "textarea":
+        control.tag = "pre"
+    elif is_in_sentence(control) or control.closest(f"{', '.join(HEADINGS)}, summary, dt, th, li > label"):
+        control.tag = "span"
+    elif tag == "label" or control.find(list(HEADINGS)) or _is_question(control):
+        control.tag = "div"
+    else:
+        control.extract()
+
+
+def _is_question(button: Element) -> bool:
+    """Whether a button names what it unfolds, as in a list of questions and answers."""
+    after = neighbour(button, after=True)
+    unfolds = "aria-expanded" in button.attrs or "aria-controls" in button.attrs
+    return not button.attr("aria-haspopup") and (unfolds or (after is not None and _is_panel(after)))
