@@ -82,13 +82,15 @@ def test_the_recipes_do_what_they_say(cli, shop):
         path = f"{SCRIPTS}:{ENVIRONMENT['PATH']}"
         return cli.spawn("sh", "-ec", script, env={"PATH": path}).wait(code)
 
-    links, watch, login, markdown = code_blocks("docs/recipes.md", "sh")
+    links, watch, login, prices, markdown = code_blocks("docs/recipes.md", "sh")
     assert "/history/clippers/" in follow(links, code=1).stdout
     assert (cli.folder / "report.html").exists()
     follow(watch, code=3)  # there is nothing to compare the first crawl with
     follow(watch)
     follow(login)
     assert cli.json("crawls/members/result.json")["fin"]
+    follow(prices)
+    assert f"{shop}/products/,Assam,£6.50" in (cli.folder / "prices.csv").read_text().splitlines()
     follow(markdown)
     assert "golden tips" in (cli.folder / "docs.jsonl").read_text()
 

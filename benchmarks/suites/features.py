@@ -21,6 +21,9 @@ from benchmarks.table import Table, megabytes
 LATENCY = 0.05
 PAGES_A_SLOT = 300  # 15 seconds of waiting, at any concurrency
 HOSTS = 200
+FIELDS = (
+    '{"heading": "h1::text", "notes": ".note::text", "about": "//meta[@name=\\"description\\"]/@content"}'
+)
 
 
 def with_options(server: Server, feed: str | None = "pages.jsonl", **options: object) -> Run:
@@ -65,6 +68,7 @@ VARIANTS: dict[str, tuple[str, Callable[[Server], Run]]] = {
     "never": ("`render=never`", partial(with_options, render="never")),
     "depth": ("`DEPTH_LIMIT`, beyond the deepest page", partial(with_options, DEPTH_LIMIT=100)),
     "https": ("HTTPS with gzip", over_https),
+    "select": ("`-a select=`, with three fields", partial(with_options, select=FIELDS)),
     "extractor": ("`-a extractors=`", partial(with_options, extractors=PROGRAMS / "library_crawl.py")),
     "library": ("`Crawler(...)` with the same extractor", through_library),
     "post": ("`POST /crawler`, 1 keyword", through_service),

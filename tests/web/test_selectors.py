@@ -179,16 +179,27 @@ def test_a_field_can_select_the_element_itself():
     assert rows == [{"name": ["a"]}, {"name": ["b"]}]
 
 
-def test_the_tree_is_left_as_it_was_for_the_rest_of_the_parse():
-    page = document(PAGE)
+@pytest.mark.parametrize(
+    "markup", [PAGE, "<table><tr><td>1</table>a</p>b<svg viewBox=1>"], ids=["all", "some"]
+)
+def test_the_tree_can_be_kept_as_it_was_for_the_rest_of_the_parse(markup):
+    page = document(markup)
     before = page.tree.html
-    FieldSelectors({"field": "svg::attr(viewbox)"}).values(page)
+    fields = {"box": "svg::attr(viewbox)", "cell": "table > tr > td::text", "text": "body::text"}
+    found = FieldSelectors(fields).values(page, keep_tree=True)
     assert page.tree.html == before
+    assert found == {name: ours(markup, selector) for name, selector in fields.items()}
 
 
 def test_a_selection_can_go_to_another_process():
     selection = pickle.loads(pickle.dumps(FieldSelectors({"cell": "td::text"}, "#full")))
     assert selection.rows(document(PAGE)) == [{"cell": ["9"]}]
+
+
+def test_a_stray_end_tag_parts_no_text():
+    assert (
+        ours("<div>a</p>b</div>", "div::text") == scrapys("<div>a</p>b</div>", "css", "div::text") == ["ab"]
+    )
 
 
 def test_a_page_cannot_make_a_selector_fail():

@@ -1,7 +1,6 @@
 """The crawl's arguments as one validated model, for `-a`, `Crawler(...)` and the service alike."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -13,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from webcrawler.errors import CrawlError
 from webcrawler.options.fields import parse_fields
-from webcrawler.options.files import read_text
+from webcrawler.options.files import expanded, read_text
 from webcrawler.web import urls as web_urls
 from webcrawler.web.harmless import for_terminal
 from webcrawler.web.scope import HostPattern
@@ -39,10 +38,6 @@ def _json(text: str, example: str) -> Any:
         return json.loads(text)
     except ValueError as error:
         raise ValueError(f"expected JSON such as {example} ({error})") from None
-
-
-def _path(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown ~user
 
 
 def _items(value: Any) -> Any:
@@ -169,7 +164,7 @@ class Options(BaseModel):
     @field_validator("urls", "output")
     @classmethod
     def _home_expanded(cls, path: Path) -> Path:
-        return _path(path)
+        return expanded(path)
 
     @field_validator("select", mode="before")
     @classmethod
@@ -180,7 +175,7 @@ class Options(BaseModel):
     @classmethod
     def _json_or_file(cls, value: Any) -> Any:
         if isinstance(value, str):
-            text = read_text(_path(value[1:]), "headers") if value.startswith("@") else value
+            text = read_text(expanded(value[1:]), "headers") if value.startswith("@") else value
             value = _json(text, _SOME_HEADERS)
         if not isinstance(value, Mapping) or not all(isinstance(each, str) for each in value.values()):
             raise ValueError(f"expected an object with each value in quotes, such as {_SOME_HEADERS}")

@@ -1,11 +1,9 @@
 """Reading `select`, for a crawl's argument and for `extract --select` alike."""
 
 import json
-import os
 from collections.abc import Mapping
-from pathlib import Path
 
-from webcrawler.options.files import read_text
+from webcrawler.options.files import expanded, read_text
 from webcrawler.web.selectors import FieldSelectors
 
 _EXPECTED = """expected JSON such as {"price": ".price::text"}, or @FILE"""
@@ -15,7 +13,7 @@ def parse_fields(value: object) -> dict[str, str]:
     """Each field's selector, from JSON, `@FILE` or a mapping. Raises ValueError, or CrawlError for a file."""
     if isinstance(value, str):
         if value.startswith("@"):
-            value = read_text(Path(os.path.expanduser(value[1:])), "select")  # noqa: PTH111 - it never raises
+            value = read_text(expanded(value[1:]), "select")
         try:
             value = json.loads(value, object_pairs_hook=_without_repeats)
         except (json.JSONDecodeError, RecursionError) as error:

@@ -1,9 +1,15 @@
 """Reading the text files that users name in arguments."""
 
+import os
 from pathlib import Path
 
 from webcrawler.errors import CrawlError
 from webcrawler.web.text import decode_plain
+
+
+def expanded(path: str | Path) -> Path:
+    """With the home folder for `~`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on an unknown ~user
 
 
 def read_text(path: Path, argument: str) -> str:

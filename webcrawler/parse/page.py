@@ -98,9 +98,10 @@ class Parser:
             # The server never sees a route, so what it sends for one is a shell, whatever is in it.
             is_route = "#" in page.url and not page.rendered
             parsed.is_shell = is_route or _moves_out_of_sight(document) or is_shell(document.tree)
+        needs_text = bool(self._matcher) or hints.wants_fingerprint
         if self._selectors and document:
-            page.data = self._selectors.values(document)
-        if self._matcher or hints.wants_fingerprint:
+            page.data = self._selectors.values(document, keep_tree=needs_text)
+        if needs_text:
             self._read_text(parsed, source)
         self._keep_body(parsed.capture, source)
 

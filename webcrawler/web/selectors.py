@@ -87,13 +87,15 @@ class FieldSelectors:
         """Compiled XPath cannot be pickled, so another process compiles its own."""
         return FieldSelectors, self._as_given
 
-    def values(self, document: Document) -> Values:
-        """All that each field matches in the page. `document` must have positions, and is left as it is."""
-        return self._values_in(written_tree(document, lower_svg_names=self._has_svg_names))
+    def values(self, document: Document, *, keep_tree: bool = False) -> Values:
+        """All that each field matches. `document` must have positions, and may change unless `keep_tree`."""
+        return self._values_in(
+            written_tree(document, keep_tree=keep_tree, lower_svg_names=self._has_svg_names)
+        )
 
     def rows(self, document: Document) -> list[Values]:
         """The values within each element that `each` matches. Without that, the page is the one element."""
-        root = written_tree(document, lower_svg_names=self._has_svg_names)
+        root = written_tree(document, keep_tree=False, lower_svg_names=self._has_svg_names)
         items = self._each.find(root) if self._each else [root]
         return [self._values_in(item) for item in items if isinstance(item, Element)]
 

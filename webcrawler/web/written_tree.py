@@ -8,58 +8,58 @@ from turbohtml import DocumentFragment, Element, parse_fragment
 
 from webcrawler.web.document import Document, parse
 
-_MAY_BE_IMPLIED = "tbody, colgroup, p:empty"
 
-
-def written_tree(document: Document, *, lower_svg_names: bool = False) -> Element:
-    """The `html` element. `document` must have positions, and is left as it is.
+def written_tree(document: Document, *, keep_tree: bool, lower_svg_names: bool) -> Element:
+    """The `html` element. `document` must have positions. Its own tree may be changed, unless `keep_tree`.
 
     A browser spells some names in SVG with capitals, as in `viewBox`. `lower_svg_names` undoes that too.
     """
     root = document.tree.root
     assert root is not None
-    lower_svg_names = lower_svg_names and root.select_one("svg") is not None
-    if not (
-        document.has_templates
-        or lower_svg_names
-        or any(map(_is_implied, root.select(f"{_MAY_BE_IMPLIED}, tbody > tr:first-child")))
-        or _noscript_ended_head(root)
-    ):
-        return root
-
-    # With scripting on, what a noscript holds is text, and so stays inside it.
-    root = parse(*document.source, scripting=True, positions=True).root
-    assert root is not None
-    for noscript in root.select("noscript"):
-        content = parse_fragment(noscript.text, "div")
-        noscript.clear()
-        noscript.extend(list(content))
-    for template in root.select("template"):
-        _hold_content_directly(template)
-    for element in filter(_is_implied, root.select(f"{_MAY_BE_IMPLIED}, tr")):
+    implied, svgs = _implied_elements(root), _svg_elements(root) if lower_svg_names else []
+    if document.has_templates or _noscript_ended_head(root) or (keep_tree and (implied or svgs)):
+        root = _parsed_again(document)
+        implied, svgs = _implied_elements(root), _svg_elements(root) if lower_svg_names else []
+    for element in implied:
         element.unwrap()
-    root.normalize()
-    if lower_svg_names:
-        for element in root.select("svg, svg *"):
-            _lower_names(element)
+    if implied:
+        root.normalize()  # the text on the two sides of a paragraph is now one text
+    for element in svgs:
+        _lower_names(element)
     return root
 
 
-def _is_implied(element: Element) -> bool:
-    return element.source_line is None
+def _implied_elements(root: Element) -> list[Element]:
+    """Those that have no start tag in the source."""
+    return [each for each in root.iter_elements(("colgroup", "p", "tbody", "tr")) if each.source_line is None]
+
+
+def _svg_elements(root: Element) -> list[Element]:
+    return root.select("svg, svg *")
 
 
 def _noscript_ended_head(root: Element) -> bool:
     body = root.xpath_one("head/*[last()][self::noscript]/../../body")
-    return isinstance(body, Element) and _is_implied(body)
+    return isinstance(body, Element) and body.source_line is None
 
 
-def _hold_content_directly(template: Element) -> None:
-    """A browser keeps a template's content in a fragment, where it is no child of the template."""
-    for fragment in [child for child in template if isinstance(child, DocumentFragment)]:
-        content = list(fragment)
-        template.clear()
-        template.extend(content)
+def _parsed_again(document: Document) -> Element:
+    """With all that each `noscript` and `template` holds as its children."""
+    # With scripting on, what a noscript holds is text, and so stays inside it.
+    root = parse(*document.source, scripting=True, positions=True).root
+    assert root is not None
+    for noscript in root.select("noscript"):
+        _refill(noscript, parse_fragment(noscript.text, "div"))
+    for template in root.select("template"):
+        for fragment in [child for child in template if isinstance(child, DocumentFragment)]:
+            _refill(template, fragment)
+    return root
+
+
+def _refill(element: Element, source: Element | DocumentFragment) -> None:
+    content = list(source)
+    element.clear()
+    element.extend(content)
 
 
 def _lower_names(element: Element) -> None:
