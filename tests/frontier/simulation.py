@@ -19,7 +19,19 @@ EPOCH = 1_800_000_000
 class Crawl:
     """Page 0 links to all the others, or with `chain` each page to the next."""
 
-    def __init__(self, policy, pages, *, latency=0.03, concurrency=10, floor=0, chain=False, seed=0):
+    def __init__(
+        self,
+        policy,
+        pages,
+        *,
+        latency=0.03,
+        concurrency=10,
+        floor=0,
+        chain=False,
+        seed=0,
+        refusal_latency=None,
+    ):
+        self.refusal_latency = refusal_latency or latency
         self.policy, self.size, self.latency, self.chain = policy, pages, latency, chain
         self.free, self.random = concurrency, random.Random(seed)
         self.pace = Pace(floor)
@@ -62,7 +74,8 @@ class Crawl:
         self.pace.sent(self.now)
         verdict = self.policy(self.seconds, page)
         self.refusals += verdict != SERVE
-        self.after(self.latency * self.random.uniform(0.8, 1.2), answered, page, self.now, verdict)
+        latency = self.latency if verdict == SERVE else self.refusal_latency
+        self.after(latency * self.random.uniform(0.8, 1.2), answered, page, self.now, verdict)
 
     def control_answered(self, page, sent_at, verdict):
         self.free += 1
@@ -153,7 +166,7 @@ def refusing(pages, refusal=REFUSE, otherwise=lambda now, page: SERVE):
 
 
 def at_random(share, seed=0):
-    dice = random.Random(seed)
+    dice = random.Random(f"refusals {seed}")
     return lambda now, page: REFUSE if dice.random() < share else SERVE
 
 

@@ -9,17 +9,28 @@ SHUT_AFTER = 300.0
 
 _SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 60.0
-_ROUNDS_OF_A_LOCKOUT = 4
+# A shorter run of refusals may be chance, and is not worth a long pause.
+_ROUNDS_OF_A_LOCKOUT = 7
 
 
-def parse_retry_after(value: str, now: float) -> float | None:
-    """The seconds that a Retry-After header asks for, as a number or an HTTP date; None if it is neither."""
+def parse_retry_after(value: str, now: float, date: str = "") -> float | None:
+    """The seconds that a Retry-After header asks for, as a number or an HTTP date; None if it is neither.
+
+    A date counts from `date`, the response's Date header, since the server's clock may differ from ours.
+    """
     value = value.strip()
     if value.replace(".", "", 1).isdecimal():
         return float(value)
+    if (until := _parse_date(value)) is None:
+        return None
+    servers_now = _parse_date(date)
+    return max(0.0, until - (now if servers_now is None else servers_now))
+
+
+def _parse_date(value: str) -> float | None:
     try:
         date = parsedate_to_datetime(value)
-        return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - now)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None
 
@@ -48,6 +59,15 @@ class Pace:
         """The seconds between requests that refusals have taught us."""
         return self._throttle.gap if self._throttle else 0.0
 
+    @property
+    def slowed_at(self) -> float:
+        """Requests sent since then have kept at least the present `gap`."""
+        return self._round_began
+
+    @property
+    def is_locked_out(self) -> bool:
+        return self.rounds_refused >= _ROUNDS_OF_A_LOCKOUT
+
     def sent(self, now: float) -> None:
         if self.rounds_refused and now > self.ready_at + _LONGEST_PAUSE and not self.is_shut(now):
             self._resume()  # we had nothing to ask, so the time since was no lockout
@@ -60,7 +80,7 @@ class Pace:
             return
         if self.rounds_refused:
             was_told_to_wait = self._told_to_wait_until > self._first_round_began
-            if was_told_to_wait or self.rounds_refused >= _ROUNDS_OF_A_LOCKOUT:
+            if was_told_to_wait or self.is_locked_out:
                 self._throttle.locked_out(now, now - self._first_round_began)
             self._resume()
         self._throttle.served(now)
@@ -74,9 +94,11 @@ class Pace:
             return
         self._round_began = now
         self.rounds_refused += 1
-        if self.rounds_refused > 1:
+        if self.is_locked_out:
             waited = now - self._first_round_began
             self._pause = min(max(waited, _SHORTEST_PAUSE), 2 + waited / 4, _LONGEST_PAUSE)
+        elif self.rounds_refused > 1:
+            self._pause = max((now - self._first_round_began) / 4, _SHORTEST_PAUSE)
         else:
             self._first_round_began = now
             self._throttle = self._throttle or Throttle(sent_at)
@@ -96,6 +118,13 @@ class Pace:
         """Speed proved not to be the cause: undo all slowing, and overlook that many refusals."""
         self._throttle = None
         self._excuses = excuses
+        self._resume()
+
+    def set_gap(self, gap: float, now: float) -> None:
+        """Start afresh at this pace. What is still in flight says nothing about it."""
+        self._throttle = Throttle(now, gap)
+        self._round_began = now
+        self._excuses = 0
         self._resume()
 
     def is_shut(self, now: float) -> bool:

@@ -3,21 +3,29 @@
 The answer does not say, so neighbours are the evidence: a page that stays refused while others are served is
 given up. Where none are served, or slowing down has not helped, the host is tested with a control, a page
 that it served before. A rate limit does not let that through twice running, straight after a refusal.
+
+Neither holds on a flaky host, which refuses any page at any speed. There a page is simply asked for again.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from webcrawler.frontier.flakiness import Flakiness
 from webcrawler.frontier.pacing import Pace
 
 _WAITS = (0.25, 1.0, 2.0, 3.0)
+_PROMPTLY = 0.01
+_PROMPT_RETRIES = 4
 _LONGEST_WAIT = 15.0
 _STRIKES = 4
-_STRIKES_WHERE_PAGES_RECOVER = 6
+_STRIKES_WHERE_PAGES_RECOVER = 8
 _CONTROLS_IN_A_TEST = 2
 _ROUNDS_BEFORE_A_TEST = 3
 _FIRST_EXCUSES = 10
 _MOST_EXCUSES = 40
+# Where half are refused, one page in 1,000 is refused 10 times, and one in a billion 30 times.
+_PROMPT_RETRIES_IF_FLAKY = 10
+_MOST_REFUSALS_IF_FLAKY = 30
 
 
 class _Tally(NamedTuple):
@@ -33,24 +41,32 @@ class _RefusedPage:
     tally: _Tally  # at its last refusal
     refusals: int = 0
     strikes: int = 0
+    flaky_refusals: int = 0
 
-    def refused(self, tally: _Tally) -> float:
-        """Weigh what the host did since the last refusal, and return how long to wait."""
+    def refused(self, tally: _Tally) -> float | None:
+        """Weigh what the host did since the last refusal. Return how long to wait, or None to give up."""
         before, self.tally = self.tally, tally
         self.refusals += 1
+        if not tally.served or (tally.recovered and self.refusals <= _PROMPT_RETRIES):
+            return _PROMPTLY  # nothing suggests that it is about this page, so the host's pace decides
         if tally.recovered > before.recovered:
             # Pages like this one are getting through, so it may only have been unlucky.
-            return min(_WAITS[0] * 2.0 ** min(self.refusals, 10), _LONGEST_WAIT)
+            return min(_WAITS[0] * 2.0 ** min(self.refusals - _PROMPT_RETRIES, 10), _LONGEST_WAIT)
         if tally.tests_passed > before.tests_passed:
             self.strikes += 2
         elif tally.served > before.served:
             self.strikes += 1
+        needed = _STRIKES_WHERE_PAGES_RECOVER if tally.recovered else _STRIKES
+        if self.strikes >= needed and self.refusals > len(_WAITS):
+            return None
         return _WAITS[min(self.refusals, len(_WAITS)) - 1]
 
-    @property
-    def is_hopeless(self) -> bool:
-        needed = _STRIKES_WHERE_PAGES_RECOVER if self.tally.recovered else _STRIKES
-        return self.strikes >= needed and self.refusals > len(_WAITS)
+    def refused_by_flaky_host(self) -> float | None:
+        self.strikes = 0
+        self.flaky_refusals += 1
+        if self.flaky_refusals >= _MOST_REFUSALS_IF_FLAKY:
+            return None
+        return _PROMPTLY if self.flaky_refusals <= _PROMPT_RETRIES_IF_FLAKY else 0.5
 
 
 class Refusals:
@@ -59,6 +75,7 @@ class Refusals:
     def __init__(self, pace: Pace) -> None:
         self.control: str | None = None  # a page that was served lately
         self._pace = pace
+        self._flakiness = Flakiness(pace)
         self._pages: dict[str, _RefusedPage] = {}
         self._served = self._recovered = self._tests_passed = 0
         self._control_is_due = False
@@ -74,12 +91,19 @@ class Refusals:
         if url in self._pages:
             del self._pages[url]
             self._recovered += 1
+        self._flakiness.served(now)
 
     def refused(self, url: str, now: float, sent_at: float, retry_after: float | None) -> float | None:
         """The seconds after which to ask for `url` again, or None to give it up."""
         tally = _Tally(self._served, self._recovered, self._tests_passed)
         page = self._pages.setdefault(url, _RefusedPage(tally))
-        lacks_neighbours = page.refusals > 0 and page.tally == tally
+        self._flakiness.refused(now, sent_at)
+        if self._flakiness.is_flaky:
+            self._pace.told_to_wait(now, retry_after)
+            # Pages that are refused for good also mix refusals with answers, but none of them recovers.
+            return page.refused_by_flaky_host() if self._recovered else page.refused(tally)
+
+        lacks_neighbours = page.refusals > _PROMPT_RETRIES * bool(self._recovered) and page.tally == tally
         wait = page.refused(tally)
 
         gap = self._pace.gap
@@ -96,7 +120,7 @@ class Refusals:
             self._controls_left = _CONTROLS_IN_A_TEST
             self._call_control()
 
-        return None if page.is_hopeless else wait
+        return wait
 
     def forget(self, url: str) -> None:
         """`url` is given up, for whatever reason."""
@@ -111,6 +135,13 @@ class Refusals:
         self, now: float, sent_at: float, retry_after: float | None, *, served: bool
     ) -> None:
         if not served:
+            self._flakiness.refused(now, sent_at)
+        elif self._recovered:
+            self._flakiness.served(now)
+        if self._flakiness.is_flaky:
+            self._pace.told_to_wait(now, retry_after)
+            self._controls_left = self._failed_at_round = 0
+        elif not served:
             self._pace.refused(now, sent_at, retry_after)
             self._controls_left, self._excuses = 0, _FIRST_EXCUSES
             self._failed_at_round = self._pace.rounds_refused

@@ -10,8 +10,8 @@ _LONGEST_GAP = 60.0
 class Throttle:
     """`gap` is 0 until the host refuses, and shrinks back to 0 once it has stopped."""
 
-    def __init__(self, now: float) -> None:
-        self.gap = 0.0
+    def __init__(self, now: float, gap: float = 0.0) -> None:
+        self.gap = gap
         self._slowed_at = now
         self._served_since = 0
         self._speed_up = 0.0
