@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import orjson
+
+from webcrawler.store import bodies
+from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
+from webcrawler.web.heads import Fields, header_texts, split_head
+
+_VISITS = """visit JOIN content ON content.id = content_id JOIN url ON url.id = visit.url_id
+    WHERE crawl_id = :crawl"""
+_CHECKS = "link_check JOIN url ON url.id = url_id WHERE crawl_id = :crawl"
 
 
 class Answer(NamedTuple):
@@ -15,15 +24,19 @@ class Answer(NamedTuple):
     error_code: str | None
 
 
-class Head(NamedTuple):
-    """What a page with a body says about itself."""
+class PageSummary(NamedTuple):
+    """What the crawl recorded of a page with a body."""
 
     url_id: int
+    content_id: int
     url: str
     title: str | None
+    description: str | None
     canonical: str | None
     noindex: bool
     rendered: bool
+    size: int
+    seconds: float | None  # until the answer began; unknown in a crawl from before format 2
 
 
 def answers(crawl: StoredCrawl) -> Iterator[tuple[int, Answer]]:
@@ -39,18 +52,81 @@ def answers(crawl: StoredCrawl) -> Iterator[tuple[int, Answer]]:
     return ((row[0], Answer._make(row[1:])) for row in rows)
 
 
-def heads(crawl: StoredCrawl) -> Iterator[Head]:
-    """The head of each page that has a body and is no redirect, by URL."""
+def page_summaries(crawl: StoredCrawl) -> Iterator[PageSummary]:
+    """Each page that has a body and is no redirect, in no set order."""
     rows = crawl.db.execute(
-        """SELECT visit.url_id, url, title, canonical, noindex, rendered
-        FROM visit JOIN content ON content.id = content_id JOIN url ON url.id = visit.url_id
-        WHERE crawl_id = ? AND body_id IS NOT NULL AND redirect IS NULL AND size > 0 ORDER BY url""",
-        (crawl.id,),
+        f"""SELECT visit.url_id, content_id, url, title, description, canonical, noindex, rendered, size,
+            seconds
+        FROM {_VISITS} AND body_id IS NOT NULL AND redirect IS NULL AND size > 0""",
+        {"crawl": crawl.id},
     )
-    return map(Head._make, rows)
+    return map(PageSummary._make, rows)
 
 
 def listed_ids(crawl: StoredCrawl) -> Iterator[int]:
     """The url ids that the sitemaps list."""
     rows = crawl.db.execute("SELECT url_id FROM listed WHERE crawl_id = ?", (crawl.id,))
     return (url_id for (url_id,) in rows)
+
+
+def skip_reasons(crawl: StoredCrawl) -> dict[int, str]:
+    """By url id: why it is no page, or else why its check was not made."""
+    rows = crawl.db.execute(
+        """SELECT url_id, ifnull(skipped, 'stopped') FROM link_check
+        WHERE crawl_id = :crawl AND ifnull(skipped, origin) IS NOT NULL
+        UNION ALL SELECT url_id, ifnull(reason, 'stopped') FROM frontier WHERE crawl_id = :crawl""",
+        {"crawl": crawl.id},
+    )
+    return dict(rows)
+
+
+def served_headers(crawl: StoredCrawl) -> Iterator[tuple[int, Fields]]:
+    """By url id: the headers of each page and checked link that answered 200, where they were kept."""
+    rows = crawl.db.execute(
+        f"""SELECT url.id, head FROM {_VISITS} AND status IN (200, 304) AND head IS NOT NULL
+        UNION ALL SELECT url.id, head FROM {_CHECKS} AND status = 200 AND head IS NOT NULL""",
+        {"crawl": crawl.id},
+    )
+    return ((url_id, _fields(head)) for url_id, head in rows)
+
+
+def link_headers(crawl: StoredCrawl) -> Iterator[tuple[int, list[str]]]:
+    """By url id: the `Link` headers of each page that has any."""
+    rows = crawl.db.execute(
+        f"SELECT url.id, json_extract(headers, '$.link') AS link FROM {_VISITS} AND link IS NOT NULL",
+        {"crawl": crawl.id},
+    )
+    return ((url_id, orjson.loads(values)) for url_id, values in rows)
+
+
+def redirect_answer(crawl: StoredCrawl, url_id: int) -> tuple[dict[str, list[str]], int | None]:
+    """A redirect's `location` and `refresh` headers, and its content id where it is a page."""
+    values = {"crawl": crawl.id, "url": url_id}
+    query = f"SELECT head, headers, content_id FROM {_VISITS} AND visit.url_id = :url"
+    query += f" UNION ALL SELECT head, '{{}}', NULL FROM {_CHECKS} AND url_id = :url"
+    head, headers, content_id = crawl.db.execute(query, values).fetchone()
+    served = {"location": header_texts(_fields(head), b"Location")} if head else {}
+    return orjson.loads(headers) | served, content_id
+
+
+def checked_pages(crawl: StoredCrawl) -> Iterator[tuple[int, StoredPage]]:
+    """By url id: each checked link whose body was kept."""
+    rows = crawl.db.execute(
+        f"SELECT url.id, url, head, body FROM {_CHECKS} AND body IS NOT NULL", {"crawl": crawl.id}
+    )
+    for url_id, url, head, body in rows:
+        content_type = ", ".join(header_texts(_fields(head), b"Content-Type"))
+        yield url_id, StoredPage(url, bodies.unpack(body), content_type)
+
+
+def checked_urls(crawl: StoredCrawl, containing: str = "") -> Iterator[tuple[int, str]]:
+    """The url id and URL of each link that a check requested."""
+    return crawl.db.execute(
+        f"SELECT url.id, url FROM {_CHECKS} AND ifnull(skipped, origin) IS NULL AND instr(url, :part)",
+        {"crawl": crawl.id, "part": containing},
+    )
+
+
+def _fields(head: bytes) -> Fields:
+    split = split_head(head)
+    return split[0].fields if split else {}

@@ -1,47 +1,72 @@
 """The audit: what is wrong with a crawled site, and which pages link there."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
-from webcrawler.reports.audit import links, pages
-from webcrawler.reports.audit.findings import ERRORS, MEANINGS, Audit, Finding, Kind, parse_kinds
-from webcrawler.reports.audit.survey import Survey
+from webcrawler.reports.audit.checks import CHECKS, DEFAULT_KINDS, FAILING_KINDS, parse_kinds
+from webcrawler.reports.audit.findings import Audit, Finding
+from webcrawler.reports.audit.merging import Merger
+from webcrawler.reports.audit.registry import Check, Group, NotTested, Severity
+from webcrawler.reports.audit.survey import Folder, Survey
 from webcrawler.store.checks import count_checks
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.assets import is_cloudflare_link
 
-__all__ = ["ERRORS", "MEANINGS", "Audit", "Finding", "Kind", "audit", "parse_kinds"]
+__all__ = [
+    *("CHECKS", "DEFAULT_KINDS", "FAILING_KINDS"),
+    *("Audit", "Check", "Finding", "Group", "Severity"),
+    *("audit", "audit_all", "parse_kinds"),
+]
 
-_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
+_RANKS = {kind: rank for rank, kind in enumerate(CHECKS)}
 
 
-def audit(crawl: StoredCrawl, ignore: Collection[re.Pattern[str]] = ()) -> Audit:
+def audit(
+    crawl: StoredCrawl,
+    ignore: Collection[re.Pattern[str]] = (),
+    kinds: Collection[str] = DEFAULT_KINDS,
+    folder: Folder | None = None,
+) -> Audit:
     """A URL that contains one of `ignore` is neither a finding nor unchecked."""
 
     def is_ignored(url: str) -> bool:
         return any(pattern.search(url) for pattern in ignore) or is_cloudflare_link(url)
 
-    survey = Survey(crawl)
-    troubles = [
-        *links.failing_links(survey),
-        *links.traps(survey),
-        *pages.orphans(survey),
-        *pages.titles_and_duplicates(survey, is_ignored),
-    ]
-    sources = survey.sources({url_id for url_id, _ in troubles})
-    findings = [
-        *(Finding(kind, survey.url(url_id), sources[url_id], detail) for url_id, (kind, detail) in troubles),
-        *links.broken_anchors(survey),
-        *links.invalid_links(survey),
-    ]
-    findings = [finding for finding in findings if not is_ignored(finding.url)]
-    findings.sort(key=lambda finding: (_RANKS[finding.kind], -len(finding.sources), finding.url))
+    checks = [check for check in CHECKS.values() if check.kind in kinds]
+    site = Survey(crawl, [reader for check in checks for reader in check.readers], is_ignored, folder)
+    merger, not_tested = Merger(site), {}
+    for check in checks:
+        faults = []
+        for result in check.find(site):
+            if isinstance(result, NotTested):
+                not_tested[check.kind] = result.reason
+            elif not is_ignored(result.url):
+                faults.append(result)
+        merger.add(check, faults)
     return Audit(
-        findings,
-        unchecked=sum(not is_ignored(url) for url in links.untested_links(survey)),
-        unrendered=len(survey.unrendered),
+        crawl.options["start_url"],
+        [check.kind for check in checks],
+        sorted(merger.findings(), key=lambda each: (_RANKS[each.kind], -len(each.sources), each.url)),
+        _unchecked_reasons(site),
+        unrendered=len(site.unrendered),
         is_whole=crawl.fin and not _left_checks_undone(crawl),
+        not_tested=not_tested,
     )
+
+
+def audit_all(crawl: StoredCrawl) -> Audit:
+    return audit(crawl, kinds=CHECKS)
+
+
+def _unchecked_reasons(site: Survey) -> dict[str, int]:
+    ends = ((url_id, site.destinations.end(url_id)) for url_id in site.linked)
+    reasons = Counter(
+        site.skip_reasons.get(end, "stopped")
+        for url_id, end in ends
+        if not site.destinations.is_answered(end) and not site.is_ignored(site.crawl.url(url_id))
+    )
+    return dict(sorted(reasons.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _left_checks_undone(crawl: StoredCrawl) -> bool:

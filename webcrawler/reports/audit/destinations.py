@@ -1,81 +1,119 @@
 """Where each link ends, after its redirects, and whether that is a place that works."""
 
+import re
+from collections.abc import Callable
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from webcrawler.errors import ErrorCode
-from webcrawler.reports.audit.findings import Kind
-from webcrawler.store.audit import Answer, answers
+from webcrawler.store.audit import Answer, answers, checked_urls
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.scope import Scope
 
 _FINE = Answer(200, None, None, None)
 # With any other failure, another site may only be turning a robot away, or having a bad minute.
-_SURELY_BROKEN = frozenset({404, 410, 500, ErrorCode.DNS, ErrorCode.CONNECTION_REFUSED})
+_SURELY_BROKEN = frozenset({404, 410, 500})
+_UNREACHABLE = frozenset({ErrorCode.DNS, ErrorCode.CONNECTION_REFUSED})
 # Errors that are the crawler's own limits, and would not trouble a browser.
-_HARMLESS_ERRORS = (ErrorCode.TOO_LARGE, ErrorCode.NON_WEB_REDIRECT)
+_HARMLESS = frozenset({ErrorCode.TOO_LARGE, ErrorCode.NON_WEB_REDIRECT})
+_NOT_THE_SITES_FAULT = frozenset({429, ErrorCode.GIVEN_UP, ErrorCode.SHORTAGE, ErrorCode.PROXY})
+# Such a host is reached, or not, without the internet.
+_LOCAL_HOST = re.compile(r"(?:.+\.)?localhost\.?|(?:127|10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+|\[::1\]")
+_MOST_DEAD_FOR_A_LIVE_HOST = 3
 
 
-class Trouble(NamedTuple):
-    kind: Kind
+class Failure(NamedTuple):
     detail: str
+    is_certain: bool  # a visitor would meet it too
 
 
 class Destinations:
-    def __init__(self, crawl: StoredCrawl) -> None:
-        self._crawl = crawl
+    """A redirect whose status is `alias_status` joins two names of one page, and counts as no redirect."""
+
+    def __init__(self, crawl: StoredCrawl, url: Callable[[int], str], alias_status: int | None) -> None:
+        self._crawl, self._url = crawl, url
         self._is_answered = bytearray(crawl.highest_url_id + 1)
+        self._alias_status = alias_status
         #: By url id: every answer but a plain 200.
         self.unusual: dict[int, Answer] = {}
         for url_id, answer in answers(crawl):
             self._is_answered[url_id] = True
             if answer != _FINE:
                 self.unusual[url_id] = answer
-        origins = {urls.origin(crawl.url(url_id)) for url_id in crawl.start_ids()}
+        origins = {urls.origin(url(url_id)) for url_id in crawl.start_ids()}
         hosts = [host for host in crawl.options["hosts"] if host != "*"]
-        self._own_site = Scope([*origins, *crawl.progress.adopted], hosts, crawl.options["within"])
+        self.own_site = Scope([*origins, *crawl.progress.adopted], hosts, crawl.options["within"])
+
+    def answer(self, url_id: int) -> Answer:
+        return self.unusual.get(url_id, _FINE)
 
     def is_answered(self, url_id: int) -> bool:
         return bool(self._is_answered[url_id])
 
     def works(self, url_id: int) -> bool:
         """Whether it answered, and with neither a failure nor a redirect."""
-        status, error, redirect_id, _ = self.unusual.get(url_id, _FINE)
+        status, error, redirect_id, _ = self.answer(url_id)
         return self.is_answered(url_id) and not (error or redirect_id) and (status or 0) < 400
 
     def way(self, url_id: int) -> list[int]:
         """The url ids that a browser passes, from this one on. In a loop, the last is a repeat."""
-        way = [url_id]
-        while (target := self._redirect(way[-1])) and len(way) <= urls.MOST_REDIRECTS:
-            way.append(target)
-            if target in way[:-1]:
+        way = [self._unaliased(url_id)]
+        while (target := self.answer(way[-1]).redirect_id) and len(way) <= urls.MOST_REDIRECTS:
+            way.append(self._unaliased(target))
+            if way[-1] in way[:-1]:
                 break
         return way
 
-    def _redirect(self, url_id: int) -> int | None:
-        return self.unusual.get(url_id, _FINE).redirect_id
+    def end(self, url_id: int) -> int:
+        return self.way(url_id)[-1] if url_id in self.unusual else url_id
 
-    def trouble(self, url_id: int) -> Trouble | None:
-        """What is wrong with a link to this URL."""
+    def _unaliased(self, url_id: int) -> int:
+        status, _, target, _ = self.answer(url_id)
+        return target if target and status == self._alias_status else url_id
+
+    def loop(self, url_id: int) -> str | None:
+        """Words for how its redirects never end, if they do not."""
         way = self.way(url_id)
-        hops, end = len(way) - 1, self._crawl.url(way[-1])
         if way[-1] in way[:-1]:
-            return Trouble(Kind.REDIRECT_LOOP, f"redirects in a circle, back to {end}")
-        if self._redirect(way[-1]):
-            return Trouble(Kind.REDIRECT_LOOP, f"redirects more than {urls.MOST_REDIRECTS} times")
-        if failure := self._failure(end, self.unusual.get(way[-1], _FINE)):
-            return failure._replace(detail=f"redirects to {end}: {failure.detail}") if hops else failure
-        return Trouble(Kind.REDIRECT_CHAIN, f"redirects {hops} times, to {end}") if hops > 1 else None
+            return f"redirects in a circle, back to {self._url(way[-1])}"
+        if self.answer(way[-1]).redirect_id:
+            return f"redirects more than {urls.MOST_REDIRECTS} times"
+        return None
 
-    def _failure(self, url: str, answer: Answer) -> Trouble | None:
-        status, error = answer.status or 0, answer.error
+    def failure(self, url_id: int) -> Failure | None:
+        """How the end of its redirects failed, if it did."""
+        way = self.way(url_id)
+        status, error, _, code = self.answer(way[-1])
         cause: int | str | None
-        if status >= 400:
+        if status and status >= 400:
             cause, detail = status, f"answered {status}"
-        elif error and not 200 <= status < 300 and answer.error_code not in _HARMLESS_ERRORS:
-            cause, detail = answer.error_code, error
+        elif error and not 200 <= (status or 0) < 300 and code not in _HARMLESS:
+            cause, detail = code, error
         else:
             return None
-        was_turned_away = status == 429 or cause == ErrorCode.GIVEN_UP
-        is_broken = cause in _SURELY_BROKEN or (url in self._own_site and not was_turned_away)
-        return Trouble(Kind.BROKEN_LINK if is_broken else Kind.UNVERIFIED, detail)
+        end = self._url(way[-1])
+        if len(way) > 1:
+            detail = f"redirects to {end}: {detail}"
+        if end in self.own_site:
+            return Failure(detail, cause not in _NOT_THE_SITES_FAULT)
+        if cause not in _UNREACHABLE:
+            return Failure(detail, cause in _SURELY_BROKEN)
+        if self._had_network or _LOCAL_HOST.fullmatch(urls.host_and_port(end)[0]):
+            return Failure(detail, True)
+        return Failure(f"{detail}; the crawl may have had no network", False)
+
+    @cached_property
+    def _had_network(self) -> bool:
+        """Whether enough other sites answered for those that did not to be really gone."""
+        live: set[str] = set()
+        dead: set[str] = set()
+        for url_id, url in chain(checked_urls(self._crawl), self._crawl.urls_in_order()):
+            host, (status, _, _, code) = urls.host_and_port(url)[0], self.answer(url_id)
+            if not (self.own_site.is_start_site(urls.origin(url)) or _LOCAL_HOST.fullmatch(host)):
+                if status:
+                    live.add(host)
+                elif code in _UNREACHABLE:
+                    dead.add(host)
+        return bool(live) and len(dead) <= _MOST_DEAD_FOR_A_LIVE_HOST * len(live)

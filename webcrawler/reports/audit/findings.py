@@ -1,93 +1,98 @@
 """What an audit finds."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
-from webcrawler.errors import CrawlError
+from webcrawler.reports.audit.checks import CHECKS, FAILING_KINDS
+from webcrawler.reports.audit.registry import Check, Severity
 
 
-class Kind(StrEnum):
-    """Worst first."""
-
-    BROKEN_LINK = "broken_link"
-    REDIRECT_LOOP = "redirect_loop"
-    BROKEN_ANCHOR = "broken_anchor"
-    INVALID_LINK = "invalid_link"
-    TRAP = "trap"
-    UNVERIFIED = "unverified"
-    REDIRECT_CHAIN = "redirect_chain"
-    ORPHAN = "orphan"
-    DUPLICATE_CONTENT = "duplicate_content"
-    DUPLICATE_TITLE = "duplicate_title"
-    MISSING_TITLE = "missing_title"
-
-
-class Meaning(NamedTuple):
-    heading: str
-    severity: Literal["error", "warning", "notice"]
-    advice: str
-
-
-MEANINGS = {
-    Kind.BROKEN_LINK: Meaning("Broken links", "error", "Correct or remove the link, or bring its page back."),
-    Kind.REDIRECT_LOOP: Meaning("Redirect loops", "error", "A browser gives up on these redirects."),
-    Kind.BROKEN_ANCHOR: Meaning("Broken anchors", "error", "The page opens, but not at the place named."),
-    Kind.INVALID_LINK: Meaning("Invalid links", "warning", "A browser cannot read these as addresses."),
-    Kind.TRAP: Meaning(
-        "Crawler traps", "warning", "Links without end, which also waste search engines' time."
-    ),
-    Kind.UNVERIFIED: Meaning("Unverified links", "warning", "Not known to be broken: try them in a browser."),
-    Kind.REDIRECT_CHAIN: Meaning("Redirect chains", "notice", "Link straight to where the redirects end."),
-    Kind.ORPHAN: Meaning("Orphan pages", "notice", "Link to the page, or take it out of the sitemap."),
-    Kind.DUPLICATE_CONTENT: Meaning(
-        "Duplicate content", "notice", "Name one copy as canonical, or redirect."
-    ),
-    Kind.DUPLICATE_TITLE: Meaning("Duplicate titles", "notice", "Tabs and search results show these alike."),
-    Kind.MISSING_TITLE: Meaning("Missing titles", "notice", "Tabs and search results show only an address."),
-}
-ERRORS = frozenset(kind for kind, meaning in MEANINGS.items() if meaning.severity == "error")
-
-
-def parse_kinds(text: str) -> set[Kind]:
-    """The kinds in a `--fail-on` list. Raises CrawlError."""
-    known = {"all": set(Kind), "none": set()} | {kind.value: {kind} for kind in Kind}
-    names = [name.strip().lower() for name in text.split(",") if name.strip()]
-    for name in names or [""]:
-        if name not in known:
-            raise CrawlError(f"Bad --fail-on: “{name}” is no kind of finding. Use {', '.join(known)}.")
-    return {kind for name in names for kind in known[name]}
+class Location(NamedTuple):
+    file: str
+    line: int
 
 
 @dataclass(slots=True)
 class Finding:
-    kind: Kind
+    kind: str
     url: str  # of an invalid link: its href as written, which may be any text
-    sources: list[str]  # every page that links there
+    sources: list[str]  # every page that links there; of a site-wide finding, every page that has it
     detail: str
+    site_wide: bool = False
+    at: Sequence[str] = ()  # CSS selectors of the elements at fault, in `page`
+    locations: Sequence[Location] = ()  # only where a folder was checked
+    is_new: bool | None = None  # None without a baseline
+
+    @property
+    def check(self) -> Check:
+        return CHECKS[self.kind]
+
+    @property
+    def pages(self) -> list[str]:
+        """The pages that have to change. A link that only the sitemap has is in none."""
+        return self.sources if self.site_wide or self.check.about_links else [self.url]
+
+    def as_dict(self) -> dict[str, object]:
+        check = self.check
+        told: dict[str, object] = {"kind": self.kind, "url": self.url, "sources": self.sources}
+        told |= {"detail": self.detail, "group": check.group, "severity": check.severity}
+        if self.site_wide:
+            told["site_wide"] = True
+        if self.locations:
+            told["locations"] = [location._asdict() for location in self.locations]
+        if self.is_new is not None:
+            told["new"] = self.is_new
+        return told
 
 
 @dataclass(slots=True)
 class Audit:
+    site: str  # the first start URL
+    kinds: Sequence[str]  # the checks that ran
     findings: list[Finding]  # worst kind first, and within a kind the most linked first
-    unchecked: int  # distinct URLs that are linked and were never requested
+    unchecked_reasons: dict[str, int]  # how many linked URLs were never requested, by skip reason
     unrendered: int  # pages that needed a browser and had none
     is_whole: bool  # neither the crawl nor its checks were cut short
+    not_tested: dict[str, str] = field(default_factory=dict)  # by kind: what it could not judge
 
-    def by_kind(self) -> dict[Kind, list[Finding]]:
-        return {kind: list(group) for kind, group in groupby(self.findings, lambda finding: finding.kind)}
+    @property
+    def unchecked(self) -> int:
+        return sum(self.unchecked_reasons.values())
 
-    def exit_code(self, fail_on: Collection[Kind] = ERRORS) -> int:
-        if any(finding.kind in fail_on for finding in self.findings):
+    @property
+    def new_findings(self) -> list[Finding]:
+        """All but those that a baseline holds."""
+        return [finding for finding in self.findings if finding.is_new is not False]
+
+    def by_kind(self) -> dict[str, list[Finding]]:
+        """The new findings."""
+        return {kind: list(group) for kind, group in groupby(self.new_findings, lambda each: each.kind)}
+
+    def severities(self) -> Counter[Severity]:
+        return Counter(finding.check.severity for finding in self.new_findings)
+
+    def only(self, kinds: Collection[str]) -> "Audit":
+        """What an audit of fewer kinds would have found."""
+        return replace(
+            self,
+            kinds=[kind for kind in self.kinds if kind in kinds],
+            findings=[finding for finding in self.findings if finding.kind in kinds],
+            not_tested={kind: reason for kind, reason in self.not_tested.items() if kind in kinds},
+        )
+
+    def exit_code(self, fail_on: Collection[str] = FAILING_KINDS) -> int:
+        if any(finding.kind in fail_on for finding in self.new_findings):
             return 1
         return 0 if self.is_whole else 2
 
     def as_json(self) -> Iterator[bytes]:
         yield b'{"findings":['
         for number, finding in enumerate(self.findings):
-            yield (b",\n" if number else b"\n") + orjson.dumps(finding)
-        yield b'],"unchecked":%d}\n' % self.unchecked
+            yield (b",\n" if number else b"\n") + orjson.dumps(finding.as_dict())
+        rest = {"unchecked": self.unchecked, "not_tested": self.not_tested, "site": self.site}
+        yield b"],%b\n" % orjson.dumps(rest)[1:]

@@ -1,84 +1,103 @@
-"""What the audit needs from one page's markup, from a single parse."""
+"""One page's markup, parsed once for all the checks that read it."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
+from turbohtml import Element
 from xxhash import xxh3_64_intdigest
 
 from webcrawler.parse.links import LinkResolver
 from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage
-from webcrawler.web import urls
-from webcrawler.web.anchors import anchor_names, is_control, missing_anchor
 from webcrawler.web.assets import assets
 from webcrawler.web.document import Document
-from webcrawler.web.shells import is_shell
 from webcrawler.web.text import HIDDEN
+from webcrawler.web.words import words_of
 
-Fragments = dict[str, list[str]]  # by the identity of the page that they point into
+_LONGEST_QUOTE = 200
 
 
-class Markup(NamedTuple):
-    anchors: list[str]
-    fragments: Fragments  # all but those that are seen to work within this page
-    invalid_hrefs: list[str]
-    assets: list[str]
-    is_shell: bool
-    content_hash: int  # of its text and pictures; 0 where it has no text
+class Fault(NamedTuple):
+    """One thing that a check found. The faults of one kind at one URL become one finding."""
+
+    url: str
+    detail: str
+    at: str = ""  # a CSS selector for the element at fault
+    cause: str = ""  # words for the fault that fit every page that has it, where `detail` does not
+    sources: Sequence[str] | None = None  # by default, the pages that link to `url`
+
+
+def quoted(text: str) -> str:
+    return f"“{text}”" if len(text) <= _LONGEST_QUOTE else f"“{text[:_LONGEST_QUOTE]}…”"
+
+
+class Markup:
+    """An HTML page. Each part is worked out when a check first asks for it."""
+
+    def __init__(self, url: str, document: Document, resolver: LinkResolver) -> None:
+        self.url, self.document, self.tree, self.resolver = url, document, document.tree, resolver
+
+    def fault(self, detail: str, element: Element | None = None) -> Fault:
+        return Fault(self.url, detail, element.css_path() if element else "")
+
+    def identity(self, href: str) -> str | None:
+        """The URL that the crawl knows `href` by, unless it is invalid or not http(s)."""
+        link = self.resolver.link(self.document.resolve(href))
+        return link.identity if link else None
+
+    @cached_property
+    def links(self) -> list[tuple[Element, str]]:
+        return self.document.links()
+
+    @cached_property
+    def hrefs(self) -> list[str]:
+        """The links' distinct hrefs, as written."""
+        return list({href: None for _, href in self.links})
+
+    @cached_property
+    def assets(self) -> list[str]:
+        return [link.identity for link in map(self.resolver.link, assets(self.document)) if link]
+
+    @cached_property
+    def text_hash(self) -> int:
+        """Of the visible text and pictures, or 0 without text. Only for a `text_reader`."""
+        if (root := self.tree.root) is None:
+            return 0
+        root.remove(HIDDEN)
+        text = " ".join(root.stripped_strings)
+        return xxh3_64_intdigest("\n".join([text, *self.document.pictures()]).encode()) if text else 0
+
+    @cached_property
+    def main(self) -> Element | None:
+        """The main content, without the site's template. Only for a `text_reader`."""
+        return self.tree.find("main") or self.tree.main_content() if self.text_hash else None
+
+    @cached_property
+    def main_words(self) -> list[str]:
+        return words_of(" ".join(self.main.strings)) if self.main else []
+
+
+Reader = Callable[[Markup], Any]
+_Reader = TypeVar("_Reader", bound=Reader)
+_TEXT_READERS: set[Reader] = set()
+
+
+def text_reader(reader: _Reader) -> _Reader:
+    """Mark a reader that asks for the page's text. That takes the tree apart, so such readers go last."""
+    _TEXT_READERS.add(reader)
+    return reader
 
 
 class MarkupReader:
-    def __init__(self, ignore_params: Collection[str], *, with_assets: bool) -> None:
-        self._ignore_params = ignore_params
-        self._resolver = LinkResolver(ignore_params)
-        self._with_assets = with_assets
+    """Gives what each of `readers` makes of a page, or None for a page that is not HTML."""
 
-    def __call__(self, page: StoredPage) -> Markup | None:
+    def __init__(self, readers: Collection[Reader], ignore_params: Collection[str]) -> None:
+        self.readers = sorted(dict.fromkeys(readers), key=_TEXT_READERS.__contains__)
+        self._resolver = LinkResolver(ignore_params)
+
+    def __call__(self, page: StoredPage) -> list[Any] | None:
         if not (document := document_of(page)):
             return None
-        anchors = anchor_names(document)
-        hrefs = dict.fromkeys([href for _, href in document.links()])
-        fragments = self._fragments(document, [href for href in hrefs if "#" in href])
-        if own := fragments.pop(page.url.partition("#")[0], None):
-            fragments[page.url] = _leading_nowhere(document, own, set(anchors))
-        # Only an href that names a scheme or a host can be invalid.
-        absolute = [href for href in hrefs if ":" in href or "//" in href or "\\" in href]
-        invalid = [href for href in absolute if document.resolve(href) is None]
-        loaded = assets(document) if self._with_assets else []
-        return Markup(
-            anchors,
-            fragments,
-            invalid,
-            assets=[urls.identity(url, self._ignore_params) for url in loaded],
-            is_shell=is_shell(document.tree),
-            content_hash=_content_hash(document),
-        )
-
-    def _fragments(self, document: Document, hrefs: list[str]) -> Fragments:
-        by_address: Fragments = {}
-        for href in hrefs:
-            address, _, fragment = href.partition("#")
-            by_address.setdefault(address, []).append(fragment)
-        links = self._resolver.resolve(document, [f"{address}#" for address in by_address])
-        found: Fragments = {}
-        for link, fragments in zip(links, by_address.values(), strict=True):
-            if link:
-                found.setdefault(link.identity, []).extend(fragments)
-        return found
-
-
-def _leading_nowhere(document: Document, fragments: list[str], anchors: set[str]) -> list[str]:
-    """Those of a page's links into itself that find no anchor, and are no script's buttons."""
-    if not (missing := [each for each in fragments if missing_anchor(each, anchors.__contains__)]):
-        return []
-    plain = {href.partition("#")[2] for link, href in document.links() if not is_control(link)}
-    return [fragment for fragment in missing if fragment in plain]
-
-
-def _content_hash(document: Document) -> int:
-    """This takes the tree apart. It is `visible_text` without the costly search for where blocks end."""
-    if (root := document.tree.root) is None:
-        return 0
-    root.remove(HIDDEN)
-    text = " ".join(root.stripped_strings)
-    return xxh3_64_intdigest("\n".join([text, *document.pictures()]).encode()) if text else 0
+        markup = Markup(page.url, document, self._resolver)
+        return [read(markup) for read in self.readers]

@@ -1,97 +1,183 @@
-"""One pass over a crawl's pages, which keeps a few numbers a page and anchor for the audit to judge."""
+"""What the checks know about a crawl: its pages, its links, and one reading of every page's markup."""
 
-import marshal
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
-
-from preshed.maps import PreshMap  # type: ignore[import-untyped]
+from functools import cache, cached_property
+from operator import attrgetter
+from typing import Any, Protocol, TypeVar
 
 from webcrawler.reports.audit.destinations import Destinations
-from webcrawler.reports.audit.markup import Fragments, Markup, MarkupReader
+from webcrawler.reports.audit.markup import Markup, MarkupReader, Reader
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.rereading import reread
-from webcrawler.store import bodies
-from webcrawler.store.audit import heads, listed_ids
+from webcrawler.store import audit as stored
+from webcrawler.store.audit import PageSummary
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.url_ids import UrlIds
+from webcrawler.web import urls
+from webcrawler.web.heads import Fields
+from webcrawler.web.shells import is_shell
+
+T = TypeVar("T")
+
+
+class Folder(Protocol):
+    """The folder of files that a crawl read in place of a server."""
+
+    alias_status: int
 
 
 class Survey:
     """Pages and links are url ids throughout. A redirect is not counted among the pages that link."""
 
-    def __init__(self, crawl: StoredCrawl) -> None:
-        self.crawl = crawl
+    def __init__(
+        self,
+        crawl: StoredCrawl,
+        readers: Collection[Reader],
+        is_ignored: Callable[[str], bool],
+        folder: Folder | None = None,
+    ) -> None:
+        self.crawl, self.folder, self.is_ignored = crawl, folder, is_ignored
         self.url: Callable[[int], str] = cache(crawl.url)  # so that all findings share one copy
         self.url_ids = UrlIds(crawl.db)
-        self.destinations = Destinations(crawl)
-        self.starts, self.listed = set(crawl.start_ids()), set(listed_ids(crawl))
-        self.invalid_links: defaultdict[str, list[int]] = defaultdict(list)
-        #: The HTML pages whose markup shows what a visitor sees, each with the hash of its content.
-        self.content_hashes: dict[int, int] = {}
+        self.graph = Graph(crawl)
+        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
+        self.starts, self.listed = set(crawl.start_ids()), set(stored.listed_ids(crawl))
+        #: Every page with a body.
+        self.summaries = {
+            page.url_id: page for page in sorted(stored.page_summaries(crawl), key=attrgetter("url"))
+        }
+        #: The HTML pages whose markup shows what a visitor sees.
+        self.readable: set[int] = set()
         #: The pages that scripts build, and that no browser was there to read.
         self.unrendered: set[int] = set()
-        self._graph = Graph(crawl)
-        self._anchors = PreshMap()
-        self._fragments: dict[int, bytes] = {}
+        self._readings: dict[Reader, dict[int, Any]] = {}
         self._assets: dict[int, array[int]] = {}
-        self._packer = bodies.Packer()
-        self._read_pages()
-        #: What some page other than itself links to.
-        self.linked: set[int] = set()
-        for page, targets in self._links():
-            self.linked |= targets - {page}
+        self._read_pages([*readers, *([_assets] if "assets" in crawl.options["check"] else [])])
 
-    def _read_pages(self) -> None:
-        graph, options = self._graph, self.crawl.options
-        is_rendered = {graph.page_ids[head.url_id]: head.rendered for head in heads(self.crawl)}
-        page_ids = sorted(is_rendered)
-        reader = MarkupReader(options["ignore_params"], with_assets="assets" in options["check"])
-        markups = reread(self.crawl, map(graph.content_id, page_ids), reader)
-        for page_id, markup in zip(page_ids, markups, strict=True):
-            if markup:
-                self._note(graph.url_ids[page_id], markup, is_rendered=is_rendered[page_id])
+    def _read_pages(self, readers: list[Reader]) -> None:
+        reader = MarkupReader([_is_shell, *readers], self.crawl.options["ignore_params"])
+        self._readings = {each: {} for each in reader.readers}
+        shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
+        pages = sorted(self.summaries.values(), key=lambda page: self.graph.page_ids[page.url_id])
+        readings = reread(self.crawl, [page.content_id for page in pages], reader)
+        for page, values in zip(pages, readings, strict=True):
+            if values is None:
+                continue
+            for kept, value in zip(self._readings.values(), values, strict=True):
+                if value:
+                    kept[page.url_id] = value
+            is_unrendered = page.url_id in shells and not page.rendered
+            (self.unrendered if is_unrendered else self.readable).add(page.url_id)
+            if loaded := assets.pop(page.url_id, None):
+                self._assets[page.url_id] = array("I", filter(None, map(self.url_ids.find, loaded)))
 
-    def _note(self, page: int, markup: Markup, *, is_rendered: bool) -> None:
-        if markup.is_shell and not is_rendered:
-            self.unrendered.add(page)
-        else:
-            self.content_hashes[page] = markup.content_hash
-        for name in markup.anchors:
-            self._anchors[_key(page, name)] = 1
-        if markup.fragments:
-            self._fragments[page] = self._packer.pack(marshal.dumps(markup.fragments))
-        if markup.assets:
-            self._assets[page] = array("I", filter(None, map(self.url_ids.find, markup.assets)))
-        for href in markup.invalid_hrefs:
-            self.invalid_links[href].append(page)
+    def readings(self, reader: Callable[[Markup], T]) -> dict[int, T]:
+        """What one of a check's `reads` made of each HTML page, in page order. Empty values are left out."""
+        return self._readings[reader]
 
-    def _links(self) -> Iterator[tuple[int, set[int]]]:
-        for page_id in self._graph:
-            page = self._graph.url_ids[page_id]
-            if len(self.destinations.way(page)) == 1:
-                yield page, {*self._graph.link_url_ids(page_id), *self._assets.get(page, ())}
+    def read_again(self, pages: Collection[int], reader: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:
+        """A closer look at some HTML pages, for what would cost too much on all."""
+        read = MarkupReader([reader], self.crawl.options["ignore_params"])
+        readings = reread(self.crawl, [self.summaries[page].content_id for page in pages], read)
+        return ((page, values[0]) for page, values in zip(pages, readings, strict=True) if values)
 
-    def is_page(self, url_id: int) -> bool:
-        return bool(self._graph.page_ids[url_id])
+    @cached_property
+    def pages(self) -> dict[int, PageSummary]:
+        """The pages to judge, by URL: readable, and not ignored."""
+        return {
+            url_id: page
+            for url_id, page in self.summaries.items()
+            if url_id in self.readable and not self.is_ignored(page.url)
+        }
 
-    def has_anchor(self, page: int, name: str) -> bool:
-        return self._anchors[_key(page, name)] is not None
+    @cached_property
+    def indexed_pages(self) -> dict[int, PageSummary]:
+        """Those that a search engine would list: not `noindex`, a copy of another, or a script's route."""
+        return {
+            url_id: page
+            for url_id, page in self.pages.items()
+            if not (page.noindex or self.other_canonical(page) or urls.route(page.url))
+        }
 
-    def fragment_links(self) -> Iterator[tuple[int, Fragments]]:
-        for page, packed in self._fragments.items():
-            yield page, marshal.loads(bodies.unpack(packed))
+    def other_canonical(self, page: PageSummary) -> str | None:
+        """The page's canonical URL, unless that is a name of the page itself."""
+        if page.canonical in (None, page.url):
+            return None
+        target = self.url_ids.find(page.canonical or "")
+        return None if target and self.destinations.way(target) == [page.url_id] else page.canonical
 
-    def sources(self, targets: Collection[int]) -> dict[int, list[str]]:
-        """For each target, the URLs of the other pages that link to it, in page order."""
-        found: dict[int, list[str]] = {target: [] for target in targets}
+    def why_not_indexed(self, url_id: int) -> tuple[str, str] | None:
+        """What keeps a search engine from listing this very URL: in full, and in words that fit any URL."""
+        way, failure = self.destinations.way(url_id), self.destinations.failure(url_id)
+        if broken := self.destinations.loop(url_id) or (failure and failure.is_certain and failure.detail):
+            return f"is broken ({broken})", "is broken"
+        if len(way) > 1:
+            return f"redirects to {self.url(way[-1])}", "redirects"
+        if (page := self.summaries.get(way[0])) and page.noindex:
+            return "is noindex", "is noindex"
+        if page and (other := self.other_canonical(page)):
+            return f"names {other} as canonical", "names another URL as canonical"
+        return None
+
+    @cached_property
+    def headers(self) -> dict[int, Fields]:
+        """Of each page and checked link that answered 200."""
+        return dict(stored.served_headers(self.crawl))
+
+    def header(self, url_id: int, name: bytes) -> str:
+        """The values in lower case, or nothing."""
+        values = self.headers.get(url_id, {}).get(name)
+        return b", ".join(values).decode("latin-1").lower() if values else ""
+
+    @cached_property
+    def why_no_server_facts(self) -> str | None:
+        """Why the server's headers, times and certificate cannot be judged, if they cannot."""
+        if self.folder:
+            return "they depend on the server, and a folder has none"
+        if any(page.seconds is None for page in self.pages.values()):
+            return "the version that made this crawl did not record them, so crawl again"
+        return None
+
+    @cached_property
+    def loaded(self) -> set[int]:
+        """The assets that any page loads, where the crawl tested those."""
+        return set[int]().union(*self._assets.values())
+
+    @cached_property
+    def skip_reasons(self) -> dict[int, str]:
+        return stored.skip_reasons(self.crawl)
+
+    @cached_property
+    def _links(self) -> dict[int, "array[int]"]:
+        """By page, in page order: the other URLs that it links to or loads."""
+        graph, links = self.graph, {}
+        for page_id in graph:
+            page = graph.url_ids[page_id]
+            if not self.destinations.answer(page).redirect_id:
+                targets = {*graph.link_url_ids(page_id), *self._assets.get(page, ())}
+                targets.discard(page)
+                links[page] = array("I", list(targets))
+        return links
+
+    @cached_property
+    def linked(self) -> set[int]:
+        """What some page other than itself links to."""
+        return set[int]().union(*self._links.values())
+
+    def linking_pages(self, targets: Collection[int]) -> dict[int, list[int]]:
+        """For each target, the other pages that link to it, in page order."""
+        found: dict[int, list[int]] = {target: [] for target in targets}
         wanted = set(targets)
-        for page, linked in self._links():
-            for target in (linked & wanted) - {page}:
-                found[target].append(self.url(page))
+        for page, linked in self._links.items() if wanted else ():
+            for target in wanted.intersection(linked):
+                found[target].append(page)
         return found
 
 
-def _key(page: int, name: str) -> int:
-    return hash((page, name)) & 0xFFFF_FFFF_FFFF_FFFF
+def _is_shell(page: Markup) -> bool:
+    return is_shell(page.tree)
+
+
+def _assets(page: Markup) -> list[str]:
+    return page.assets

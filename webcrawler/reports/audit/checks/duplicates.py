@@ -1,0 +1,140 @@
+"""Checks for pages of one site that say the same. A page that search engines would not list is no copy."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import eq
+
+from rensa import RMinHash  # type: ignore[import-untyped]
+
+from webcrawler.reports.audit.markup import Fault, Markup, quoted, text_reader
+from webcrawler.reports.audit.registry import Group, Severity, check
+from webcrawler.reports.audit.survey import Survey
+from webcrawler.store.audit import PageSummary
+from webcrawler.web import urls
+from webcrawler.web.scope import site_of
+from webcrawler.wording import one_and_others
+
+_FEWEST_WORDS = 30
+# Two texts are near duplicates where this share of their three-word phrases is common to both.
+_LEAST_OVERLAP = 0.8
+# MinHash. Pages are compared only where one band of their signatures is equal, and a band leads to only a
+# few pages, so that the time stays linear however alike the pages are.
+_HASHES, _BAND, _PAGES_OF_A_BAND = 128, 8, 3
+
+
+def _sharing(site: Survey, value_of: Callable[[PageSummary], Hashable]) -> list[list[PageSummary]]:
+    groups = defaultdict(list)
+    for page in site.indexed_pages.values():
+        if value := value_of(page):
+            groups[site_of(urls.origin(page.url)), value].append(page)
+    return list(groups.values())
+
+
+def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, str, str]]:
+    """Each page that is not alone in its group, with a few words for the others, and the group's first."""
+    for first, *rest in groups:
+        for page in [first, *rest] if rest else ():
+            other = rest[0] if page is first else first
+            yield page, one_and_others(other.url, len(rest) - 1), first.url
+
+
+@text_reader
+def _text_hash(page: Markup) -> int:
+    return page.text_hash
+
+
+@check(
+    Group.CONTENT,
+    Severity.NOTICE,
+    "Duplicate content",
+    reads=[_text_hash],
+    finds="each page with the same visible text and images as another",
+    why="Search engines choose one copy, and links are spread over all.",
+    fix="Name one copy as canonical, or redirect to it.",
+    default=True,
+)
+def duplicate_content(site: Survey) -> Iterator[Fault]:
+    hashes = site.readings(_text_hash)
+    for page, others, first in _copies(_sharing(site, lambda page: hashes.get(page.url_id))):
+        yield Fault(page.url, f"the same text as {others}", cause=f"the same text as {first}")
+
+
+@check(
+    Group.CONTENT,
+    Severity.NOTICE,
+    "Duplicate titles",
+    finds="each page with the same title as another",
+    why="Tabs, bookmarks and search results show these pages alike.",
+    fix="Say in each title what its page is about.",
+    default=True,
+)
+def duplicate_title(site: Survey) -> Iterator[Fault]:
+    for page, others, _ in _copies(_sharing(site, lambda page: page.title)):
+        title = quoted(page.title or "")
+        yield Fault(page.url, f"{title}, as on {others}", "title", f"the same title, {title}")
+
+
+@check(
+    Group.CONTENT,
+    Severity.NOTICE,
+    "Duplicate descriptions",
+    finds="each page with the same description as another",
+    why="Search results show these pages alike, or make up another text.",
+    fix="Describe each page in its own words.",
+)
+def duplicate_description(site: Survey) -> Iterator[Fault]:
+    for page, others, _ in _copies(_sharing(site, lambda page: page.description)):
+        text = quoted(page.description or "")
+        yield Fault(page.url, f"{text}, as on {others}", "meta[name=description i]", f"the same text, {text}")
+
+
+@text_reader
+def _signature(page: Markup) -> bytes:
+    if len(words := page.main_words) < _FEWEST_WORDS:
+        return b""
+    minhash = RMinHash(_HASHES, 0)
+    minhash.update(list(map(" ".join, zip(words, words[1:], words[2:], strict=False))))
+    return array("I", minhash.digest()).tobytes()
+
+
+@check(
+    Group.CONTENT,
+    Severity.NOTICE,
+    "Near duplicates",
+    reads=[_text_hash, _signature],
+    finds=f"each page whose main content, of {_FEWEST_WORDS} words or more, shares about "
+    f"{_LEAST_OVERLAP:.0%} of its three-word phrases with another's, without being a `duplicate_content`",
+    why="Search engines list only one of them.",
+    fix="Merge the pages, name one as canonical, or give each its own text.",
+)
+def near_duplicate(site: Survey) -> Iterator[Fault]:
+    hashes = site.readings(_text_hash)
+    clusters = (pages for pages in _clusters(site) if len({hashes[page.url_id] for page in pages}) > 1)
+    for page, others, first in _copies(clusters):
+        yield Fault(page.url, f"nearly the same text as {others}", cause=f"nearly the same text as {first}")
+
+
+def _clusters(site: Survey) -> Iterable[list[PageSummary]]:
+    """Each page joins the first earlier page that it is like, or else starts a cluster."""
+    signatures = site.readings(_signature)
+    clusters: dict[int, list[PageSummary]] = {}
+    firsts_by_band: dict[int, tuple[int, ...]] = {}
+    for url_id, page in site.indexed_pages.items():
+        if not (signature := signatures.get(url_id)):
+            continue
+        its_site, step = site_of(urls.origin(page.url)), len(signature) * _BAND // _HASHES
+        bands = [hash((its_site, at, signature[at : at + step])) for at in range(0, len(signature), step)]
+        candidates = sorted({first for band in bands for first in firsts_by_band.get(band, ())})
+        if first := next((each for each in candidates if _are_alike(signature, signatures[each])), None):
+            clusters[first].append(page)
+            continue
+        clusters[url_id] = [page]
+        for band in bands:
+            firsts_by_band[band] = (url_id, *firsts_by_band.get(band, ()))[:_PAGES_OF_A_BAND]
+    return clusters.values()
+
+
+def _are_alike(one: bytes, other: bytes) -> bool:
+    equal: int = sum(map(eq, array("I", one), array("I", other)))
+    return equal >= _LEAST_OVERLAP * _HASHES

@@ -1,0 +1,111 @@
+"""Checks of how well a site protects its visitors."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from webcrawler.reports.audit.markup import Fault, Markup
+from webcrawler.reports.audit.registry import Group, NotTested, Severity, check, page_check
+from webcrawler.reports.audit.survey import Survey
+from webcrawler.web import urls
+from webcrawler.wording import counted
+
+# Certificates that renew themselves do so with 30 days left.
+_FEWEST_DAYS = 21
+_POLICY = b"Content-Security-Policy"
+
+
+def _meta_policy(page: Markup) -> str:
+    metas = page.tree.iter_elements(("meta",))
+    policies = (each for each in metas if (each.attr("http-equiv") or "").lower() == _POLICY.decode().lower())
+    return " ".join(each.attr("content") or "" for each in policies).lower()
+
+
+def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
+    """Each http URL that an https page loads, and a selector for an element that does."""
+    if not page.url.startswith("https:"):
+        return []
+    frames = (page.identity(each.attr("src") or "") for each in page.tree.iter_elements(("iframe", "frame")))
+    loaded = [url for url in (*page.assets, *frames) if url and url.startswith("http:")]
+    return [(url, next((each.css_path() for each in page.elements_naming({url})), "")) for url in loaded]
+
+
+@check(
+    Group.SECURITY,
+    Severity.WARNING,
+    "Mixed content",
+    reads=[_insecure_loads, _meta_policy],
+    finds="an https page that loads a picture, script, style or frame over http, "
+    "with no `upgrade-insecure-requests`",
+    why="Browsers block it, and on the way anyone can read or change it.",
+    fix="Load it over https.",
+)
+def mixed_content(site: Survey) -> Iterator[Fault]:
+    for page, loads in site.readings(_insecure_loads).items():
+        policy = site.readings(_meta_policy).get(page, "") + site.header(page, _POLICY)
+        if "upgrade-insecure-requests" not in policy:
+            yield from (Fault(site.url(page), f"loads {url}", at) for url, at in loads)
+
+
+@page_check(
+    Group.SECURITY,
+    Severity.WARNING,
+    "Insecure forms",
+    finds="an https page with a form that is sent over http, or an http page that asks for a password",
+    why="What visitors type can be read on the way, and browsers warn them of it.",
+    fix="Serve the page, and send the form, over https.",
+)
+def insecure_form(page: Markup) -> Iterator[Fault]:
+    is_secure = page.url.startswith("https:")
+    for element in page.tree.iter_elements(("form", "button", "input")):
+        action = element.attr("action" if element.tag == "form" else "formaction")
+        if is_secure and action and (target := page.identity(action) or "").startswith("http:"):
+            yield page.fault(f"a form is sent to {target}", element)
+        elif not is_secure and (element.attr("type") or "").lower() == "password":
+            yield page.fault("asks for a password over http", element)
+
+
+@check(
+    Group.SECURITY,
+    Severity.NOTICE,
+    "Missing security headers",
+    reads=[_meta_policy],
+    finds="once for each site: pages without `Content-Security-Policy`, `X-Content-Type-Options`, "
+    "`X-Frame-Options` or `frame-ancestors`, or, over https, `Strict-Transport-Security`",
+    why="They tell browsers to stop injected scripts, framing by other sites and downgrades to http.",
+    fix="Set them in the server or CDN, for all pages.",
+    about_site=True,
+)
+def missing_security_header(site: Survey) -> Iterator[Fault | NotTested]:
+    if reason := site.why_no_server_facts:
+        yield NotTested(reason)
+        return
+    for url_id, page in site.pages.items():
+        policy = site.header(url_id, _POLICY)
+        has = {
+            "Content-Security-Policy": policy or url_id in site.readings(_meta_policy),
+            "X-Content-Type-Options": "nosniff" in site.header(url_id, b"X-Content-Type-Options"),
+            "X-Frame-Options": "frame-ancestors" in policy or site.header(url_id, b"X-Frame-Options"),
+        }
+        if page.url.startswith("https:"):
+            has["Strict-Transport-Security"] = site.header(url_id, b"Strict-Transport-Security")
+        yield from (Fault(page.url, f"no {name}") for name, is_there in has.items() if not is_there)
+
+
+@check(
+    Group.SECURITY,
+    Severity.WARNING,
+    "Expiring certificates",
+    finds=f"a start host whose certificate ends within {_FEWEST_DAYS} days of the crawl",
+    why="From then on, browsers show a warning in place of the site.",
+    fix="Renew it, and see why that did not happen by itself.",
+)
+def expiring_certificate(site: Survey) -> Iterator[Fault | NotTested]:
+    crawl = site.crawl
+    origins = {urls.origin(site.url(site.destinations.end(url_id))) for url_id in site.starts}
+    if unknown := [each for each in origins - crawl.progress.certificates.keys() if each.startswith("https:")]:
+        yield NotTested(site.why_no_server_facts or f"{counted(len(unknown), 'certificate')} went unseen")
+    for origin, text in crawl.progress.certificates.items():
+        end = datetime.fromisoformat(text)
+        if (days := (end - datetime.fromisoformat(crawl.started_at)).days) < _FEWEST_DAYS:
+            when = f"{counted(days, 'day')} after" if days >= 0 else "before"
+            yield Fault(f"{origin}/", f"the certificate ends on {end:%Y-%m-%d}, {when} the crawl", sources=())
