@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from webcrawler.web.directives import link_header_entries
+from webcrawler.web.directives import header_links
 from webcrawler.web.document import Document, has_rel
 
 
@@ -28,7 +28,7 @@ def alternates(document: Document) -> Iterator[Alternate]:
 
 
 def alternates_in_link_header(values: Iterable[str]) -> Iterator[Alternate]:
-    for href, params in link_header_entries(values):
+    for href, params in header_links(values):
         rels = params.get("rel", "").lower().split()
         if "canonical" in rels:
             yield Alternate(href, None)

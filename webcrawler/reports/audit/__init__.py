@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from webcrawler.reports.audit.checks import CHECKS, DEFAULT_KINDS, FAILING_KINDS, parse_kinds
 from webcrawler.reports.audit.findings import Audit, Finding
+from webcrawler.reports.audit.locations import locate
 from webcrawler.reports.audit.merging import Merger
 from webcrawler.reports.audit.registry import Check, Group, NotTested, Severity
 from webcrawler.reports.audit.survey import Folder, Survey
@@ -44,10 +45,14 @@ def audit(
             elif not is_ignored(result.url):
                 faults.append(result)
         merger.add(check, faults)
+    findings = sorted(merger.findings(), key=lambda each: (_RANKS[each.kind], -len(each.sources), each.url))
+    if folder:
+        locate(site, folder, findings)
     return Audit(
         crawl.options["start_url"],
         [check.kind for check in checks],
-        sorted(merger.findings(), key=lambda each: (_RANKS[each.kind], -len(each.sources), each.url)),
+        ignore,
+        findings,
         _unchecked_reasons(site),
         unrendered=len(site.unrendered),
         is_whole=crawl.fin and not _left_checks_undone(crawl),

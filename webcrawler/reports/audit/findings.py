@@ -1,5 +1,6 @@
 """What an audit finds."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,11 @@ from webcrawler.reports.audit.registry import Check, Severity
 
 
 class Location(NamedTuple):
-    file: str
-    line: int
+    file: str  # or, without a line, a page's URL
+    line: int | None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 @dataclass(slots=True)
@@ -54,6 +58,7 @@ class Finding:
 class Audit:
     site: str  # the first start URL
     kinds: Sequence[str]  # the checks that ran
+    ignore: Collection[re.Pattern[str]]
     findings: list[Finding]  # worst kind first, and within a kind the most linked first
     unchecked_reasons: dict[str, int]  # how many linked URLs were never requested, by skip reason
     unrendered: int  # pages that needed a browser and had none

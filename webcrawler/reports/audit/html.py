@@ -8,18 +8,24 @@ from hashlib import sha256
 from heapq import nlargest
 from importlib.resources import files
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import orjson
 from jinja2 import Environment, StrictUndefined
 
-from webcrawler.reports.audit.findings import MEANINGS, Audit
-from webcrawler.reports.audit.remarks import caveats, verdict
+from webcrawler.reports.audit.checks import CHECKS
+from webcrawler.reports.audit.findings import Audit, Finding
+from webcrawler.reports.audit.priorities import Changes, by_priority, changes, fix_first
+from webcrawler.reports.audit.registry import Group
+from webcrawler.reports.audit.summary import caveats, verdict
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
-from webcrawler.store.audit import heads
+from webcrawler.store.audit import page_summaries
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 
+_MOST_URGENT = 8
+_MOST_LOCATIONS = 20
 _MOST_LINKED = 15
 _DEEPEST_BAR = 10
 _TONES = {2: "good", 3: "notice"}
@@ -35,14 +41,17 @@ def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
     """The summary and charts are plain HTML. A script lists the findings and the tree, a part at a time."""
     graph = Graph(crawl)
     ranks = Ranks(graph)
-    titles = {graph.page_ids[head.url_id]: head.title for head in heads(crawl)}
+    titles = {graph.page_ids[page.url_id]: page.title for page in page_summaries(crawl)}
+    page_ids = {graph.url(page): page for page in graph}
+    findings, changed = by_priority(audit, ranks, page_ids), changes(crawl, audit)
+    counts = Counter(finding.kind for finding in findings)
     origin = urls.origin(crawl.options["start_url"])
     style, script = _resource("report.css"), _resource("report.js")
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["number"] = "{:,}".format
-    environment.filters["short"] = lambda url: _short(url, origin)
+    environment.filters["short"] = lambda url: unquote(_short(url, origin))
     chunks = environment.from_string(_resource("report.html")).generate(
         start_url=crawl.options["start_url"],
         site=origin.partition("//")[2] + crawl.options["within"].removesuffix("/"),
@@ -50,8 +59,13 @@ def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
         page_count=len(graph),
         verdict=verdict(audit),
         caveats=list(caveats(crawl, audit)),
-        severities=Counter(MEANINGS[finding.kind].severity for finding in audit.findings),
-        kinds=[(kind, MEANINGS[kind], len(findings)) for kind, findings in audit.by_kind().items()],
+        severities=Counter(finding.check.severity for finding in findings),
+        groups={
+            group: [(check, counts[kind]) for kind, check in CHECKS.items() if check.group == group and counts[kind]]
+            for group in Group
+        },
+        changes=changed,
+        changed_since=changed and datetime.fromisoformat(changed.since),
         statuses=_status_bars(map(graph.status, graph)),
         depths=_depth_bars(ranks.depths[1:]),
         most_linked=[
@@ -59,7 +73,7 @@ def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
             for page in nlargest(_MOST_LINKED, graph, key=ranks.inlinks.__getitem__)
             if ranks.inlinks[page]
         ],
-        data=_script_safe(_data(graph, audit, titles, origin)),
+        data=_script_safe(_data(graph, page_ids, titles, findings, changed, origin)),
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'",
@@ -83,23 +97,34 @@ def _depth_bars(depths: Iterable[int | None]) -> list[Bar]:
     return [Bar(labels.get(depth, f"{depth} clicks"), counts[depth], "notice") for depth in known] + unlinked
 
 
-def _data(graph: Graph, audit: Audit, titles: dict[int, str | None], origin: str) -> dict[str, Any]:
+def _data(
+    graph: Graph,
+    page_ids: dict[str, int],
+    titles: dict[int, str | None],
+    findings: list[Finding],
+    changed: Changes | None,
+    origin: str,
+) -> dict[str, Any]:
     """Each page is written once, and so is each list of sources: a footer's links all share one."""
-    positions = {graph.url(page): page - 1 for page in graph}
-    lists: dict[tuple[str, ...], int] = {}
-    findings = [
-        (finding.kind, finding.url, finding.detail, lists.setdefault(tuple(finding.sources), len(lists)))
-        for finding in audit.findings
-    ]
+    lists: dict[tuple[str, ...], int] = {(): 0}
+    new = {id(finding) for finding in (changed.new if changed else findings) if changed or finding.is_new}
+    positions = {id(finding): position for position, finding in enumerate(findings)}
+
+    def row(finding: Finding, sources: Iterable[str]) -> tuple[object, ...]:
+        marks = finding.site_wide, id(finding) in new, list(map(str, finding.locations[:_MOST_LOCATIONS]))
+        return finding.kind, finding.url, finding.detail, lists.setdefault(tuple(sources), len(lists)), *marks
+
     return {
         "origin": origin,
-        "kinds": {kind.value: meaning._asdict() for kind, meaning in MEANINGS.items()},
-        "pages": [
-            (_short(url, origin), graph.status(position + 1), titles.get(position + 1))
-            for url, position in positions.items()
-        ],
-        "sources": [[positions[url] for url in sources] for sources in lists],
-        "findings": findings,
+        "kinds": {
+            kind: {"heading": each.heading, "severity": each.severity, "why": each.why, "fix": each.fix}
+            for kind, each in CHECKS.items()
+        },
+        "pages": [(_short(url, origin), graph.status(page), titles.get(page)) for url, page in page_ids.items()],
+        "findings": [row(finding, finding.sources) for finding in findings],
+        "first": [positions[id(finding)] for finding in fix_first(findings, _MOST_URGENT)],
+        "fixed": [row(finding, ()) for finding in changed.fixed] if changed else [],
+        "sources": [[page_ids[url] - 1 for url in sources] for sources in lists],
     }
 
 

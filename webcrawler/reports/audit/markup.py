@@ -1,6 +1,6 @@
 """One page's markup, parsed once for all the checks that read it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +16,8 @@ from webcrawler.web.text import HIDDEN
 from webcrawler.web.words import words_of
 
 _LONGEST_QUOTE = 200
+_URL_ATTRIBUTES = ("href", "src", "srcset", "imagesrcset", "poster", "data", "xlink:href")
+_REFERRING = "[href], [src], [srcset], [imagesrcset], [poster], [data], svg :is(a, image, use)"
 
 
 class Fault(NamedTuple):
@@ -45,6 +47,14 @@ class Markup:
         """The URL that the crawl knows `href` by, unless it is invalid or not http(s)."""
         link = self.resolver.link(self.document.resolve(href))
         return link.identity if link else None
+
+    def references(self) -> Iterator[tuple[Element, str]]:
+        """Each address in an attribute, as written, with its element: for showing where a URL is named."""
+        for element in self.tree.select(_REFERRING):
+            for name in _URL_ATTRIBUTES:
+                if (value := element.attr(name)) is not None:
+                    listed = value.replace(", ", " ").split() if name.endswith("srcset") else [value]
+                    yield from ((element, address) for address in listed)
 
     @cached_property
     def links(self) -> list[tuple[Element, str]]:

@@ -1,12 +1,12 @@
 """The sentences that sum an audit up, in the terminal and in the reports alike."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from webcrawler.reports.audit.findings import Audit
+from webcrawler.reports.audit.findings import Audit, Finding, Location
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import CUT_SHORT
-from webcrawler.wording import counted
+from webcrawler.wording import counted, one_and_others
 
 _LINK_CHECKS = {"assets": "assets (images, scripts, styles, files)", "external": "links to other sites"}
 
@@ -44,3 +44,21 @@ def caveats(crawl: StoredCrawl, audit: Audit) -> Iterator[str]:
         kinds_by_reason[reason].append(kind)
     for reason, kinds in kinds_by_reason.items():
         yield f"Not tested ({', '.join(kinds)}): {reason}."
+
+
+def places(finding: Finding) -> Sequence[Location]:
+    """Where to put a finding right: lines of files if known, else pages. Never none."""
+    pages = [finding.url] if finding.site_wide else finding.pages or [finding.url]
+    return finding.locations or [Location(page, None) for page in pages]
+
+
+def where(finding: Finding) -> str:
+    """A few words for those places, or nothing where they are just the finding's URL."""
+    first, *others = finding.locations or [None]
+    if finding.site_wide:
+        return f"on {counted(len(finding.sources), 'page')}, such as {first or finding.sources[0]}"
+    if first:
+        return f"in {first} and {counted(len(others), 'other place')}" if others else f"in {first}"
+    if finding.check.about_links and finding.sources:
+        return f"on {one_and_others(finding.sources[0], len(finding.sources) - 1)}"
+    return ""

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from webcrawler.reports.audit.destinations import Destinations
@@ -24,7 +25,9 @@ T = TypeVar("T")
 class Folder(Protocol):
     """The folder of files that a crawl read in place of a server."""
 
-    alias_status: int
+    alias_status: int  # of a redirect between two names of one file
+
+    def file_of(self, url: str) -> Path | None: ...
 
 
 class Survey:

@@ -32,6 +32,8 @@ def _entries(site: Survey) -> Iterator[tuple[int, str]]:
             yield url_id, ""
         elif url_id in site.starts:
             yield url_id, "; it is a start URL"
+        elif site.folder and site.folder.file_of(site.url(url_id)):
+            yield url_id, ""
 
 
 def _failures(site: Survey, *, certain: bool) -> Iterator[Fault]:

@@ -26,7 +26,8 @@ def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
         return []
     frames = (page.identity(each.attr("src") or "") for each in page.tree.iter_elements(("iframe", "frame")))
     loaded = [url for url in (*page.assets, *frames) if url and url.startswith("http:")]
-    return [(url, next((each.css_path() for each in page.elements_naming({url})), "")) for url in loaded]
+    elements = {page.identity(href): each for each, href in page.references() if each.tag != "a"} if loaded else {}
+    return [(url, elements[url].css_path() if url in elements else "") for url in loaded]
 
 
 @check(

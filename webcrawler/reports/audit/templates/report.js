@@ -1,12 +1,24 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const pages = data.pages.map(([address, status, title]) => ({ address, status, title }));
-const findings = data.findings.map(([kind, url, detail, list]) => ({
-  kind, url, detail, sources: data.sources[list],
-}));
+const findingOf = ([kind, url, detail, list, isSiteWide, isNew, locations]) => ({
+  kind, url, detail, sources: data.sources[list], isSiteWide, isNew, locations,
+});
+const findings = data.findings.map(findingOf);
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const short = (url) => (url.startsWith(`${data.origin}/`) ? url.slice(data.origin.length) : url);
 const whole = (address) => (address.startsWith("/") ? data.origin + address : address);
+
+/** Percent-escapes as the letters that they stand for. Invisible characters stay escaped. */
+function readable(text) {
+  return text.replace(/(?:%[\da-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURI(escapes).replace(/\p{C}/gu, encodeURIComponent);
+    } catch {
+      return escapes;
+    }
+  });
+}
 const hasFailed = (page) => !page.status || page.status >= 400;
 
 /** Strings among the children become text nodes, which is what keeps pages' text harmless. */
@@ -16,7 +28,7 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const link = (url, label) => element("a", { href: url }, label);
+const link = (url, label) => element("a", { href: url }, readable(label));
 const muted = (text) => text && element("span", { className: "muted" }, text);
 const tag = (tone, text) => element("span", { className: `tag ${tone}` }, text);
 
@@ -60,26 +72,37 @@ const ORDERS = {
   address: (a, b) => (a.url > b.url) - (a.url < b.url),
 };
 
-function findingRow({ kind, url, detail, sources }) {
+function findingRow({ kind, url, detail, sources, isSiteWide, isNew, locations }, advice) {
   const { heading, severity } = data.kinds[kind];
-  const address = kind === "invalid_link" ? url : link(url, short(url));
+  const address = kind === "invalid_link" ? url : link(url, isSiteWide ? "The whole site" : short(url));
   const sourceRow = (position) => pageRow(pages[position], pages[position].address);
-  const linkedFrom = sources.length
-    && folded([`Linked from ${counted(sources.length, "page")}`], "sources", (list) => fill(list, sources, sourceRow, 20));
+  const linkedFrom = sources.length && folded(
+    [`${isSiteWide ? "On" : "Linked from"} ${counted(sources.length, "page")}`],
+    "sources",
+    (list) => fill(list, sources, sourceRow, 20),
+  );
+  const words = readable(detail.replaceAll(`${data.origin}/`, "/"));
   const about = element(
     "div", {},
-    element("div", { className: "address" }, address),
-    element("div", {}, detail[0].toUpperCase() + detail.slice(1)),
+    element("div", { className: "address" }, address, isNew && tag("", "New")),
+    element("div", {}, words.startsWith("http") ? words : words[0].toUpperCase() + words.slice(1)),
+    muted(locations.join(", ")),
     linkedFrom,
+    advice && element("div", { className: "muted" }, advice),
   );
-  return element("li", { className: "finding" }, tag(severity, heading.replace(/s$/, "")), about);
+  return element("li", { className: "finding" }, tag(severity, heading), about);
 }
 
-function mentioning(words) {
-  const has = (text) => text.toLowerCase().includes(words);
+const adviceOn = (kind) => `${data.kinds[kind].why} ${data.kinds[kind].fix}`.replaceAll("`", "");
+const plainRow = (finding) => findingRow(finding);
+
+/** `sought` is in lower case, and may be spelled with escapes or without. */
+function mentioning(sought) {
+  const words = readable(sought).normalize();
+  const has = (text) => readable(text).toLowerCase().normalize().includes(words) || text.toLowerCase().includes(sought);
   const pageHas = pages.map((page) => has(whole(page.address)));
   const lists = new Set(data.sources.filter((sources) => sources.some((position) => pageHas[position])));
-  return (finding) => lists.has(finding.sources) || has(finding.url) || has(finding.detail);
+  return (finding) => lists.has(finding.sources) || [finding.url, finding.detail, ...finding.locations].some(has);
 }
 
 function showFindings(form) {
@@ -88,10 +111,10 @@ function showFindings(form) {
   const ofKind = findings.filter((finding) => !kind || finding.kind === kind);
   const shown = (sought ? ofKind.filter(mentioning(sought)) : ofKind).sort(ORDERS[order]);
   const count = shown.length ? `${counted(shown.length, "finding")}.` : "No finding matches.";
-  document.getElementById("showing").textContent = `${count} ${data.kinds[kind]?.advice ?? ""}`;
+  document.getElementById("showing").textContent = kind ? `${count} ${adviceOn(kind)}` : count;
   const list = document.getElementById("finding-list");
   list.replaceChildren();
-  fill(list, shown, findingRow, 10);
+  fill(list, shown, plainRow, 10);
 }
 
 const form = document.getElementById("filters");
@@ -99,6 +122,16 @@ if (form) {
   form.oninput = () => showFindings(form);
   form.onsubmit = (event) => event.preventDefault();
   showFindings(form);
+}
+
+const advised = new Set();
+for (const finding of data.first.map((position) => findings[position])) {
+  document.getElementById("first-list").append(findingRow(finding, !advised.has(finding.kind) && adviceOn(finding.kind)));
+  advised.add(finding.kind);
+}
+for (const [name, changed] of [["new", findings.filter((finding) => finding.isNew)], ["fixed", data.fixed.map(findingOf)]]) {
+  const list = document.getElementById(`${name}-list`);
+  if (list) fill(list, changed, (finding) => findingRow({ ...finding, isNew: false }), 5);
 }
 
 // The site tree
@@ -123,7 +156,7 @@ function branches(entries, offset) {
 function branchRow({ name, page, below, offset }) {
   if (page) return pageRow(page, name);
   const failed = below.filter((entry) => hasFailed(entry.page)).length;
-  const summary = [name, muted(counted(below.length, "page")), failed && tag("error", `${failed.toLocaleString("en")} failed`)];
+  const summary = [readable(name), muted(counted(below.length, "page")), failed && tag("error", `${failed.toLocaleString("en")} failed`)];
   return element("li", {}, folded(summary, "", (list) => fill(list, branches(below, offset), branchRow, 25)));
 }
 

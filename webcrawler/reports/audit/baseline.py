@@ -1,0 +1,69 @@
+"""Telling new findings from those that an earlier audit had."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+import orjson
+
+from webcrawler.errors import CrawlError
+from webcrawler.options.files import read_text
+from webcrawler.reports.audit.findings import Audit, Finding
+from webcrawler.reports.audit.merging import DETAIL_SEPARATOR
+from webcrawler.web import urls
+
+
+class Baseline:
+    """A finding is known by its kind and URL. The URLs of `site` match under any origin, as a preview's."""
+
+    def __init__(self, site: str, findings: Iterable[Finding]) -> None:
+        self._origin = urls.origin(site) if site else ""
+        self._at_urls: set[tuple[str, str]] = set()
+        self._on_sites: set[tuple[str, str, str]] = set()
+        for finding in findings:
+            self._at_urls.update((finding.kind, url) for url in _urls(finding, self._origin))
+            if finding.site_wide:
+                self._on_sites |= _causes(finding, self._origin)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """From what `--json` printed. Raises CrawlError."""
+        try:
+            audit = orjson.loads(read_text(path, "--baseline"))
+            findings = [
+                Finding(each["kind"], each["url"], each["sources"], each["detail"], "site_wide" in each)
+                for each in audit["findings"]
+            ]
+            return cls(audit.get("site", ""), findings)
+        except orjson.JSONDecodeError as error:
+            problem = f"is not JSON ({error.msg}, line {error.lineno})" if error.doc.strip() else "is empty"
+        except (AttributeError, KeyError, TypeError, ValueError):
+            problem = "is not an audit"
+        raise CrawlError(f"Bad --baseline: {path} {problem}. Write one with --json > FILE.")
+
+    def has(self, finding: Finding, site: str) -> bool:
+        """`site` is that of the finding's own audit."""
+        origin = urls.origin(site) if self._origin else ""
+        if not finding.site_wide:
+            return (finding.kind, _relative(finding.url, origin)) in self._at_urls
+        causes = _causes(finding, origin)
+        if any(kind == finding.kind for kind, _, _ in self._on_sites):
+            return causes <= self._on_sites
+        return all((finding.kind, url) in self._at_urls for url in _urls(finding, origin))
+
+    def mark(self, audit: Audit) -> None:
+        for finding in audit.findings:
+            finding.is_new = not self.has(finding, audit.site)
+
+
+def _relative(url: str, origin: str) -> str:
+    return url.removeprefix(origin) if origin and url.startswith(f"{origin}/") else url
+
+
+def _urls(finding: Finding, origin: str) -> list[str]:
+    return [_relative(url, origin) for url in (finding.sources if finding.site_wide else [finding.url])]
+
+
+def _causes(finding: Finding, origin: str) -> set[tuple[str, str, str]]:
+    detail = finding.detail.replace(f"{origin}/", "/") if origin else finding.detail
+    return {(finding.kind, _relative(finding.url, origin), each) for each in detail.split(DETAIL_SEPARATOR)}
