@@ -10,22 +10,17 @@ def test_the_exit_code_follows_fail_on_and_ignore(cli, serve):
     site = serve({"/": titled("Home", "/gone", "http://", "/file.pdf")})
     cli.crawl(site.url())
 
-    assert json.loads(cli.run("audit", "out", "--json", code=1).stdout) == {
-        "findings": [
-            {
-                "kind": "broken_link",
-                "url": site.url("/gone"),
-                "sources": [site.url()],
-                "detail": "answered 404",
-            },
-            {"kind": "invalid_link", "url": "http://", "sources": [site.url()], "detail": "not a valid URL"},
-        ],
-        "unchecked": 1,
-    }
+    answer = json.loads(cli.run("audit", "out", "--json", code=1).stdout)
+    assert [list(finding.values()) for finding in answer["findings"]] == [
+        ["broken_link", site.url("/gone"), [site.url()], "answered 404", "links", "error"],
+        ["invalid_link", "http://", [site.url()], "not a valid URL", "links", "warning"],
+    ]
+    assert list(answer["findings"][0]) == ["kind", "url", "sources", "detail", "group", "severity"]
+    assert (answer["unchecked"], list(answer["not_tested"])) == (1, ["soft_404"])
     cli.run("audit", "out", "--fail-on", "orphan, Broken_Anchor", code=0)
     cli.run("audit", "out", "--ignore", "gone", "--fail-on", "all", code=1)
     quiet = cli.run("audit", "out", "--json", "--ignore", "gone", "--ignore", r"\.pdf$|//$", code=0)
-    assert json.loads(quiet.stdout) == {"findings": [], "unchecked": 0}
+    assert json.loads(quiet.stdout).items() >= {"findings": [], "unchecked": 0}.items()
 
 
 def test_a_crawl_that_was_cut_short_exits_with_2_and_says_so(cli, serve):
@@ -59,6 +54,6 @@ def test_the_terminal_is_neither_flooded_nor_commanded(cli, serve):
     output = cli.run("audit", "out", code=1).stdout
 
     assert len(output.splitlines()) < 40
-    assert output.index("Broken links: 30") < output.index("Duplicate titles: 40")
+    assert output.index("Broken links: 30") < output.index("Duplicate titles: 1")
     assert "and 39 other pages" in output
     assert "[bold]\ufffd]0;owned\ufffd[/]" in output

@@ -68,7 +68,9 @@ def add_audit_options(parser: argparse.ArgumentParser) -> None:
         "--baseline", type=Path, metavar="FILE", help="fail only on findings that this earlier --json lacks"
     )
     formats = parser.add_mutually_exclusive_group()
-    formats.add_argument("--format", type=str.lower, choices=FORMAT_NAMES, help="what to print (default: text)")
+    formats.add_argument(
+        "--format", type=str.lower, choices=FORMAT_NAMES, help="what to print (default: text)"
+    )
     formats.add_argument(
         "--json", action="store_const", const="json", dest="format", help="print every finding as JSON"
     )

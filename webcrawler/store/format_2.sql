@@ -44,3 +44,6 @@ WHERE error IS NOT NULL;
 UPDATE link_check SET error_code = (SELECT code FROM wording WHERE error LIKE pattern ORDER BY rowid)
 WHERE error IS NOT NULL;
 DROP TABLE wording;
+
+-- One Zstandard frame, for a link whose anchors are tested and for a URL that cannot exist.
+ALTER TABLE link_check ADD COLUMN body BLOB;

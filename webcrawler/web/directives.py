@@ -62,14 +62,14 @@ def first_refresh(values: Iterable[str]) -> Refresh | None:
 
 
 def canonical_in_link_header(values: Iterable[str]) -> str | None:
-    links = _header_links(values)
+    links = header_links(values)
     return next((href for href, said in links if "canonical" in said.get("rel", "").lower().split()), None)
 
 
 def related_pages_in_link_header(values: Iterable[str]) -> list[str]:
     return [
         href
-        for href, said in _header_links(values)
+        for href, said in header_links(values)
         if names_a_page(said.get("rel", ""), said.get("hreflang"), said.get("type"))
     ]
 
@@ -83,7 +83,7 @@ def names_a_page(rel: str, hreflang: str | None, media_type: str | None) -> bool
     return is_html and "nofollow" not in kinds
 
 
-def _header_links(values: Iterable[str]) -> Iterator[tuple[str, dict[str, str]]]:
+def header_links(values: Iterable[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each link's href and parameters. Of a repeated parameter, the first counts."""
     for href, parameters in _LINK.findall(",".join(values)):
         yield href, {name.lower(): value.strip('" ') for name, value in _PARAMETER.findall(parameters)[::-1]}

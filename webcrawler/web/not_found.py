@@ -9,19 +9,34 @@ PROBE_PREFIX = "webcrawler-probe-"
 # The same in every crawl, so that a resumed one does not ask twice.
 _PROBE_NAME = f"{PROBE_PREFIX}no-such-page"
 
+# In lower case, with one space for each run of punctuation. `…` stands for a few words, such as "this page".
 _NOT_FOUND = """
-    (?:\\w+ ){0,5}(?:not|n t|cannot|can t) (?:be )?found | (?:\\w+ ){1,5}(?:does not|doesn t|no longer) exists?
-    no such (?:page|file|product|article) | nothing (?:was )?found
-    (?:\\w+ ){0,4}nicht gefunden(?: werden)? | (?:\\w+ ){1,3}existiert nicht
-    (?:\\w+ ){0,4}(?:introuvable|non trouvée?|n existe (?:pas|plus))
-    (?:\\w+ ){0,4}(?:no|não) (?:encontrad[ao]|existe) | (?:\\w+ ){0,3}non trovat[ao]
-    (?:\\w+ ){0,3}niet gevonden | nie znaleziono(?: \\w+)? | (?:\\w+ ){1,2}nie istnieje
-    (?:\\w+ ){0,2}nenalezena? | (?:\\w+ ){0,2}(?:hittades inte|ikke (?:funnet|fundet)) | sivua ei löy\\w+
-    (?:\\w+ ){0,2}bulunamadı | (?:\\w+ ){0,2}не (?:найден|знайден)\\w? | (?:\\w+ ){0,2}tidak ditemukan
-    không tìm thấy(?: \\w+){0,2} | (?:\\w+ ){0,2}غير موجودة? | \\w{0,12}見つかりません\\w{0,3}
-    \\w{0,8}(?:页面|頁面|网页|網頁)(?:不存在|未找到) | 找不到\\w{0,4}(?:页面|頁面|网页|網頁) | (?:\\w+ ){0,2}찾을 수 없습니다
+    …(?:not|n t|cannot|can t) (?:be )?found
+    …(?:does not|doesn t|no longer) exists?
+    no such (?:page|file|product|article)
+    nothing (?:was )?found
+    …nicht gefunden(?: werden)?
+    …existiert nicht
+    …(?:introuvable|non trouvée?|n existe (?:pas|plus))
+    …(?:no|não) (?:encontrad[ao]|existe)
+    …non trovat[ao]
+    …niet gevonden
+    nie znaleziono(?: strony)?
+    …nie istnieje
+    …nenalezena?
+    …(?:hittades inte|ikke (?:funnet|fundet))
+    sivua ei löy(?:dy|tynyt)
+    …bulunamadı
+    …не (?:найден|знайден)[аоы]?
+    …tidak ditemukan
+    không tìm thấy(?: trang)?
+    …غير موجودة?
+    .{0,12}見つかりません(?:でした)?
+    .{0,8}(?:页面|頁面|网页|網頁)(?:不存在|未找到)
+    找不到.{0,4}(?:页面|頁面|网页|網頁)
+    …찾을 수 없습니다
 """
-_PHRASE = "|".join(filter(None, re.split(r" \| |\s*\n\s*", _NOT_FOUND)))
+_PHRASE = "|".join(map(str.strip, _NOT_FOUND.strip().splitlines())).replace("…", r"(?:\w+ ){0,6}")
 _CODE = r"(?:(?:http|error|erreur|errore|erro|fehler|fout|ошибка) )?404(?: error)?"
 _SAYS_NOT_FOUND = re.compile(rf"{_CODE}|(?:{_CODE} )?(?:{_PHRASE})(?: {_CODE})?")
 _TITLE_PARTS = re.compile(r"\s[-–—·•»]\s|[|｜]|::")

@@ -50,7 +50,7 @@ def rows(table):
 
 @in_browser
 def test_the_summary_and_charts_count_the_crawl(page):
-    assert page.locator(".totals dd").all_inner_texts() == ["34", "4", "1", "30"]
+    assert page.locator(".totals dd").all_inner_texts() == ["34", "4", "1", "8"]
     assert rows(page.get_by_role("table", name="Status codes")) == [["200", "31"], ["302", "1"], ["404", "2"]]
     assert [row[-1] for row in rows(page.get_by_role("table", name="Click depth"))] == ["1", "32", "1"]
     assert rows(page.locator("#most-linked tbody"))[:2] == [["/", "Home", "30"], ["/gone", "404", "30"]]
@@ -58,7 +58,7 @@ def test_the_summary_and_charts_count_the_crawl(page):
 
 @in_browser
 def test_findings_filter_sort_and_unfold_by_keyboard(page):
-    addresses = page.locator(".finding .address")
+    addresses = page.locator("#finding-list .address")
     expect(addresses.first).to_have_text("/gone")
     page.get_by_label("Sort").select_option("address")
     expect(addresses.first).to_have_text("/#lost")
@@ -68,7 +68,7 @@ def test_findings_filter_sort_and_unfold_by_keyboard(page):
     page.get_by_label("Filter").fill("BOOK/29")
     expect(addresses).to_have_text(["/gone"])
 
-    page.get_by_text("Linked from 30 pages").press("Enter")
+    page.locator("#findings").get_by_text("Linked from 30 pages").press("Enter")
     page.locator(".sources").get_by_role("button").press("Enter")
     expect(page.locator(".sources a")).to_have_text(CHAPTERS)
     expect(page.locator(".sources a").nth(20)).to_be_focused()

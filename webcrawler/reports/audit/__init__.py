@@ -15,9 +15,17 @@ from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.assets import is_cloudflare_link
 
 __all__ = [
-    *("CHECKS", "DEFAULT_KINDS", "FAILING_KINDS"),
-    *("Audit", "Check", "Finding", "Group", "Severity"),
-    *("audit", "audit_all", "parse_kinds"),
+    "CHECKS",
+    "DEFAULT_KINDS",
+    "FAILING_KINDS",
+    "Audit",
+    "Check",
+    "Finding",
+    "Group",
+    "Severity",
+    "audit",
+    "audit_all",
+    "parse_kinds",
 ]
 
 _RANKS = {kind: rank for rank, kind in enumerate(CHECKS)}

@@ -20,7 +20,9 @@ _UNREACHABLE = frozenset({ErrorCode.DNS, ErrorCode.CONNECTION_REFUSED})
 _HARMLESS = frozenset({ErrorCode.TOO_LARGE, ErrorCode.NON_WEB_REDIRECT})
 _NOT_THE_SITES_FAULT = frozenset({429, ErrorCode.GIVEN_UP, ErrorCode.SHORTAGE, ErrorCode.PROXY})
 # Such a host is reached, or not, without the internet.
-_LOCAL_HOST = re.compile(r"(?:.+\.)?localhost\.?|(?:127|10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+|\[::1\]")
+_LOCAL_HOST = re.compile(
+    r"(?:.+\.)?localhost\.?|(?:127|10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.[\d.]+|\[::1\]"
+)
 _MOST_DEAD_FOR_A_LIVE_HOST = 3
 
 

@@ -90,7 +90,10 @@ def _junit(report: Report) -> Iterator[bytes]:
     for finding in audit.findings:
         case = SubElement(suites[finding.kind], "testcase", classname=finding.kind, name=for_xml(finding.url))
         if finding.locations:
-            case.attrib |= {"file": for_xml(finding.locations[0].file), "line": str(finding.locations[0].line)}
+            case.attrib |= {
+                "file": for_xml(finding.locations[0].file),
+                "line": str(finding.locations[0].line),
+            }
         fails = finding.kind in report.fail_on and finding.is_new is not False
         outcome = SubElement(case, "failure" if fails else "skipped", message=for_xml(finding.detail))
         outcome.text = for_xml("\n".join(map(str, islice(places(finding), _MOST_PLACES))))

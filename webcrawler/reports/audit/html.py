@@ -61,7 +61,11 @@ def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
         caveats=list(caveats(crawl, audit)),
         severities=Counter(finding.check.severity for finding in findings),
         groups={
-            group: [(check, counts[kind]) for kind, check in CHECKS.items() if check.group == group and counts[kind]]
+            group: [
+                (check, counts[kind])
+                for kind, check in CHECKS.items()
+                if check.group == group and counts[kind]
+            ]
             for group in Group
         },
         changes=changed,
@@ -120,7 +124,9 @@ def _data(
             kind: {"heading": each.heading, "severity": each.severity, "why": each.why, "fix": each.fix}
             for kind, each in CHECKS.items()
         },
-        "pages": [(_short(url, origin), graph.status(page), titles.get(page)) for url, page in page_ids.items()],
+        "pages": [
+            (_short(url, origin), graph.status(page), titles.get(page)) for url, page in page_ids.items()
+        ],
         "findings": [row(finding, finding.sources) for finding in findings],
         "first": [positions[id(finding)] for finding in fix_first(findings, _MOST_URGENT)],
         "fixed": [row(finding, ()) for finding in changed.fixed] if changed else [],

@@ -32,7 +32,9 @@ def _pages(finding: Finding) -> list[str]:
     return finding.pages[:1] if finding.site_wide else finding.pages or [finding.url]
 
 
-def _locations(folder: Folder, finding: Finding, lines: dict[str, dict[str, list[int]]]) -> Iterator[Location]:
+def _locations(
+    folder: Folder, finding: Finding, lines: dict[str, dict[str, list[int]]]
+) -> Iterator[Location]:
     for page in _pages(finding):
         if file := folder.file_of(page):
             found = (lines.get(page, {}).get(key, ()) for key in finding.at or [finding.url])

@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from turbohtml import Element
-from xxhash import xxh3_64_intdigest
 
 from webcrawler.parse.links import LinkResolver
 from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage
 from webcrawler.web.assets import assets
+from webcrawler.web.content import MainContent, main_content
+from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.document import Document
-from webcrawler.web.text import HIDDEN
 from webcrawler.web.words import words_of
 
 _LONGEST_QUOTE = 200
@@ -37,8 +37,11 @@ def quoted(text: str) -> str:
 class Markup:
     """An HTML page. Each part is worked out when a check first asks for it."""
 
-    def __init__(self, url: str, document: Document, resolver: LinkResolver) -> None:
+    def __init__(
+        self, url: str, document: Document, resolver: LinkResolver, template: Template = NO_TEMPLATE
+    ) -> None:
         self.url, self.document, self.tree, self.resolver = url, document, document.tree, resolver
+        self._template = template
 
     def fault(self, detail: str, element: Element | None = None) -> Fault:
         return Fault(self.url, detail, element.css_path() if element else "")
@@ -70,44 +73,37 @@ class Markup:
         return [link.identity for link in map(self.resolver.link, assets(self.document)) if link]
 
     @cached_property
-    def text_hash(self) -> int:
-        """Of the visible text and pictures, or 0 without text. Only for a `text_reader`."""
-        if (root := self.tree.root) is None:
-            return 0
-        root.remove(HIDDEN)
-        text = " ".join(root.stripped_strings)
-        return xxh3_64_intdigest("\n".join([text, *self.document.pictures()]).encode()) if text else 0
-
-    @cached_property
-    def main(self) -> Element | None:
-        """The main content, without the site's template. Only for a `text_reader`."""
-        return self.tree.find("main") or self.tree.main_content() if self.text_hash else None
+    def main(self) -> MainContent:
+        """The page without the site's template. This takes the tree apart: see `content_reader`."""
+        return main_content(self.document, self._template)
 
     @cached_property
     def main_words(self) -> list[str]:
-        return words_of(" ".join(self.main.strings)) if self.main else []
+        return words_of(self.main.text())
 
 
 Reader = Callable[[Markup], Any]
 _Reader = TypeVar("_Reader", bound=Reader)
-_TEXT_READERS: set[Reader] = set()
+CONTENT_READERS: set[Reader] = set()
 
 
-def text_reader(reader: _Reader) -> _Reader:
-    """Mark a reader that asks for the page's text. That takes the tree apart, so such readers go last."""
-    _TEXT_READERS.add(reader)
+def content_reader(reader: _Reader) -> _Reader:
+    """Mark a reader that asks for the main content. That takes the tree apart, so such readers go last."""
+    CONTENT_READERS.add(reader)
     return reader
 
 
 class MarkupReader:
     """Gives what each of `readers` makes of a page, or None for a page that is not HTML."""
 
-    def __init__(self, readers: Collection[Reader], ignore_params: Collection[str]) -> None:
-        self.readers = sorted(dict.fromkeys(readers), key=_TEXT_READERS.__contains__)
-        self._resolver = LinkResolver(ignore_params)
+    def __init__(
+        self, readers: Collection[Reader], ignore_params: Collection[str], template: Template = NO_TEMPLATE
+    ) -> None:
+        self.readers = sorted(dict.fromkeys(readers), key=CONTENT_READERS.__contains__)
+        self._resolver, self._template = LinkResolver(ignore_params), template
 
     def __call__(self, page: StoredPage) -> list[Any] | None:
         if not (document := document_of(page)):
             return None
-        markup = Markup(page.url, document, self._resolver)
+        markup = Markup(page.url, document, self._resolver, self._template)
         return [read(markup) for read in self.readers]

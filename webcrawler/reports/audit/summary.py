@@ -54,7 +54,7 @@ def places(finding: Finding) -> Sequence[Location]:
 
 def where(finding: Finding) -> str:
     """A few words for those places, or nothing where they are just the finding's URL."""
-    first, *others = finding.locations or [None]
+    first, others = next(iter(finding.locations), None), finding.locations[1:]
     if finding.site_wide:
         return f"on {counted(len(finding.sources), 'page')}, such as {first or finding.sources[0]}"
     if first:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from webcrawler.reports.audit.destinations import Destinations
-from webcrawler.reports.audit.markup import Markup, MarkupReader, Reader
+from webcrawler.reports.audit.markup import CONTENT_READERS, Markup, MarkupReader, Reader
+from webcrawler.reports.content import learn_template
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.rereading import reread
 from webcrawler.store import audit as stored
@@ -16,6 +17,7 @@ from webcrawler.store.audit import PageSummary
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import urls
+from webcrawler.web.content.template import NO_TEMPLATE
 from webcrawler.web.heads import Fields
 from webcrawler.web.shells import is_shell
 
@@ -59,7 +61,8 @@ class Survey:
         self._read_pages([*readers, *([_assets] if "assets" in crawl.options["check"] else [])])
 
     def _read_pages(self, readers: list[Reader]) -> None:
-        reader = MarkupReader([_is_shell, *readers], self.crawl.options["ignore_params"])
+        template = NO_TEMPLATE if CONTENT_READERS.isdisjoint(readers) else learn_template(self.crawl)
+        reader = MarkupReader([_is_shell, *readers], self.crawl.options["ignore_params"], template)
         self._readings = {each: {} for each in reader.readers}
         shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
         pages = sorted(self.summaries.values(), key=lambda page: self.graph.page_ids[page.url_id])
@@ -139,7 +142,7 @@ class Survey:
         if self.folder:
             return "they depend on the server, and a folder has none"
         if any(page.seconds is None for page in self.pages.values()):
-            return "the version that made this crawl did not record them, so crawl again"
+            return "the version that made this crawl did not record what they need"
         return None
 
     @cached_property

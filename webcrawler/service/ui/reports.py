@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from webcrawler.reports.audit import MEANINGS, Kind
-from webcrawler.reports.audit.remarks import caveats, verdict
+from webcrawler.reports.audit import CHECKS
+from webcrawler.reports.audit.summary import caveats, verdict
 from webcrawler.reports.search import Hit, search
 from webcrawler.service.slow_reports import CHANGE_HEADINGS, audit_of, changes_of, prepare_search
 from webcrawler.service.ui.paging import Part, Position
@@ -43,7 +43,7 @@ def _matched_words(hit: Hit) -> list[str]:
 
 
 @router.get("/audit")
-def audit_site(crawl: Shown, kind: Kind | None = None, at: Position = 0) -> HTMLResponse:
+def audit_site(crawl: Shown, kind: str | None = None, at: Position = 0) -> HTMLResponse:
     found = audit_of(crawl.stored)
     by_kind = found.by_kind()
     kind = kind if kind in by_kind else next(iter(by_kind), None)
@@ -53,7 +53,7 @@ def audit_site(crawl: Shown, kind: Kind | None = None, at: Position = 0) -> HTML
         labels=labels_of(crawl.stored),
         verdict=verdict(found),
         caveats=list(caveats(crawl.stored, found)),
-        meanings=MEANINGS,
+        meanings=CHECKS,
         by_kind=by_kind,
         kind=kind,
         findings=Part(by_kind[kind] if kind else [], at),

@@ -108,11 +108,15 @@ def _missing_anchors(site: Survey, asked: dict[int, set[str]]) -> Iterator[tuple
     for target in asked:
         by_end[site.destinations.end(target)].append(target)
     readings = site.readings(_anchors_and_fragments)
-    own = ((end, set(readings[end][0].split(_SEPARATOR)).__contains__) for end in by_end if end in site.readable)
+    own = (
+        (end, set(readings[end][0].split(_SEPARATOR)).__contains__) for end in by_end if end in site.readable
+    )
     others = ((end, _foreign_anchors(page)) for end, page in checked_pages(site.crawl) if end in by_end)
     for end, has_anchor in chain(own, others):
         for target in by_end[end]:
-            names = {each: missing_anchor(each, has_anchor) for each in filterfalse(has_anchor, asked[target])}
+            names = {
+                each: missing_anchor(each, has_anchor) for each in filterfalse(has_anchor, asked[target])
+            }
             if missing := {fragment: name for fragment, name in names.items() if name}:
                 yield target, missing
 

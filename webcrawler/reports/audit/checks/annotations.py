@@ -18,7 +18,9 @@ from webcrawler.web.alternates import alternates, alternates_in_link_header
 from webcrawler.wording import counted
 
 # Old templates hide a script's text from XML or from old browsers, and search engines see through that.
-_WRAPPER = re.compile(r"\A\s*(?:(?://|/\*)\s*)?<!(?:\[CDATA\[|--)(?:\s*\*/)?|(?://|/\*)?\s?(?:\]\]|--)>(?:\s?\*/)?\Z")
+_WRAPPER = re.compile(
+    r"\A\s*(?:(?://|/\*)\s*)?<!(?:\[CDATA\[|--)(?:\s*\*/)?|(?://|/\*)?\s?(?:\]\]|--)>(?:\s?\*/)?\Z"
+)
 
 
 class _Declared(NamedTuple):
@@ -76,7 +78,8 @@ def bad_canonical(site: Survey) -> Iterator[Fault | NotTested]:
         if len(targets := list(dict.fromkeys(link.target or link.href for link in links))) > 1:
             yield Fault(url, f"several canonical URLs: {', '.join(targets)}", at, "several canonical URLs")
         elif not target:
-            yield Fault(url, f"the canonical URL {quoted(href)} is no web address", at)
+            cause = "the canonical URL is no web address"
+            yield Fault(url, f"the canonical URL {quoted(href)} is no web address", at, cause)
         elif not (target_id := _requested(site, target)):
             untested.add(target)
         elif site.destinations.way(target_id) != [page] and (flaw := site.why_not_indexed(target_id)):
@@ -110,7 +113,9 @@ def bad_hreflang(site: Survey) -> Iterator[Fault | NotTested]:
                 yield Fault(url, f"{label} names {quoted(href)}, which is no web address", at)
             elif not (target_id := _requested(site, target)):
                 untested.add(target)
-            elif (end := site.destinations.end(target_id)) != page and (flaw := site.why_not_indexed(target_id)):
+            elif (end := site.destinations.end(target_id)) != page and (
+                flaw := site.why_not_indexed(target_id)
+            ):
                 # The default may be a page that sends each visitor on to their own language.
                 if (language or "").lower() != "x-default" or not site.destinations.works(end):
                     yield Fault(url, f"{label} names {target}, which {flaw[0]}", at, f"{label} {flaw[1]}")
@@ -132,7 +137,10 @@ def _is_language(code: str) -> bool:
         return False
     # The registry's deprecated codes, such as `iw`, are errors to the library and still understood.
     tag = tags.tag(code)
-    return all(error.code in (tag.ERR_DEPRECATED, tag.ERR_SUBTAG_DEPRECATED, tag.ERR_SUPPRESS_SCRIPT) for error in tag.errors)
+    return all(
+        error.code in (tag.ERR_DEPRECATED, tag.ERR_SUBTAG_DEPRECATED, tag.ERR_SUPPRESS_SCRIPT)
+        for error in tag.errors
+    )
 
 
 @page_check(
@@ -167,5 +175,8 @@ def _lack(item: object) -> str | None:
         return "without @context"
     nodes = item.get("@graph", item)
     # An item with only an @id adds to one that is typed elsewhere, and a context may rename `@type`.
-    typed = (isinstance(each, dict) and each.keys() & {"@type", "type", "@id"} for each in (nodes if isinstance(nodes, list) else [nodes]))
+    typed = (
+        isinstance(each, dict) and each.keys() & {"@type", "type", "@id"}
+        for each in (nodes if isinstance(nodes, list) else [nodes])
+    )
     return None if all(typed) else "without @type"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from unicodedata import east_asian_width
 
-from webcrawler.reports.audit.markup import Fault, Markup, quoted, text_reader
+from webcrawler.reports.audit.markup import Fault, Markup, content_reader, quoted
 from webcrawler.reports.audit.registry import Group, Severity, check, page_check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.web.text import HIDDEN
@@ -12,9 +12,11 @@ from webcrawler.wording import counted
 _SHORTEST_TITLE, _LONGEST_TITLE = 10, 70
 _FEWEST_WORDS = 50
 # A page with few words may be there for these instead.
-_OTHER_CONTENT = "form, input, textarea, table, pre, img, picture, svg, object, embed"
-_MEDIA = ("video", "audio", "iframe", "canvas", "frameset")  # reading the text removes these
-_FEWEST_LINKS_OF_AN_INDEX = 5
+_OTHER_CONTENT = "table, pre, img"
+# The same, for those that are not kept in the main content.
+_CONTROL_TAGS = ("video", "audio", "iframe", "canvas", "frameset", "object", "embed", "textarea", "form")
+_CONTROLS = ":not(form), main form, form:has([type=password i])"
+_LINKS_OF_AN_INDEX = 5
 _UNDESCRIBED = (
     ":is(img, input[type=image i], area[href]):not([alt], [aria-label], [aria-labelledby], [title], "
     "[role=presentation i], [role=none i], [width='1'][height='1'], [width='0'])"
@@ -76,7 +78,9 @@ def missing_description(site: Survey) -> Iterator[Fault]:
 )
 def missing_h1(page: Markup) -> Iterator[Fault]:
     headings = page.tree.iter_elements(("h1", "frameset"))
-    if any(each.text.strip() or each.select_one("[alt]:not([alt='']), [aria-label], frame") for each in headings):
+    if any(
+        each.text.strip() or each.select_one("[alt]:not([alt='']), [aria-label], frame") for each in headings
+    ):
         return
     if not page.tree.select_one("[role=heading i][aria-level='1'], h1[aria-label]"):
         yield page.fault("the page has no main heading", page.tree.find("h1"))
@@ -125,25 +129,29 @@ def missing_viewport(page: Markup) -> Iterator[Fault]:
         yield page.fault("the page has no viewport")
 
 
-def _has_media(page: Markup) -> bool:
-    return next(page.tree.iter_elements(_MEDIA), None) is not None
+def _has_controls(page: Markup) -> bool:
+    return any(
+        each.matches(_CONTROLS) and not each.closest("noscript")
+        for each in page.tree.iter_elements(_CONTROL_TAGS)
+    )
 
 
-@text_reader
+@content_reader
 def _too_few_words(page: Markup) -> str:
-    main, words = page.main, len(page.main_words)
-    if words >= _FEWEST_WORDS:
+    main = page.main.root
+    if (
+        main.select_one(_OTHER_CONTENT)
+        or len(main.find_all("a", limit=_LINKS_OF_AN_INDEX)) == _LINKS_OF_AN_INDEX
+    ):
         return ""
-    if main and (main.select_one(_OTHER_CONTENT) or len(main.select("a[href]")) >= _FEWEST_LINKS_OF_AN_INDEX):
-        return ""
-    return counted(words, "word")
+    return counted(len(page.main_words), "word") if len(page.main_words) < _FEWEST_WORDS else ""
 
 
 @check(
     Group.CONTENT,
     Severity.NOTICE,
     "Thin pages",
-    reads=[_has_media, _too_few_words],
+    reads=[_has_controls, _too_few_words],
     finds=f"main content of under {_FEWEST_WORDS} words, with no picture, player, form, table, code "
     "or list of links to make up for them",
     why="Visitors find next to nothing, and search engines leave such pages out.",
@@ -151,6 +159,6 @@ def _too_few_words(page: Markup) -> str:
 )
 def thin_content(site: Survey) -> Iterator[Fault]:
     for page, words in site.readings(_too_few_words).items():
-        if page in site.indexed_pages and page not in site.readings(_has_media):
+        if page in site.indexed_pages and page not in site.readings(_has_controls):
             cause = f"the main content has under {_FEWEST_WORDS} words"
             yield Fault(site.url(page), f"the main content has {words}", cause=cause)

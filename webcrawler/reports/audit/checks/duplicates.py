@@ -6,13 +6,16 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import eq
 
 from rensa import RMinHash  # type: ignore[import-untyped]
+from turbohtml import Comment
+from xxhash import xxh3_64_intdigest
 
-from webcrawler.reports.audit.markup import Fault, Markup, quoted, text_reader
+from webcrawler.reports.audit.markup import Fault, Markup, content_reader, quoted
 from webcrawler.reports.audit.registry import Group, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
 from webcrawler.web import urls
 from webcrawler.web.scope import site_of
+from webcrawler.web.text import HIDDEN
 from webcrawler.wording import one_and_others
 
 _FEWEST_WORDS = 30
@@ -39,9 +42,18 @@ def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, 
             yield page, one_and_others(other.url, len(rest) - 1), first.url
 
 
-@text_reader
 def _text_hash(page: Markup) -> int:
-    return page.text_hash
+    """Of the visible text and pictures, or 0 without text."""
+    if (root := page.tree.root) is None:
+        return 0
+    # What is hidden is only set aside, since other checks read it.
+    hidden = [(element, Comment("")) for element in root.select(HIDDEN)]
+    for element, stand_in in hidden:
+        element.replace_with(stand_in)
+    text, pictures = " ".join(root.stripped_strings), page.document.pictures()
+    for element, stand_in in hidden:
+        stand_in.replace_with(element)
+    return xxh3_64_intdigest("\n".join([text, *pictures]).encode()) if text else 0
 
 
 @check(
@@ -89,7 +101,7 @@ def duplicate_description(site: Survey) -> Iterator[Fault]:
         yield Fault(page.url, f"{text}, as on {others}", "meta[name=description i]", f"the same text, {text}")
 
 
-@text_reader
+@content_reader
 def _signature(page: Markup) -> bytes:
     if len(words := page.main_words) < _FEWEST_WORDS:
         return b""

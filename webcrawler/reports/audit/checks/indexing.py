@@ -96,7 +96,9 @@ def bad_sitemap_entry(site: Survey) -> Iterator[Fault | NotTested]:
             yield Fault(site.url(url_id), "the sitemap lists it, but robots.txt forbids it")
         elif flaw := site.why_not_indexed(url_id):
             detail, cause = flaw
-            yield Fault(site.url(url_id), f"the sitemap lists it, but it {detail}", cause=f"its entry {cause}")
+            yield Fault(
+                site.url(url_id), f"the sitemap lists it, but it {detail}", cause=f"its entry {cause}"
+            )
 
 
 @check(

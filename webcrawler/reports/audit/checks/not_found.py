@@ -58,7 +58,7 @@ def _not_found_heading(page: Markup) -> str:
 def soft_404(site: Survey) -> Iterator[Fault | NotTested]:
     probes = [url_id for url_id, _ in checked_urls(site.crawl, f"/{PROBE_PREFIX}")]
     if not probes and not site.folder:
-        yield NotTested("only their titles gave them away, as the crawl did not ask for a missing page")
+        yield NotTested("pages that do not plainly say “not found”, which take a crawl with -a check=")
     headings = site.readings(_not_found_heading)
     missing = {
         page: f"says {quoted(headings[page])}"
@@ -67,7 +67,9 @@ def soft_404(site: Survey) -> Iterator[Fault | NotTested]:
     }
     homes = {site.destinations.end(url_id) for url_id in site.starts if _is_home(site, url_id)}
     ends = {site.destinations.end(probe) for probe in probes}
-    missing |= dict.fromkeys(_like_missing_pages(site, ends, homes), "is the page for a URL that cannot exist")
+    missing |= dict.fromkeys(
+        _like_missing_pages(site, ends, homes), "is the page for a URL that cannot exist"
+    )
     for url_id in site.linked | site.listed:
         way = site.destinations.way(url_id) if url_id in site.destinations.unusual else [url_id]
         if (end := way[-1]) in missing:
@@ -86,7 +88,9 @@ def _like_missing_pages(site: Survey, ends: set[int], homes: set[int]) -> Iterat
     """The pages that read like those at `ends`, where the probes ended."""
     read = MarkupReader([_wording], ())
     answers = [page for url_id, page in checked_pages(site.crawl) if url_id in ends]
-    answers += filter(None, (stored_page(site.crawl.db, site.summaries[end].content_id) for end in ends & site.readable))
+    answers += filter(
+        None, (stored_page(site.crawl.db, site.summaries[end].content_id) for end in ends & site.readable)
+    )
     samples = [values[0] for values in map(read, answers) if values]
     if not (samples := [each for each in samples if each.words and not each.asks_for_password]):
         return
@@ -107,7 +111,9 @@ def _like_missing_pages(site: Survey, ends: set[int], homes: set[int]) -> Iterat
 
 
 def _has_title_of(sample: _Wording, url: str, title: str) -> bool:
-    return sample.title.symmetric_difference(plain_words(title)) <= echoed_words(url) | echoed_words(sample.url)
+    return sample.title.symmetric_difference(plain_words(title)) <= echoed_words(url) | echoed_words(
+        sample.url
+    )
 
 
 def _is_like(sample: _Wording, page: _Wording, home_headings: set[frozenset[str]]) -> bool:
@@ -116,4 +122,6 @@ def _is_like(sample: _Wording, page: _Wording, home_headings: set[frozenset[str]
         return False
     shared, either = (page.words & sample.words) - echoes, (page.words | sample.words) - echoes
     has_own_heading = sample.heading - echoes and sample.heading not in home_headings
-    return bool(shared) and len(shared) >= len(either) * (_ALIKE_UNDER_ONE_HEADING if has_own_heading else _ALIKE)
+    return bool(shared) and len(shared) >= len(either) * (
+        _ALIKE_UNDER_ONE_HEADING if has_own_heading else _ALIKE
+    )

@@ -26,7 +26,9 @@ def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
         return []
     frames = (page.identity(each.attr("src") or "") for each in page.tree.iter_elements(("iframe", "frame")))
     loaded = [url for url in (*page.assets, *frames) if url and url.startswith("http:")]
-    elements = {page.identity(href): each for each, href in page.references() if each.tag != "a"} if loaded else {}
+    elements = (
+        {page.identity(href): each for each, href in page.references() if each.tag != "a"} if loaded else {}
+    )
     return [(url, elements[url].css_path() if url in elements else "") for url in loaded]
 
 
@@ -103,7 +105,9 @@ def missing_security_header(site: Survey) -> Iterator[Fault | NotTested]:
 def expiring_certificate(site: Survey) -> Iterator[Fault | NotTested]:
     crawl = site.crawl
     origins = {urls.origin(site.url(site.destinations.end(url_id))) for url_id in site.starts}
-    if unknown := [each for each in origins - crawl.progress.certificates.keys() if each.startswith("https:")]:
+    if unknown := [
+        each for each in origins - crawl.progress.certificates.keys() if each.startswith("https:")
+    ]:
         yield NotTested(site.why_no_server_facts or f"{counted(len(unknown), 'certificate')} went unseen")
     for origin, text in crawl.progress.certificates.items():
         end = datetime.fromisoformat(text)
