@@ -30,6 +30,8 @@ class ErrorCode(StrEnum):
     NON_WEB_REDIRECT = "non_web_redirect"  # such as to an app's own scheme
     TOO_MANY_REDIRECTS = "too_many_redirects"
     UNREADABLE = "unreadable"  # its body defeats the parser
+    ENCRYPTED = "encrypted"  # a document that asks for a password
+    NO_TEXT = "no_text"  # a document of pictures, such as a scan
     NEEDS_BROWSER = "needs_browser"
     OTHER = "other"
 

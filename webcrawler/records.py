@@ -31,7 +31,7 @@ class Capture:
     variant: str = ""  # tells the requests apart that may get another answer: see `store.pages`
     digest: bytes | None = None  # None where no body is kept
     packed_body: bytes | None = None  # None also where the store has it already
-    packed_served_body: bytes | None = None  # where the body was made from another, as by a browser
+    packed_served_body: bytes | None = None  # where the body was made from it, or none is kept
 
 
 @dataclass(slots=True)
@@ -47,6 +47,7 @@ class Parsed:
     signouts: Collection[str] = ()  # identities whose link says "sign out"
     unsafe: Collection[str] = ()  # identities whose link says that it changes something
     unsafe_method: Collection[str] = ()  # identities that this page links to only by POST or the like
+    assets: Sequence[str] = ()  # the identities of what it loads, where those are wanted
     is_shell: bool = False  # its content is evidently left to scripts
     fingerprint: bytes | None = None
 

@@ -1,6 +1,6 @@
 import pytest
 
-from webcrawler.web.assets import assets
+from webcrawler.web.assets import assets, assets_of_file
 from webcrawler.web.document import Document
 
 
@@ -40,3 +40,27 @@ def test_what_a_browser_does_not_load_is_none(markup):
 )
 def test_a_srcset_is_parted_as_html_says(srcset, expected):
     assert loaded_by(f'<img srcset="{srcset}">') == expected
+
+
+def test_lazy_pictures_styles_and_modules_are_assets():
+    markup = """<img data-src=a data-srcset="b 2x"><picture><source srcset=c></picture>
+        <style>@import "d"; p { background: url(e) }</style><i style="background: url('f')"></i>
+        <table background=g></table><script type=module>import x from "./h"; import "react"</script>"""
+    assert loaded_by(markup) == list("abcdefgh")
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "expected"),
+    [
+        ("text/css", "@import '../a'; p { mask: url(#m); background: url(data:,) }", ["a"]),
+        (
+            "text/javascript",
+            "// a\nimport {x} from'./b';export * from '/c'\nf(`import './no'`)",
+            ["s/b", "c"],
+        ),
+        ("image/svg+xml", "url(no)", []),
+    ],
+)
+def test_a_file_loads_others_in_turn(content_type, body, expected):
+    found = assets_of_file("http://a.com/s/file", body.encode(), content_type)
+    assert found == [f"http://a.com/{each}" for each in expected]

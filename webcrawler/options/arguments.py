@@ -57,9 +57,14 @@ def _checks(value: Any) -> Any:
     return ("assets", "external") if _word(value) == "both" else _items(value)
 
 
+def _file_kinds(value: Any) -> Any:
+    return () if _word(value) == "none" else _items(value)
+
+
 Items = Annotated[tuple[str, ...], BeforeValidator(_items)]
 Flag = Annotated[bool, BeforeValidator(_word)]
 Check = Annotated[Literal["assets", "external"], BeforeValidator(_word)]
+FileKind = Annotated[Literal["documents", "assets", "all"], BeforeValidator(_word)]
 Render = Annotated[Literal["auto", "always", "never"], BeforeValidator(_word)]
 
 
@@ -83,6 +88,9 @@ class Options(BaseModel):
     sitemaps: Flag = Field(True, description="also crawl what the site's sitemaps list")
     check: Annotated[tuple[Check, ...], BeforeValidator(_checks)] = Field(
         (), description="assets, external or both: test those links without crawling them"
+    )
+    files: Annotated[tuple[FileKind, ...], BeforeValidator(_file_kinds)] = Field(
+        (), description="documents, assets or all: read PDF and Office files as pages, and keep other files"
     )
     headers: dict[str, str] = Field(
         {}, repr=False, description="JSON, or @FILE, of headers for the start hosts"
@@ -190,6 +198,9 @@ class Options(BaseModel):
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", "".join(headers.values())):
             raise ValueError("a header's value holds a line break or another control character")
         return headers
+
+    def keeps(self, kind: Literal["documents", "assets", "all"]) -> bool:
+        return kind in self.files or "all" in self.files
 
     def public(self) -> dict[str, Any]:
         """The arguments as JSON that is safe to store and show: without credentials."""

@@ -26,3 +26,6 @@ class ParseOptions(NamedTuple):
     find_signouts: bool = False
     list_found: bool = False
     select: Mapping[str, str] = {}
+    read_documents: bool = False
+    find_assets: bool = False
+    keep_files: bool = False  # the bytes of an answer that is no page to read

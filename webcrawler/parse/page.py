@@ -14,7 +14,8 @@ from webcrawler.parse.links import Link, LinkResolver, with_own_route
 from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
-from webcrawler.web import directives, media, novelty, urls
+from webcrawler.web import directives, formats, media, novelty, urls
+from webcrawler.web.assets import assets
 from webcrawler.web.document import Document, has_rel
 from webcrawler.web.hazards import Hazard, link_hazard
 from webcrawler.web.heads import header_texts, join_head
@@ -66,7 +67,17 @@ class Parser:
             parsed.fail(error.code, str(error))
         except Exception as error:
             parsed.fail(ErrorCode.UNREADABLE, f"the page could not be read: {type(error).__name__}")
+        if not parsed.capture.digest and self._keeps_as_served(fetched):
+            parsed.capture.packed_served_body = self._packer.pack(fetched.body)
         return parsed
+
+    def _keeps_as_served(self, fetched: Fetched) -> bool:
+        """Whether to keep, for an archive, an answer that has no page's body."""
+        if not fetched.body or "body_dropped" in fetched.flags:
+            return False
+        if fetched.status < 300:
+            return self._options.keep_files
+        return not self._options.find_signouts  # an error page may quote the request's credentials
 
     def _parse(self, parsed: Parsed, fetched: Fetched, hints: Hints) -> None:
         page, headers = (
@@ -83,6 +94,9 @@ class Parser:
             page.redirect = urls.identity(target, self._options.ignore_params) + _kept_route(page.url, target)
             self._list_links(parsed, [Link(target, page.redirect)])
             return
+        if format := self._document_format(fetched, content_type):
+            self._parse_document(parsed, _Source(fetched, hints, headers, content_type, None), format)
+            return
         is_html = page.content_type in media.HTML_TYPES
         positions = self._selectors is not None
         document = Document(page.url, fetched.body, content_type, positions=positions) if is_html else None
@@ -98,9 +112,39 @@ class Parser:
             # The server never sees a route, so what it sends for one is a shell, whatever is in it.
             is_route = "#" in page.url and not page.rendered
             parsed.is_shell = is_route or _moves_out_of_sight(document) or is_shell(document.tree)
-        needs_text = bool(self._matcher) or hints.wants_fingerprint
-        if self._selectors and document:
-            page.data = self._selectors.values(document, keep_tree=needs_text)
+        if self._options.find_assets and document:
+            ignored = self._options.ignore_params
+            parsed.assets = list(dict.fromkeys(urls.identity(url, ignored) for url in assets(document)))
+        self._read_content(parsed, source)
+
+    def _document_format(self, fetched: Fetched, content_type: str) -> str | None:
+        if not self._options.read_documents or fetched.status >= 300 or "body_dropped" in fetched.flags:
+            return None
+        return formats.document_format(fetched.url, media.parse_content_type(content_type)[0], fetched.body)
+
+    def _parse_document(self, parsed: Parsed, served: _Source, format: str) -> None:
+        """The page's body is the document as HTML, and the file is its body as served."""
+        from webcrawler.parse import documents  # its libraries are slow to import
+
+        page, fetched = parsed.page, served.fetched
+        page.content_type = formats.DOCUMENT_TYPES[format]
+        html, has_text = documents.convert(page.url, fetched.body, format)
+        source = _Source(
+            fetched._replace(body=html),
+            served.hints._replace(served_body=fetched.body),
+            served.headers | {"content-type": [documents.CONTENT_TYPE]},
+            documents.CONTENT_TYPE,
+            Document(page.url, html, documents.CONTENT_TYPE, positions=self._selectors is not None),
+        )
+        self._read_links(parsed, source, follow="nofollow" not in self._read_head(page, source))
+        self._read_content(parsed, source)
+        if not has_text:
+            parsed.fail(ErrorCode.NO_TEXT, "the document has no text: it may be a scan")
+
+    def _read_content(self, parsed: Parsed, source: _Source) -> None:
+        needs_text = bool(self._matcher) or source.hints.wants_fingerprint
+        if self._selectors and source.document:
+            parsed.page.data = self._selectors.values(source.document, keep_tree=needs_text)
         if needs_text:
             self._read_text(parsed, source)
         self._keep_body(parsed.capture, source)
@@ -215,7 +259,9 @@ class Parser:
 
     def _keep_body(self, capture: Capture, source: _Source) -> None:
         fetched, hints = source.fetched, source.hints
-        capture.headers, capture.digest = source.headers, bodies.digest(fetched.body)
+        # A document's pictures can change while its text stays, and the store must then keep the new file.
+        file = hints.served_body if "rendered" not in fetched.flags else None
+        capture.headers, capture.digest = source.headers, bodies.digest(fetched.body + (file or b""))
         if capture.digest != hints.stored_digest:
             capture.packed_body = self._packer.pack(fetched.body)
         if hints.served_body is not None:

@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -110,11 +111,20 @@ class _Pipe(io.RawIOBase):
 
 def zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
     """A ZIP file of `files`, each a relative path and its content, made as it is read."""
-    from zipfile import ZIP_DEFLATED, ZipFile
+    return zipped_streams((name, [content]) for name, content in files)
+
+
+def zipped_streams(files: Iterable[tuple[str, Iterable[bytes]]], *, compress: bool = True) -> Iterator[bytes]:
+    """The same where each content comes in chunks, and may be of any size."""
+    from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
     pipe = _Pipe()
-    with ZipFile(pipe, "w", ZIP_DEFLATED) as archive:
-        for name, content in files:
-            archive.writestr(name, content)
-            yield pipe.take()
+    with ZipFile(pipe, "w") as archive:
+        for name, chunks in files:
+            entry = ZipInfo(name, time.localtime()[:6])
+            entry.compress_type, entry.external_attr = ZIP_DEFLATED if compress else ZIP_STORED, 0o644 << 16
+            with archive.open(entry, "w", force_zip64=not isinstance(chunks, list)) as file:
+                for chunk in chunks:
+                    file.write(chunk)
+                    yield pipe.take()
     yield pipe.take()

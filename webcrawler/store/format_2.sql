@@ -47,3 +47,14 @@ DROP TABLE wording;
 
 -- One Zstandard frame, for a link whose anchors are tested and for a URL that cannot exist.
 ALTER TABLE link_check ADD COLUMN body BLOB;
+
+-- A file that `files` keeps is a link check with a time and, where it was answered, a body.
+ALTER TABLE link_check ADD COLUMN fetched_at TEXT;
+ALTER TABLE link_check ADD COLUMN body_id INTEGER;
+ALTER TABLE link_check ADD COLUMN variant TEXT;
+
+-- The bodies that are stored once for all the URLs and crawls that have them: files, and bodies as served.
+CREATE TABLE shared_body (
+    digest BLOB PRIMARY KEY,        -- of the frame
+    body_id INTEGER NOT NULL
+) WITHOUT ROWID;

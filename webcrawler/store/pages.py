@@ -28,6 +28,7 @@ def _insert(table: str, columns: str) -> str:
 
 
 _BODY = _insert("body", "id, data")
+_SHARED_BODY = _insert("shared_body", "digest, body_id")
 _CONTENT = _insert("content", f"id, url_id, body_id, served_body_id, digest, {_UPDATED}, {_COMPARED}")
 _UPDATE = f"UPDATE content SET ({_UPDATED}) = (?, ?, ?, ?) WHERE id = ?"
 _VISIT = _insert(
@@ -49,6 +50,7 @@ class PageTables:
         self._rows: dict[str, list[tuple[Any, ...]]] = {
             statement: [] for statement in (_BODY, _CONTENT, _UPDATE, _VISIT, _HIT)
         }
+        self._shared_bodies: dict[bytes, int | None] = {}  # those that wait, by digest
 
     def add(self, page: Page, visit: Visit) -> None:
         ticket, data = visit.ticket, to_json(page.data) if page.data else None
@@ -66,6 +68,17 @@ class PageTables:
         self._rows[_BODY].append((self._last_body, packed))
         return int(self._last_body)
 
+    def add_shared_body(self, packed: bytes | None) -> int | None:
+        """The same, unless the folder has these bytes already."""
+        if packed is None:
+            return None
+        digest = bodies.digest(packed)
+        if row := self._db.execute("SELECT body_id FROM shared_body WHERE digest = ?", (digest,)).fetchone():
+            return int(row[0])
+        if digest not in self._shared_bodies:
+            self._shared_bodies[digest] = self.add_body(packed)
+        return self._shared_bodies[digest]
+
     def _content_id(self, page: Page, visit: Visit) -> int:
         capture, stored = visit.capture, visit.ticket.stored
         compared = *_content_of(page), to_json(capture.headers), orjson.dumps(visit.link_ids).decode()
@@ -80,7 +93,7 @@ class PageTables:
                 self._rows[_UPDATE].append((*updated, stored.content_id))
             return stored.content_id
         self._last_content += 1
-        body = body_id, self.add_body(capture.packed_served_body), capture.digest
+        body = body_id, self.add_shared_body(capture.packed_served_body), capture.digest
         self._rows[_CONTENT].append((self._last_content, visit.ticket.id, *body, *updated, *compared))
         return int(self._last_content)
 
@@ -88,6 +101,8 @@ class PageTables:
         for statement, rows in self._rows.items():
             self._db.executemany(statement, rows)
             rows.clear()
+        self._db.executemany(_SHARED_BODY, self._shared_bodies.items())
+        self._shared_bodies.clear()
 
     def stored_version(self, url_id: int) -> StoredVersion | None:
         row = self._db.execute(

@@ -17,12 +17,14 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
     used_bodies = (
         "SELECT ifnull(body_id, 0) FROM content UNION ALL SELECT ifnull(served_body_id, 0) FROM content"
     )
+    used_bodies += " UNION ALL SELECT ifnull(body_id, 0) FROM link_check"
     with db:
         db.executemany("DELETE FROM crawl WHERE id = ?", rows)
         for table in _TABLES_OF_A_CRAWL:
             db.executemany(f"DELETE FROM {table} WHERE crawl_id = ?", rows)
         db.execute("DELETE FROM content WHERE id NOT IN (SELECT content_id FROM visit)")
         db.execute(f"DELETE FROM body WHERE id NOT IN ({used_bodies})")
+        db.execute("DELETE FROM shared_body WHERE body_id NOT IN (SELECT id FROM body)")
         db.execute(f"DELETE FROM url WHERE id NOT IN ({used_urls})")
     db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
 
