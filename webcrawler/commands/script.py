@@ -15,6 +15,7 @@ Crawl a whole site into one folder, then search, audit and diff it offline.
   webcrawler crawl site -a root_url=URL   crawl a site into crawls/HOST, or resume that crawl
   webcrawler search FOLDER WORDS          find pages by their text
   webcrawler audit FOLDER                 list broken links and other faults; --html FILE for a report
+  webcrawler linkcheck PATH_OR_URL        crawl and audit a build folder or a site, in one command
   webcrawler diff FOLDER                  compare the folder's last two crawls
   webcrawler export FOLDER FORMAT         write CSV, GraphML, a sitemap, Markdown or JSON
   webcrawler extract FOLDER --select ...  get fields out of the pages by CSS or XPath, as a table
@@ -24,7 +25,7 @@ Add --help to a command for its options. Scrapy's other commands, such as shell,
 
 
 # Each is `NameCommand` in `cli/name.py`, and starts in a third of the time that Scrapy takes to load.
-_PLAIN_COMMANDS = ("audit", "diff", "export", "extract", "search", "serve")
+_PLAIN_COMMANDS = ("audit", "diff", "export", "extract", "linkcheck", "search", "serve")
 
 
 def main() -> None:

@@ -16,14 +16,15 @@ from webcrawler.web import urls
 class Baseline:
     """A finding is known by its kind and URL. The URLs of `site` match under any origin, as a preview's."""
 
-    def __init__(self, site: str, findings: Iterable[Finding]) -> None:
-        self._origin = urls.origin(site) if site else ""
+    def __init__(self, site: str | None, findings: Iterable[Finding]) -> None:
+        self._names_its_site = site is not None
+        origin = _origin(site or "")
         self._at_urls: set[tuple[str, str]] = set()
         self._on_sites: set[tuple[str, str, str]] = set()
         for finding in findings:
-            self._at_urls.update((finding.kind, url) for url in _urls(finding, self._origin))
+            self._at_urls.update((finding.kind, url) for url in _urls(finding, origin))
             if finding.site_wide:
-                self._on_sites |= _causes(finding, self._origin)
+                self._on_sites |= _causes(finding, origin)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -34,7 +35,7 @@ class Baseline:
                 Finding(each["kind"], each["url"], each["sources"], each["detail"], "site_wide" in each)
                 for each in audit["findings"]
             ]
-            return cls(audit.get("site", ""), findings)
+            return cls(audit.get("site"), findings)
         except orjson.JSONDecodeError as error:
             problem = f"is not JSON ({error.msg}, line {error.lineno})" if error.doc.strip() else "is empty"
         except (AttributeError, KeyError, TypeError, ValueError):
@@ -43,7 +44,7 @@ class Baseline:
 
     def has(self, finding: Finding, site: str) -> bool:
         """`site` is that of the finding's own audit."""
-        origin = urls.origin(site) if self._origin else ""
+        origin = _origin(site) if self._names_its_site else ""
         if not finding.site_wide:
             return (finding.kind, _relative(finding.url, origin)) in self._at_urls
         causes = _causes(finding, origin)
@@ -54,6 +55,11 @@ class Baseline:
     def mark(self, audit: Audit) -> None:
         for finding in audit.findings:
             finding.is_new = not self.has(finding, audit.site)
+
+
+def _origin(site: str) -> str:
+    """A folder without a base URL has none, and its findings have paths."""
+    return urls.origin(site) if urls.is_web(site) else ""
 
 
 def _relative(url: str, origin: str) -> str:

@@ -27,6 +27,7 @@ T = TypeVar("T")
 class Folder(Protocol):
     """The folder of files that a crawl read in place of a server."""
 
+    base_url: str
     alias_status: int  # of a redirect between two names of one file
 
     def file_of(self, url: str) -> Path | None: ...

@@ -7,7 +7,8 @@ from pkgutil import iter_modules
 from webcrawler.errors import CrawlError
 from webcrawler.reports.audit.registry import REGISTERED, Check, Group, Severity
 
-for _module in iter_modules(__path__):
+# Among equals, the checks of the module that is named after their group come first.
+for _module in sorted(iter_modules(__path__), key=lambda module: module.name not in list(Group)):
     import_module(f"{__name__}.{_module.name}")
 
 

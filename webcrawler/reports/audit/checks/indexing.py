@@ -17,6 +17,9 @@ _NOT_WHOLE = NotTested("the crawl is not the whole site")
 
 
 def _lacks_sitemaps(site: Survey) -> NotTested | None:
+    if site.folder and not site.crawl.options["sitemaps"]:
+        has_one = site.folder.file_of(f"{site.folder.base_url}sitemap.xml")
+        return NotTested("without --base-url, the sitemap's URLs lead to no file") if has_one else None
     if not site.crawl.options["sitemaps"]:
         return NotTested("the crawl did not read the sitemaps")
     return NotTested("a sitemap could not be read") if site.crawl.progress.sitemap_failed else None
