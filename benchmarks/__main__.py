@@ -13,11 +13,12 @@ from pathlib import Path
 import webcrawler
 from benchmarks import BenchmarkError, machine
 from benchmarks.sites import SITE_NAMES
-from benchmarks.suites import Plan, commands, features, peers, render, scale, service
+from benchmarks.suites import Plan, commands, features, files, peers, render, scale, service
 
 SUITES = {
     "peers": peers.SUITE,
     "features": features.SUITE,
+    "files": files.SUITE,
     "scale": scale.SUITE,
     "commands": commands.SUITE,
     "render": render.SUITE,
