@@ -105,7 +105,7 @@ class LinkCheck:
 
 
 def _typed_url(text: str) -> str | None:
-    """Without a scheme or port, a mistyped folder such as `docs/html` could pass for a host, and be crawled."""
+    """Only with a scheme or port: a mistyped folder such as `docs/html` must not pass for a host."""
     return urls.parse_typed(text) if ":" in text else None
 
 

@@ -14,7 +14,10 @@ _CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-t
 
 
 def anchor_names(document: Document) -> list[str]:
-    return cast("list[str]", document.tree.xpath("//@id | //a/@name"))
+    # A union would cost more than both, since it sorts its results.
+    paths = "descendant::*/@id", "descendant::a/@name"
+    ids, names = (cast("list[str]", document.tree.xpath(path)) for path in paths)
+    return ids + names
 
 
 def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | None:

@@ -9,36 +9,36 @@ PROBE_PREFIX = "webcrawler-probe-"
 # The same in every crawl, so that a resumed one does not ask twice.
 _PROBE_NAME = f"{PROBE_PREFIX}no-such-page"
 
-# In lower case, with one space for each run of punctuation. `…` stands for a few words, such as "this page".
+# In lower case, with one space for each run of punctuation. A few words, such as "this page", may come first.
 _NOT_FOUND = """
-    …(?:not|n t|cannot|can t) (?:be )?found
-    …(?:does not|doesn t|no longer) exists?
+    (?:not|n t|cannot|can t) (?:be )?found
+    (?:does not|doesn t|no longer) exists?
     no such (?:page|file|product|article)
     nothing (?:was )?found
-    …nicht gefunden(?: werden)?
-    …existiert nicht
-    …(?:introuvable|non trouvée?|n existe (?:pas|plus))
-    …(?:no|não) (?:encontrad[ao]|existe)
-    …non trovat[ao]
-    …niet gevonden
+    nicht gefunden(?: werden)?
+    existiert nicht
+    (?:introuvable|non trouvée?|n existe (?:pas|plus))
+    (?:no|não) (?:encontrad[ao]|existe)
+    non trovat[ao]
+    niet gevonden
     nie znaleziono(?: strony)?
-    …nie istnieje
-    …nenalezena?
-    …(?:hittades inte|ikke (?:funnet|fundet))
+    nie istnieje
+    nenalezena?
+    (?:hittades inte|ikke (?:funnet|fundet))
     sivua ei löy(?:dy|tynyt)
-    …bulunamadı
-    …не (?:найден|знайден)[аоы]?
-    …tidak ditemukan
+    bulunamadı
+    не (?:найден|знайден)[аоы]?
+    tidak ditemukan
     không tìm thấy(?: trang)?
-    …غير موجودة?
+    غير موجودة?
     .{0,12}見つかりません(?:でした)?
     .{0,8}(?:页面|頁面|网页|網頁)(?:不存在|未找到)
     找不到.{0,4}(?:页面|頁面|网页|網頁)
-    …찾을 수 없습니다
+    찾을 수 없습니다
 """
-_PHRASE = "|".join(map(str.strip, _NOT_FOUND.strip().splitlines())).replace("…", r"(?:\w+ ){0,6}")
+_PHRASE = "|".join(map(str.strip, _NOT_FOUND.strip().splitlines()))
 _CODE = r"(?:(?:http|error|erreur|errore|erro|fehler|fout|ошибка) )?404(?: error)?"
-_SAYS_NOT_FOUND = re.compile(rf"{_CODE}|(?:{_CODE} )?(?:{_PHRASE})(?: {_CODE})?")
+_SAYS_NOT_FOUND = re.compile(rf"{_CODE}|(?:\w+ ){{0,7}}(?:{_PHRASE})(?: {_CODE})?")
 _TITLE_PARTS = re.compile(r"\s[-–—·•»]\s|[|｜]|::")
 _WORD = re.compile(r"\w+")
 _LONGEST_HEADING = 200

@@ -16,6 +16,10 @@ from webcrawler.web.document import Document
 from webcrawler.web.words import words_of
 
 _LONGEST_QUOTE = 200
+_RARE_TAGS = (
+    *("area", "audio", "button", "canvas", "embed", "form", "frame", "frameset", "h1", "iframe", "img"),
+    *("input", "meta", "object", "script", "textarea", "video"),
+)
 _URL_ATTRIBUTES = ("href", "src", "srcset", "imagesrcset", "poster", "data", "xlink:href")
 _REFERRING = "[href], [src], [srcset], [imagesrcset], [poster], [data], svg :is(a, image, use)"
 
@@ -45,6 +49,17 @@ class Markup:
 
     def fault(self, detail: str, element: Element | None = None) -> Fault:
         return Fault(self.url, detail, element.css_path() if element else "")
+
+    def tagged(self, *tags: str) -> list[Element]:
+        """The elements with these of `_RARE_TAGS`, tag by tag. One walk of the tree serves all checks."""
+        return [element for tag in tags for element in self._by_tag[tag]]
+
+    @cached_property
+    def _by_tag(self) -> dict[str, list[Element]]:
+        found: dict[str, list[Element]] = {tag: [] for tag in _RARE_TAGS}
+        for element in self.tree.iter_elements(_RARE_TAGS):
+            found[element.tag].append(element)
+        return found
 
     def identity(self, href: str) -> str | None:
         """The URL that the crawl knows `href` by, unless it is invalid or not http(s)."""

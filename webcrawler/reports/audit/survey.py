@@ -16,7 +16,7 @@ from webcrawler.store import audit as stored
 from webcrawler.store.audit import PageSummary
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.url_ids import UrlIds
-from webcrawler.web import urls
+from webcrawler.web import media, urls
 from webcrawler.web.content.template import NO_TEMPLATE
 from webcrawler.web.heads import Fields
 from webcrawler.web.shells import is_shell
@@ -55,6 +55,8 @@ class Survey:
         }
         #: The HTML pages whose markup shows what a visitor sees.
         self.readable: set[int] = set()
+        #: The PDFs and the like that were read as pages. They have a title, text and links, but no markup.
+        self.documents: set[int] = set()
         #: The pages that scripts build, and that no browser was there to read.
         self.unrendered: set[int] = set()
         self._readings: dict[Reader, dict[int, Any]] = {}
@@ -74,8 +76,12 @@ class Survey:
             for kept, value in zip(self._readings.values(), values, strict=True):
                 if value:
                     kept[page.url_id] = value
-            is_unrendered = page.url_id in shells and not page.rendered
-            (self.unrendered if is_unrendered else self.readable).add(page.url_id)
+            if page.url_id in shells and not page.rendered:
+                self.unrendered.add(page.url_id)
+            elif page.content_type in media.HTML_TYPES:
+                self.readable.add(page.url_id)
+            else:
+                self.documents.add(page.url_id)
             if loaded := assets.pop(page.url_id, None):
                 self._assets[page.url_id] = array("I", filter(None, map(self.url_ids.find, loaded)))
 
@@ -100,12 +106,12 @@ class Survey:
 
     @cached_property
     def indexed_pages(self) -> dict[int, PageSummary]:
-        """Those that a search engine would list: not `noindex`, a copy of another, or a script's route."""
-        return {
-            url_id: page
-            for url_id, page in self.pages.items()
-            if not (page.noindex or self.other_canonical(page) or urls.route(page.url))
-        }
+        return {url_id: page for url_id, page in self.pages.items() if self.is_indexed(page)}
+
+    def is_indexed(self, page: PageSummary) -> bool:
+        """Whether a search engine would list it: it is not `noindex`, another's copy or a script's route."""
+        is_set_aside = page.noindex or self.other_canonical(page) or urls.route(page.url)
+        return not (is_set_aside or self.is_ignored(page.url))
 
     def other_canonical(self, page: PageSummary) -> str | None:
         """The page's canonical URL, unless that is a name of the page itself."""

@@ -21,6 +21,7 @@ from webcrawler.web.shells import is_shell
 
 Fragments = dict[str, list[str]]  # by the identity of the page that they point into
 
+_PACKER = bodies.Packer()
 _SEPARATOR = "\0"  # which the HTML parser lets into no attribute
 _SOURCE_LINES = re.compile(r"L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?")
 
@@ -43,7 +44,7 @@ def _anchors_and_fragments(page: Markup) -> tuple[str, bytes]:
             found[link.identity] += fragments
     if own := _leading_nowhere(page, found.pop(page.url.partition("#")[0], []), set(anchors)):
         found[page.url] = own
-    return _SEPARATOR.join(anchors), bodies.Packer().pack(orjson.dumps(found)) if found else b""
+    return _SEPARATOR.join(anchors), _PACKER.pack(orjson.dumps(found)) if found else b""
 
 
 def _leading_nowhere(page: Markup, fragments: list[str], anchors: set[str]) -> list[str]:

@@ -152,7 +152,7 @@ def _is_language(code: str) -> bool:
     fix="Write the block with a JSON library, and give each item its `@context` and `@type`.",
 )
 def bad_structured_data(page: Markup) -> Iterator[Fault]:
-    for script in page.tree.iter_elements(("script",)):
+    for script in page.tagged("script"):
         if not (kind := script.attr("type")) or media.parse_content_type(kind)[0] != "application/ld+json":
             continue
         if not (text := _WRAPPER.sub("", script.text.strip()).strip()):

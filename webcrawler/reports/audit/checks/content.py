@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from unicodedata import east_asian_width
 
+from webcrawler.errors import ErrorCode
 from webcrawler.reports.audit.markup import Fault, Markup, content_reader, quoted
 from webcrawler.reports.audit.registry import Group, Severity, check, page_check
 from webcrawler.reports.audit.survey import Survey
+from webcrawler.web import media
 from webcrawler.web.text import HIDDEN
 from webcrawler.wording import counted
 
+_UNREAD = (ErrorCode.UNREADABLE, ErrorCode.ENCRYPTED, ErrorCode.NO_TEXT)
 _SHORTEST_TITLE, _LONGEST_TITLE = 10, 70
 _FEWEST_WORDS = 50
 # A page with few words may be there for these instead.
@@ -77,7 +80,7 @@ def missing_description(site: Survey) -> Iterator[Fault]:
     fix="Make the page's main heading an `<h1>`.",
 )
 def missing_h1(page: Markup) -> Iterator[Fault]:
-    headings = page.tree.iter_elements(("h1", "frameset"))
+    headings = page.tagged("h1", "frameset")
     if any(
         each.text.strip() or each.select_one("[alt]:not([alt='']), [aria-label], frame") for each in headings
     ):
@@ -95,7 +98,7 @@ def missing_h1(page: Markup) -> Iterator[Fault]:
     fix='Say in `alt` what the picture shows, or write `alt=""`.',
 )
 def missing_alt(page: Markup) -> Iterator[Fault]:
-    for picture in page.tree.iter_elements(("img", "input", "area")):
+    for picture in page.tagged("img", "input", "area"):
         if picture.matches(_UNDESCRIBED) and not picture.closest(f"{HIDDEN}, [aria-hidden=true i]"):
             address = picture.attr("data-src") or picture.attr("src") or picture.attr("href") or ""
             # Resolved, so that a template's picture has the same words on every page.
@@ -113,7 +116,7 @@ def missing_alt(page: Markup) -> Iterator[Fault]:
 )
 def missing_lang(page: Markup) -> Iterator[Fault]:
     if (root := page.tree.root) and not (root.attr("lang") or root.attr("xml:lang") or "").strip():
-        yield page.fault("the page does not name its language", root)
+        yield Fault(page.url, "the page does not name its language", "html")
 
 
 @page_check(
@@ -131,8 +134,7 @@ def missing_viewport(page: Markup) -> Iterator[Fault]:
 
 def _has_controls(page: Markup) -> bool:
     return any(
-        each.matches(_CONTROLS) and not each.closest("noscript")
-        for each in page.tree.iter_elements(_CONTROL_TAGS)
+        each.matches(_CONTROLS) and not each.closest("noscript") for each in page.tagged(*_CONTROL_TAGS)
     )
 
 
@@ -162,3 +164,18 @@ def thin_content(site: Survey) -> Iterator[Fault]:
         if page in site.indexed_pages and page not in site.readings(_has_controls):
             cause = f"the main content has under {_FEWEST_WORDS} words"
             yield Fault(site.url(page), f"the main content has {words}", cause=cause)
+
+
+@check(
+    Group.CONTENT,
+    Severity.WARNING,
+    "Unreadable documents",
+    finds="with `-a files=documents`, a PDF or the like that is damaged, locked, or a scan without text",
+    why="Search engines and screen readers get nothing from it, and visitors may not either.",
+    fix="Upload it again, without a password and with its text.",
+)
+def unreadable_document(site: Survey) -> Iterator[Fault]:
+    for url_id, answer in site.destinations.unusual.items():
+        is_unread = answer.error and answer.error_code in _UNREAD and site.graph.page_ids[url_id]
+        if is_unread and site.crawl.facts(url_id).content_type not in media.READABLE_TYPES:
+            yield Fault(site.url(url_id), answer.error or "")

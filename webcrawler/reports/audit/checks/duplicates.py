@@ -15,7 +15,7 @@ from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
 from webcrawler.web import urls
 from webcrawler.web.scope import site_of
-from webcrawler.web.text import HIDDEN
+from webcrawler.web.text import hidden_elements
 from webcrawler.wording import one_and_others
 
 _FEWEST_WORDS = 30
@@ -26,9 +26,14 @@ _LEAST_OVERLAP = 0.8
 _HASHES, _BAND, _PAGES_OF_A_BAND = 128, 8, 3
 
 
+def _compared(site: Survey) -> list[PageSummary]:
+    documents = (page for page in site.summaries.values() if page.url_id in site.documents)
+    return [*site.indexed_pages.values(), *filter(site.is_indexed, documents)]
+
+
 def _sharing(site: Survey, value_of: Callable[[PageSummary], Hashable]) -> list[list[PageSummary]]:
     groups = defaultdict(list)
-    for page in site.indexed_pages.values():
+    for page in _compared(site):
         if value := value_of(page):
             groups[site_of(urls.origin(page.url)), value].append(page)
     return list(groups.values())
@@ -47,7 +52,7 @@ def _text_hash(page: Markup) -> int:
     if (root := page.tree.root) is None:
         return 0
     # What is hidden is only set aside, since other checks read it.
-    hidden = [(element, Comment("")) for element in root.select(HIDDEN)]
+    hidden = [(element, Comment("")) for element in hidden_elements(root)]
     for element, stand_in in hidden:
         element.replace_with(stand_in)
     text, pictures = " ".join(root.stripped_strings), page.document.pictures()
@@ -132,8 +137,8 @@ def _clusters(site: Survey) -> Iterable[list[PageSummary]]:
     signatures = site.readings(_signature)
     clusters: dict[int, list[PageSummary]] = {}
     firsts_by_band: dict[int, tuple[int, ...]] = {}
-    for url_id, page in site.indexed_pages.items():
-        if not (signature := signatures.get(url_id)):
+    for page in _compared(site):
+        if not (signature := signatures.get(url_id := page.url_id)):
             continue
         its_site, step = site_of(urls.origin(page.url)), len(signature) * _BAND // _HASHES
         bands = [hash((its_site, at, signature[at : at + step])) for at in range(0, len(signature), step)]

@@ -15,7 +15,7 @@ _POLICY = b"Content-Security-Policy"
 
 
 def _meta_policy(page: Markup) -> str:
-    metas = page.tree.iter_elements(("meta",))
+    metas = page.tagged("meta")
     policies = (each for each in metas if (each.attr("http-equiv") or "").lower() == _POLICY.decode().lower())
     return " ".join(each.attr("content") or "" for each in policies).lower()
 
@@ -24,7 +24,7 @@ def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
     """Each http URL that an https page loads, and a selector for an element that does."""
     if not page.url.startswith("https:"):
         return []
-    frames = (page.identity(each.attr("src") or "") for each in page.tree.iter_elements(("iframe", "frame")))
+    frames = (page.identity(each.attr("src") or "") for each in page.tagged("iframe", "frame"))
     loaded = [url for url in (*page.assets, *frames) if url and url.startswith("http:")]
     elements = (
         {page.identity(href): each for each, href in page.references() if each.tag != "a"} if loaded else {}
@@ -59,7 +59,7 @@ def mixed_content(site: Survey) -> Iterator[Fault]:
 )
 def insecure_form(page: Markup) -> Iterator[Fault]:
     is_secure = page.url.startswith("https:")
-    for element in page.tree.iter_elements(("form", "button", "input")):
+    for element in page.tagged("form", "button", "input"):
         action = element.attr("action" if element.tag == "form" else "formaction")
         if is_secure and action and (target := page.identity(action) or "").startswith("http:"):
             yield page.fault(f"a form is sent to {target}", element)
