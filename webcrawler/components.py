@@ -7,7 +7,7 @@ The spider installs them, rather than `settings.py`, so that a subclass works in
 from typing import Any
 
 from scrapy.settings import BaseSettings
-from scrapy.utils.python import without_none_values
+from scrapy.utils.python import global_object_name, without_none_values
 
 from webcrawler import settings as project_settings
 
@@ -32,6 +32,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         "webcrawler.download.proxies.ProxyRotationMiddleware": 740,
         "webcrawler.download.revalidate.RevalidateMiddleware": 800,
         "webcrawler.download.attempts.AttemptsMiddleware": 850,
+        "webcrawler.middlewares.playwright.PlaywrightMiddleware": 950,
         # The gate does the work of these.
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
@@ -87,7 +88,11 @@ _ADDED: dict[str, dict[str, Any]] = {
     },
 }
 
-_NAMED_HANDLERS = {"browser": "webcrawler.browser.handler.CallHandler"}
+_NAMED_HANDLERS = {
+    "browser": "webcrawler.browser.handler.CallHandler",
+    "webcrawler-playwright": "webcrawler.middlewares.playwright.LazyPlaywrightHandler",
+}
+_STOCK_PLAYWRIGHT = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
 
 _OPTIONAL = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
@@ -114,3 +119,10 @@ def install(settings: BaseSettings) -> None:
         settings.set(f"{name}_BASE", without_none_values(settings.getdict(f"{name}_BASE") | ours), "project")
     name = "DOWNLOAD_HANDLERS_BY_NAME"  # it has no base
     settings.set(name, _NAMED_HANDLERS | settings.getdict(name), settings.getpriority(name) or "project")
+    # The stock handler's browser has no guard. `PlaywrightMiddleware` renders what ours has downloaded.
+    for name in ("DOWNLOAD_HANDLERS", "DOWNLOAD_HANDLERS_BY_NAME"):
+        handlers = settings.getdict(name)
+        for key, handler in handlers.items():
+            if _STOCK_PLAYWRIGHT in (handler, isinstance(handler, type) and global_object_name(handler)):
+                handlers[key] = _ADDED["DOWNLOAD_HANDLERS"]["https"]
+                settings.set(name, handlers, settings.getpriority(name) or "project")

@@ -21,7 +21,7 @@ def test_an_ordinary_site_never_imports_playwright(serve, cli):
     site = serve({"/": html(text="Hello", head="<script>var visits = 1</script>")})
     imports = cli.crawl(site.url(), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "webcrawler.browser.renderer" in imports
-    assert "playwright" not in imports
+    assert not re.search(r"\| +(scrapy_)?playwright", imports)
 
 
 def test_without_a_browser_shells_are_kept_as_served_and_reported(serve, cli):

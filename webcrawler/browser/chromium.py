@@ -1,14 +1,20 @@
-"""Finding Chromium, and the options that keep it to itself."""
+"""Finding Chromium, the options that keep it to itself, and the check of the user's own options."""
 
 import os
 import shutil
 from collections.abc import Mapping
 from typing import Any
 
+from scrapy.settings import BaseSettings
+
+from webcrawler.errors import CrawlError
+
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 # Nothing can listen on port 0, so whatever we do not intercept, such as a WebSocket, goes nowhere.
-DEAD_END = {"server": "http://127.0.0.1:0", "bypass": "<-loopback>"}
+_DEAD_END = {"server": "http://127.0.0.1:0", "bypass": "<-loopback>"}
+NO_NETWORK = {"proxy": _DEAD_END, "service_workers": "block"}
+NO_OWN_PROXY = "the browser takes no proxy, since the crawl makes its requests: set PROXIES"
 
 # Chromium heeds only the last `--disable-features`, so this repeats what we need of Playwright's.
 _UNWANTED_FEATURES = (
@@ -37,13 +43,27 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, _PROGRAMS)), None)
 
 
-def launch_options(own: Mapping[str, Any]) -> dict[str, Any]:
+def launch_options(own: Mapping[str, Any], browser_type: str = "chromium") -> dict[str, Any]:
     """Ours, overridden by the user's `PLAYWRIGHT_LAUNCH_OPTIONS`."""
-    ours = {
-        "executable_path": None if "channel" in own else find_chromium(),
-        "chromium_sandbox": os.geteuid() != 0,  # as root, Chromium does not start with it
-        # The crawl decides when to stop, and closes the browser itself.
-        "handle_sigint": False,
-        "handle_sigterm": False,
-    }
+    ours: dict[str, Any] = {"handle_sigint": False, "handle_sigterm": False}  # the crawl closes it
+    if browser_type != "chromium":
+        return {**ours, **own}
+    ours["executable_path"] = None if "channel" in own else find_chromium()
+    ours["chromium_sandbox"] = os.geteuid() != 0  # as root, Chromium does not start with it
     return {**ours, **own, "args": [*_FLAGS, *own.get("args", ())]}
+
+
+def check_browser_settings(settings: BaseSettings) -> None:
+    """Raises CrawlError. A value may hold a token, and is not shown."""
+    if settings["PLAYWRIGHT_CDP_URL"] and settings["PLAYWRIGHT_CONNECT_URL"]:
+        raise CrawlError("Set only one of PLAYWRIGHT_CDP_URL and PLAYWRIGHT_CONNECT_URL.")
+    for name in ("CDP_KWARGS", "CONNECT_KWARGS", "CONTEXTS", "LAUNCH_OPTIONS"):
+        try:
+            value = settings.getdict(f"PLAYWRIGHT_{name}")
+            if any(each.get("proxy") for each in (value.values() if name == "CONTEXTS" else [value])):
+                raise CrawlError(f"Bad PLAYWRIGHT_{name}: {NO_OWN_PROXY}.")
+        except (AttributeError, TypeError, ValueError):
+            raise CrawlError(f"Bad PLAYWRIGHT_{name}: expected a JSON object.") from None
+    for name in ("DOWNLOAD_TIMEOUT", "MAX_CONTEXTS", "MAX_PAGES_PER_CONTEXT"):
+        if not str(settings[f"PLAYWRIGHT_{name}"] or 0).isdecimal():
+            raise CrawlError(f"Bad PLAYWRIGHT_{name}: expected a whole number.")

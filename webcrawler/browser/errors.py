@@ -1,26 +1,14 @@
 """Why a page was not rendered."""
 
-from webcrawler.items import NEEDS_A_BROWSER
+from webcrawler.errors import ErrorCode, FetchError
 
 
-class RenderError(Exception):
-    """The page is kept as it was served, with this as its `error`. `why` goes on from "needs a browser"."""
-
-    def __init__(self, why: str = "") -> None:
-        super().__init__(f"{NEEDS_A_BROWSER}, {why}" if why else NEEDS_A_BROWSER)
+def render_error(why: str) -> FetchError:
+    return FetchError(ErrorCode.NEEDS_BROWSER, f"needs a browser, but {why}")
 
 
-class NoBrowserError(RenderError):
-    def __init__(self, remedy: str) -> None:
-        super().__init__()
-        self.remedy = remedy
-
-
-class BrowserLostError(RenderError):
-    """The whole browser went, perhaps by another page's fault."""
-
-    def __init__(self) -> None:
-        super().__init__("but the browser crashed")
+class NoBrowserError(Exception):
+    """No browser could be started. The message says what to do about it."""
 
 
 class CrawlClosingError(Exception):

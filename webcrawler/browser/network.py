@@ -9,7 +9,7 @@ from scrapy.http import Response
 from webcrawler.browser import handler
 from webcrawler.browser.cache import FileCache
 from webcrawler.browser.calls import Answer, Call
-from webcrawler.context import context_of
+from webcrawler.context import CrawlContext
 from webcrawler.frontier.errands import Errands, TooManyRedirectsError
 from webcrawler.frontier.queues import Host
 from webcrawler.frontier.robots import learn_robots
@@ -23,9 +23,9 @@ _METHODS = ("GET", "HEAD", "POST")
 class Network:
     """Calls wait their turn as errands, so that pace, retries, cookies, proxies and the guard all apply."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._context = context_of(crawler)
-        self._stats = crawler.stats
+    def __init__(self, crawler: Crawler, context: CrawlContext) -> None:
+        self._context = context
+        self._crawler = crawler
         self._errands = Errands(crawler)
         self._cache = FileCache(self._follow)
         self._reading_robots: dict[Host, asyncio.Task[None]] = {}
@@ -57,7 +57,7 @@ class Network:
         await self._check(call)
         if urls.origin(call.url) != urls.origin(call.page_url):
             call.headers.pop("cookie", None)  # a browser would share a renewed session with other ports
-        self._stats.inc_value("browser/request_count")
+        self._crawler.stats.inc_value("browser/request_count")
         is_post = call.method == "POST"
         call.is_queued = True
         try:
@@ -87,7 +87,7 @@ class Network:
             if host.robots is None:
                 await self._await_robots(host)
             if host.robots and not host.robots.allows(call.url):
-                self._stats.inc_value("browser/robots_forbidden", count=not host.robots.problem)
+                self._crawler.stats.inc_value("browser/robots_forbidden", count=not host.robots.problem)
                 raise IgnoreRequest(host.robots.problem or "robots.txt forbids it")
 
     def _check_credentials(self, call: Call) -> None:

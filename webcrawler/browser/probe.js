@@ -1,5 +1,6 @@
 // Runs in each page before the page's own scripts, and lets the crawl look at it.
 (() => {
+  if (window.webcrawlerProbe) return;
   const SHORT_TIMER_MS = 1500;
   const TIMER_REPEATS = 3;
 
@@ -72,7 +73,8 @@
       html: html.toWellFormed(),
       text: text(roots),
       headings: findAll(roots, ":is(h1, h2, h3, h4, h5, h6)[id]").map((heading) => heading.id),
-      id_links: [...new Set(hrefs(roots).filter((href) => /#[/!].*\?id=[^&]*$/.test(href)))],
+      id_links: [...new Set(hrefs(roots).filter((href) =>
+        href.startsWith(`${url.split("#")[0]}#`) && /#[/!].*\?id=[^&]*$/.test(href)))],
     };
   }
 

@@ -1,79 +1,110 @@
-"""Which pages go to the browser, and what the user is told when there is none."""
+"""Which pages go to the browser, how many at once, and what the user is told when there is none."""
 
-from collections.abc import AsyncIterator
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from scrapy import signals as scrapy_signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawler import meta, signals
-from webcrawler.browser.errors import NoBrowserError
-from webcrawler.context import CrawlContext
-from webcrawler.errors import CrawlError
-from webcrawler.items import NEEDS_A_BROWSER
+from webcrawler.browser.errors import CrawlClosingError, NoBrowserError
+from webcrawler.browser.snapshots import RouteAnchors, Snapshot
+from webcrawler.errors import CrawlError, ErrorCode, FetchError
+from webcrawler.options.arguments import Options
 from webcrawler.parse.messages import Reading
-from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
 from webcrawler.wording import counted
 
 if TYPE_CHECKING:
-    from webcrawler.browser.tabs import Rendering, Tabs
+    from webcrawler.browser.tab import Tab
+
+HANDLER = "webcrawler-playwright"  # its name in DOWNLOAD_HANDLERS_BY_NAME
+SERVED, TAB = "webcrawler_served", "webcrawler_tab"  # the keys of `meta` that it reads, and writes
+
+_TABS_FOR_A_CORE = 4
+
+
+class Rendering(NamedTuple):
+    response: Response
+    route_anchors: set[str]
+    tab: "Tab"
 
 
 class Renderer:
     """It costs nothing, not even Playwright's import, until a page needs it."""
 
-    def __init__(self, crawler: Crawler, context: CrawlContext) -> None:
+    def __init__(
+        self, crawler: Crawler, options: Options, is_shell: Callable[[str, bytes], Awaitable[bool]]
+    ) -> None:
+        """`is_shell(url, html)` judges a snapshot, which is in UTF-8."""
+        self.is_shell = is_shell
         self._crawler = crawler
-        self._store = context.store
-        self._mode = context.options.render
-        self._tabs: Tabs | None = None
-        self._remedy: str | None = None
-        crawler.signals.connect(self._close, scrapy_signals.spider_closed)
+        self._mode = options.render
+        self._anchors = RouteAnchors()
+        self._remedy = ""
+        most, count = _TABS_FOR_A_CORE * (os.cpu_count() or 1), crawler.settings.getint
+        self._places = asyncio.Semaphore(
+            count("PLAYWRIGHT_MAX_CONTEXTS") or min(count("CONCURRENT_REQUESTS") or most, most)
+        )
         crawler.signals.connect(self._notes, signals.summary_notes)
 
     def wants(self, response: Response, reading: Reading) -> bool:
-        if not (reading.is_shell or self._mode == "always" or self.is_asked_for(response)):
-            return False
-        return (
-            reading.content_type in media.HTML_TYPES and 200 <= response.status < 300 and not reading.redirect
-        )
+        is_due = (reading.is_shell or self._mode == "always") and "rendered" not in response.flags
+        is_page = reading.content_type in media.HTML_TYPES and 200 <= response.status < 300
+        return (is_due or self.is_asked_for(response)) and is_page and not reading.redirect
 
     def is_asked_for(self, response: Response) -> bool:
         """Whether an extractor wants the live page."""
-        extractors = response.meta.get(meta.EXTRACTORS)
-        return extractors is not None and any(extractor.render for extractor in extractors)
+        return any(extractor.render for extractor in response.meta.get(meta.EXTRACTORS, ()))
 
     @asynccontextmanager
-    async def render(self, served: Response) -> AsyncIterator["Rendering"]:
-        """As `Tabs.render`. Under `render=always`, having no browser is a CrawlError."""
-        from webcrawler.browser.tabs import Tabs
+    async def render(self, served: Response, asked: Request | None = None) -> AsyncIterator[Rendering]:
+        """The page stays open meanwhile. scrapy-playwright's `meta` keys are read from `asked`.
 
+        Raises FetchError, CrawlClosingError, or CrawlError where `render=always` finds no browser.
+        """
+
+        async def show(url: str) -> Snapshot:
+            try:
+                _, other = await self._open(served.replace(url=url), None)
+            except FetchError:
+                return Snapshot()
+            await other.closing.aclose()
+            return other.snapshot
+
+        async with self._places:
+            response, tab = await self._open(served, asked)
+            async with tab.closing:
+                anchors = set() if asked else await self._anchors.find(served.url, tab.snapshot, show)
+                self._crawler.stats.inc_value("browser/page_count")
+                response.request = served.request
+                yield Rendering(response, anchors, tab)
+
+    async def _open(self, served: Response, asked: Request | None) -> tuple[Response, "Tab"]:
+        if not self._crawler.engine.running:
+            raise CrawlClosingError
+        request = Request(served.url, meta={"download_handler": HANDLER, SERVED: (served, asked)})
         try:
-            self._tabs = self._tabs or Tabs(self._crawler)
-            async with self._tabs.render(served) as rendering:
-                yield rendering
+            # Straight to the handler: the page's own requests need the download slots.
+            response = await self._crawler.engine.downloader.handlers.download_request_async(request)
         except NoBrowserError as error:
             if self._mode == "always":
-                raise CrawlError(f"render=always needs a browser. {error.remedy}") from None
-            self._remedy = error.remedy
-            raise NoBrowserError(error.remedy) from None
-
-    async def _close(self) -> None:
-        if self._tabs:
-            await self._tabs.close()
+                raise CrawlError(f"render=always needs a browser. {error}") from None
+            self._remedy = str(error)
+            self._crawler.stats.inc_value("browser/missing_count")
+            raise FetchError(ErrorCode.NEEDS_BROWSER, "needs a browser") from None
+        return response, request.meta[TAB]
 
     def _notes(self) -> list[tuple[str, str]]:
-        stats, store, lines = self._crawler.stats, self._store, []
+        stats, lines = self._crawler.stats, []
         if rendered := stats.get_value("browser/page_count"):
-            lines.append(f"rendered {counted(rendered, 'page')}{' since resuming' * store.is_resumed}")
+            lines.append(f"rendered {counted(rendered, 'page')}")
         if forbidden := stats.get_value("browser/robots_forbidden"):
             lines.append(f"robots.txt forbade {counted(forbidden, 'request')} that scripts made")
-        if store.progress.failures:
-            failures = dict(StoredCrawl(store.db, store.folder, store.crawl_id).failure_counts())
-            if unrendered := failures.get(NEEDS_A_BROWSER):
-                remedy = self._remedy or "Crawl again to render them."
-                lines.append(f"{counted(unrendered, 'page')} needed a browser, and had none. {remedy}")
+        if missing := stats.get_value("browser/missing_count"):
+            lines.append(f"{counted(missing, 'page')} needed a browser, and had none. {self._remedy}")
         return [("" if number else "Browser", line) for number, line in enumerate(lines)]

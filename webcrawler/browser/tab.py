@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -11,15 +11,9 @@ from playwright import async_api as playwright
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawler.browser.activity import Activity
-from webcrawler.browser.browser import Browser, close_quietly
-from webcrawler.browser.cookies import script_cookies
-from webcrawler.browser.errors import BrowserLostError, CrawlClosingError, RenderError
+from webcrawler.browser.errors import CrawlClosingError, render_error
 from webcrawler.browser.interceptor import Interceptor
-from webcrawler.browser.network import Network
 from webcrawler.browser.snapshots import Snapshot
-from webcrawler.context import context_of
-from webcrawler.parse.messages import Job
 
 logger = logging.getLogger(__name__)
 
@@ -28,60 +22,47 @@ T = TypeVar("T")
 _TICK = 0.06
 _SECONDS_FOR_A_SNAPSHOT = 2
 _SECONDS_TO_OPEN = 60
-_TIMEOUTS_FOR_EXTRACTORS = 4
+_TIMEOUTS_FOR_USERS = 4
 _LONGEST_WAIT = 3600
 _NO_LIMIT = 10**9
 
 
 class Tab:
-    _page: playwright.Page
-    _interceptor: Interceptor
-
-    def __init__(self, crawler: Crawler, browser: Browser, network: Network) -> None:
+    def __init__(self, crawler: Crawler, interceptor: Interceptor) -> None:
+        self.interceptor = interceptor
+        self.page: playwright.Page | None = None
+        self.snapshot = Snapshot()
+        #: What has to be done when the crawl is through with the page.
+        self.closing = AsyncExitStack()
+        self._crawler = crawler
+        self._activity = interceptor.activity
         self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or _NO_LIMIT
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or _NO_LIMIT
-        self._crawler = crawler
-        self._browser = browser
-        self._network = network
-        self._activity = Activity()
-        self._context: playwright.BrowserContext | None = None
-        self._closing = AsyncExitStack()
-        self._has_crashed = False
+        self._limit: float = _SECONDS_TO_OPEN
 
-    async def build(self, served: Response) -> Snapshot:
-        """Run the page's scripts until it is quiet. Raises RenderError or CrawlClosingError."""
-        try:
-            await self._watch(self._open(served), _SECONDS_TO_OPEN)
-            self._activity.restart()
-            return await self._watch(self._settle(served.url), self._seconds + _SECONDS_FOR_A_SNAPSHOT)
-        except TimeoutError:
-            raise RenderError(f"but its scripts still ran after {self._seconds:g} s") from None
-        except (RenderError, CrawlClosingError):
-            raise
-        except Exception as error:  # a driver that has died raises a bare Exception
-            logger.debug("Rendering %s failed", served.url, exc_info=True)
-            if await self._is_browser_lost():
-                raise BrowserLostError from error
-            raise RenderError(f"but it {'crashed' if self._has_crashed else 'could not be shown'}") from error
+    def begin(self, page: playwright.Page, *, is_live: bool) -> None:
+        """Start the time that the page's scripts have, or the user's code if the page is live."""
+        self.page, self.interceptor.is_live = page, is_live
+        self._activity.restart()
+        self._limit = self._seconds * (_TIMEOUTS_FOR_USERS if is_live else 1)
+        page.set_default_timeout(min(self._seconds, _LONGEST_WAIT) * 1000)
 
     async def lend(self, response: Response, work: Coroutine[Any, Any, T]) -> T | None:
         """Let extractors' `work` use the live page. None where they would not give it back."""
-        self._interceptor.is_live = True
-        self._page.set_default_timeout(min(self._seconds, _LONGEST_WAIT) * 1000)
-        seconds = _TIMEOUTS_FOR_EXTRACTORS * self._seconds
-        response.meta["playwright_page"] = self._page
+        assert self.page
+        self.begin(self.page, is_live=True)
+        response.meta["playwright_page"] = self.page
         try:
-            return await self._watch(work, seconds)
+            return await self.watch(work)
         except TimeoutError:
-            logger.error("An extractor was stopped after %g s on %s", seconds, response.url)
+            logger.error("An extractor was stopped after %g s on %s", self._limit, response.url)
             return None
         finally:
             del response.meta["playwright_page"]
 
-    async def _watch(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
-        """Await `work` for `seconds` of the page's own time. Raises TimeoutError or CrawlClosingError."""
-        task = asyncio.create_task(work)
-        deadline, then = self._activity.seconds + seconds, monotonic()
+    async def watch(self, work: Coroutine[Any, Any, T]) -> T:
+        """Await `work` for as long as the page has time. Raises TimeoutError or CrawlClosingError."""
+        task, then = asyncio.create_task(work), monotonic()
         try:
             while True:
                 await asyncio.wait([task], timeout=_TICK)
@@ -89,71 +70,44 @@ class Tab:
                     raise CrawlClosingError
                 if task.done():
                     return task.result()
-                now = monotonic()
-                self._activity.pass_time(now - then)
+                self._activity.pass_time((now := monotonic()) - then)
                 then = now
-                if self._activity.seconds > deadline:
-                    raise TimeoutError
+                if self._activity.seconds > self._limit + _SECONDS_FOR_A_SNAPSHOT:
+                    raise TimeoutError(f"its scripts still ran after {self._limit:g} s")
         finally:
             if not task.cancel() and not task.cancelled():
                 task.exception()  # or asyncio would log it as unheard
 
-    async def close(self) -> None:
-        await self._closing.aclose()
-
-    async def _open(self, served: Response) -> None:
-        context = self._context = await self._browser.new_context()
-        self._closing.push_async_callback(lambda: close_quietly(context.close()))
-        for cookie in script_cookies(served, context_of(self._crawler).credentials):
-            with suppress(playwright.Error):  # Chromium is stricter than the jar
-                await context.add_cookies([cookie])
-        self._page = await context.new_page()
-        self._interceptor = Interceptor(self._page, served, self._network, self._activity)
-        self._closing.callback(self._interceptor.abandon)
-        self._page.on("crash", self._crashed)
-        context.on("page", lambda popup: close_quietly(popup.close()))
-        await context.route("**/*", self._interceptor.answer)
-
-    def _crashed(self, page: playwright.Page) -> None:
-        self._has_crashed = True
-
-    async def _is_browser_lost(self) -> bool:
-        if self._has_crashed or not self._context:
-            return not self._has_crashed
-        try:
-            await asyncio.wait_for(self._context.cookies(), _SECONDS_FOR_A_SNAPSHOT)
-        except Exception:
-            return True
-        return False
-
-    async def _settle(self, url: str) -> Snapshot:
-        activity, interceptor = self._activity, self._interceptor
-        await self._page.goto(url, wait_until="commit", timeout=0)
+    async def settle(self, page: playwright.Page, is_shell: Callable[[str, bytes], Awaitable[bool]]) -> None:
+        """Take the snapshot once the page is quiet, unless it is still a shell and may yet be filled."""
+        activity, interceptor = self._activity, self.interceptor
         while not interceptor.redirect:
             await asyncio.sleep(_TICK)
+            is_late = activity.seconds >= self._limit
             try:
-                activity.looked(**await self._page.evaluate("webcrawlerProbe.look()"))
-                is_late = activity.seconds >= self._seconds
-                if (activity.is_quiet or is_late) and (snapshot := await self._final_snapshot(url, is_late)):
-                    return snapshot
+                activity.looked(**await page.evaluate("webcrawlerProbe.look()"))
+                if not (activity.is_quiet or is_late):
+                    continue
+                self.snapshot = await self._take_snapshot(page)
             except playwright.Error as error:
-                if "context was destroyed" not in error.message:  # as it is by a reload
-                    raise
-        return Snapshot(interceptor.served, redirect=interceptor.redirect)
+                if "context was destroyed" in error.message:  # by a reload; Playwright has no class for it
+                    continue
+                raise
+            if not await is_shell(interceptor.served.url, self.snapshot.html):
+                break
+            if activity.is_spent or is_late:
+                if interceptor.missing:
+                    raise render_error(f"could not load {interceptor.missing}")
+                if activity.is_waiting:
+                    raise render_error(f"it was still loading after {self._limit:g} s")
+                break
+            activity.look_again()
+        if interceptor.redirect:
+            self.snapshot = Snapshot(redirect=interceptor.redirect)
 
-    async def _final_snapshot(self, url: str, is_late: bool) -> Snapshot | None:
-        """None where the page is still a shell, and may yet be filled."""
-        limits = {"url": url, "mostCharacters": self._max_size}
-        found = await self._page.evaluate("limits => webcrawlerProbe.snapshot(limits)", limits)
-        if not found or len(body := found.pop("html").encode()) > self._max_size:
-            raise RenderError("but it grew beyond DOWNLOAD_MAXSIZE")
-        job = Job(url, 200, {"content-type": ["text/html; charset=utf-8"]}, body, True, may_be_shell=True)
-        if (await context_of(self._crawler).reader.read(job)).is_shell:
-            if not self._activity.is_spent and not is_late:
-                self._activity.look_again()
-                return None
-            if self._interceptor.missing:
-                raise RenderError(f"but could not load {self._interceptor.missing}")
-            if self._activity.is_waiting:
-                raise RenderError(f"but it was still loading after {self._seconds:g} s")
-        return None if self._interceptor.redirect else Snapshot(self._interceptor.served, body, **found)
+    async def _take_snapshot(self, page: playwright.Page) -> Snapshot:
+        limits = {"url": self.interceptor.served.url, "mostCharacters": self._max_size}
+        found = await page.evaluate("limits => webcrawlerProbe.snapshot(limits)", limits)
+        if not found or len(html := found["html"].encode()) > self._max_size:
+            raise render_error("it grew beyond DOWNLOAD_MAXSIZE")
+        return Snapshot(html, hash(found["text"]) or 1, found["headings"], found["id_links"])

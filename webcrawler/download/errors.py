@@ -4,6 +4,8 @@ import re
 
 from scrapy import exceptions
 
+from webcrawler.errors import FetchError
+
 _MAX_LENGTH = 200
 _USERINFO = re.compile(r"(?<=://)[^/\s]*@")
 _CREDENTIAL = re.compile(r"\b((?:authorization|cookie)['\"]?\s*[:=]).*", re.IGNORECASE | re.DOTALL)
@@ -31,6 +33,7 @@ _SELF_EXPLAINING = (
     exceptions.DownloadTimeoutError,
     exceptions.IgnoreRequest,
     exceptions.ResponseDataLossError,
+    FetchError,
     UnsendableRequestError,
     UntrustedCertificateError,
 )

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
+from functools import partial
 from typing import Any, Self
 
 from scrapy import Request
@@ -14,9 +15,10 @@ from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
 from webcrawler import components, meta, signals
+from webcrawler.browser.chromium import check_browser_settings
 from webcrawler.browser.errors import CrawlClosingError
+from webcrawler.browser.network import Network
 from webcrawler.browser.renderer import Renderer
-from webcrawler.browser.settings import check_browser_settings
 from webcrawler.context import CrawlContext
 from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.guard import AddressGuard
@@ -31,7 +33,7 @@ from webcrawler.parts import provide
 from webcrawler.spiders.links import NewLinkExtractor, PageLink
 from webcrawler.spiders.pages import failed_page
 from webcrawler.spiders.requests import OWN_CALLBACKS
-from webcrawler.spiders.visits import visit
+from webcrawler.spiders.visits import is_shell, visit
 from webcrawler.store.records import Reason
 
 
@@ -64,7 +66,8 @@ class SiteSpider(CrawlSpider):
         context = spider.context
         provide(spider, context.options, context.credentials, context.guard, context.store)
         spider.cookie_gates = CookieGates(crawler, spider.context.gate)
-        spider._renderer = Renderer(crawler, spider.context)
+        spider._renderer = Renderer(crawler, options, partial(is_shell, context))
+        provide(spider, spider._renderer, Network(crawler, context))
         spider._stored_pages = prepare_refill(crawler.settings, spider.context.store)
         return spider
 
@@ -139,6 +142,10 @@ class SiteSpider(CrawlSpider):
         request: Request = failure.request  # type: ignore[attr-defined]
         ticket, error = request.meta[meta.TICKET], failure.value
         assert error
+        if isinstance(error, CrawlError):
+            self.context.fail(error)
+        if isinstance(error, CrawlError | CrawlClosingError):
+            return
         if isinstance(error, IgnoreRequest):
             self.context.gate.take_back(
                 ticket, Reason.PRIVATE if isinstance(error, PrivateAddressError) else Reason.DENIED

@@ -6,11 +6,11 @@ from typing import Any
 from scrapy.http import Response
 
 from webcrawler import meta
-from webcrawler.browser.errors import RenderError
 from webcrawler.browser.renderer import Renderer
 from webcrawler.context import CrawlContext
+from webcrawler.errors import FetchError
 from webcrawler.items import Page
-from webcrawler.parse.messages import Reading
+from webcrawler.parse.messages import Job, Reading
 from webcrawler.spiders.pages import page_of, read_response
 
 
@@ -22,12 +22,17 @@ async def visit(
     if renderer.wants(served, read.reading):
         try:
             return await _visit_in_browser(context, renderer, served)
-        except RenderError as error:
+        except FetchError as error:
             read = read._replace(reading=read.reading._replace(error=str(error)))
     page = page_of(context, read)
     if meta.EXTRACTORS in served.meta:
         page.data = await _extract(context, served, is_live=False)
     return served, page, read.reading
+
+
+async def is_shell(context: CrawlContext, url: str, html: bytes) -> bool:
+    job = Job(url, 200, {"content-type": ["text/html; charset=utf-8"]}, html, True, may_be_shell=True)
+    return (await context.reader.read(job)).is_shell
 
 
 async def _visit_in_browser(

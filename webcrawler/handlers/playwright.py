@@ -1,0 +1,228 @@
+"""scrapy-playwright's handler, for pages that are already downloaded, in a browser that has no network."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from importlib.resources import files
+from typing import Any
+from uuid import uuid4
+
+from playwright import async_api as playwright
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.misc import load_object
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
+from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
+
+from webcrawler import meta
+from webcrawler.browser.chromium import NO_NETWORK, launch_options
+from webcrawler.browser.errors import CrawlClosingError, NoBrowserError, render_error
+from webcrawler.browser.interceptor import Interceptor
+from webcrawler.browser.network import Network
+from webcrawler.browser.renderer import SERVED, TAB, Renderer
+from webcrawler.browser.tab import Tab
+from webcrawler.errors import FetchError
+from webcrawler.options.credentials import Credentials
+from webcrawler.parts import part
+from webcrawler.web import urls
+
+logger = logging.getLogger(__name__)
+
+_PROBE = files("webcrawler.browser").joinpath("probe.js").read_text()
+_SECONDS_TO_CLOSE = 10
+_ATTEMPTS = 4
+_SECRET_HEADERS = ("Authorization", "Cookie", "Proxy-Authorization")
+
+
+class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
+    """Gives the rendered response, and leaves the open `Tab` in the request's `meta`."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        config = self.config
+        config.launch_options = launch_options(config.launch_options, config.browser_type_name)
+        config.navigation_timeout_ms = config.navigation_timeout_ms or 0  # the tab keeps the time
+        config.max_pages_per_context = config.max_pages_per_context or 1000
+        config.target_closed_max_retries = 0
+        self._context_options, config.startup_context_kwargs = config.startup_context_kwargs, {}
+        self.context_semaphore = asyncio.Semaphore(10**9)  # the renderer keeps PLAYWRIGHT_MAX_CONTEXTS
+        self.browser_provider = LazyProvider(partial(self.browser_provider_cls, config), config)
+        self._credentials = part(crawler, Credentials)
+        self._one_suspect = asyncio.Lock()
+
+    async def download_request(self, request: Request) -> Response:
+        served, asked = request.meta[SERVED]
+        for attempt in range(_ATTEMPTS):
+            headers_for = partial(self._headers_for, served.request)
+            interceptor = Interceptor(served, part(self.crawler, Network), headers_for)
+            tab = request.meta[TAB] = Tab(self.crawler, interceptor)
+            try:
+                # The pages that were open when the browser crashed try again one by one, since one did it.
+                async with self._one_suspect if attempt else nullcontext():
+                    return await tab.watch(self._render(tab, served, asked))
+            except (FetchError, NoBrowserError, CrawlClosingError, asyncio.CancelledError):
+                await tab.closing.aclose()
+                raise
+            except Exception as error:  # a driver that has died raises a bare Exception
+                logger.debug("Rendering %s failed", served.url, exc_info=True)
+                await tab.closing.aclose()
+                if isinstance(error, TimeoutError) or not await self._is_browser_lost(tab):
+                    raise render_error(_why(error)) from error
+        raise render_error("the browser crashed")
+
+    async def _render(self, tab: Tab, served: Response, asked: Request | None) -> Response:
+        given = {key: each for key, each in (asked.meta if asked else {}).items() if "playwright" in key}
+        methods = given.get("playwright_page_methods") or ()
+        methods = list(methods.values() if isinstance(methods, dict) else methods)
+        if any(getattr(each, "method", None) in ("screenshot", "pdf") for each in methods):
+            tab.interceptor.kinds |= {"image", "font"}
+        name = given.get("playwright_context")
+        options = given.get("playwright_context_kwargs") or self._context_options.get(name or "default", {})
+        name = name or ("default" if "user_data_dir" in options else None)
+        options = {"user_agent": self.crawler.settings["USER_AGENT"] or None, **options, **NO_NETWORK}
+        options.setdefault("accept_downloads", bool(methods or given.get("playwright_include_page")))
+
+        async def prepare(page: playwright.Page, _: Request) -> None:
+            tab.closing.push_async_callback(_close_quietly, page.close if name else page.context.close)
+            tab.closing.callback(tab.interceptor.abandon)
+            tab.begin(page, is_live=bool(methods))
+            if asked and given.get("playwright_include_page"):
+                asked.meta["playwright_page"] = page
+            await self._guard(page, tab.interceptor)
+            if callback := given.get("playwright_page_init_callback"):
+                await load_object(callback)(page, asked)
+
+        ours = {
+            "playwright": True,
+            "playwright_context": name or uuid4().hex,
+            "playwright_context_kwargs": options,
+            "playwright_include_page": True,
+            "playwright_page_init_callback": prepare,
+            "playwright_page_goto_kwargs": {"wait_until": "load" if methods else "commit"}
+            | (given.get("playwright_page_goto_kwargs") or {}),
+            "playwright_page_methods": [*methods, PageMethod(_stop)],
+        }
+        with suppress(_LoadedError):
+            await super().download_request(Request(served.url, meta=given | ours | {"verbatim_url": True}))
+        assert tab.page
+        await tab.settle(tab.page, part(self.crawler, Renderer).is_shell)
+        return tab.snapshot.as_response(tab.interceptor.served, tab.page.url if methods else served.url)
+
+    async def _guard(self, page: playwright.Page, interceptor: Interceptor) -> None:
+        """The last route wins, so scrapy-playwright's own, which would use the network, is never asked."""
+        await page.route("**", interceptor.answer)
+        await page.add_init_script(_PROBE)
+        page.on("popup", lambda popup: _close_quietly(popup.close))
+        served = interceptor.served
+        if not self._credentials.is_signed_in(served.url):  # or a script could carry off the sign-in
+            for pair in filter(None, served.meta.get(meta.COOKIES_SENT, b"").split(b"; ")):
+                name, _, value = pair.decode(errors="replace").partition("=")
+                cookie: Any = {"name": name, "value": value, "url": f"{urls.origin(served.url)}/"}
+                with suppress(playwright.Error):  # Chromium is stricter than the jar
+                    await page.context.add_cookies([cookie])
+
+    async def _headers_for(self, page: Request, request: playwright.Request) -> dict[str, str] | None:
+        if self.abort_request and await ensure_awaitable(self.abort_request(request)):
+            self.stats.inc_value("playwright/request_count/aborted")
+            return None
+        if not self.crawler.settings["PLAYWRIGHT_PROCESS_REQUEST_HEADERS"]:
+            return await request.all_headers()
+        public = page.headers.copy()
+        for name in (*_SECRET_HEADERS, *self._credentials.headers_for(page.url)):
+            public.pop(name, None)
+        data = {name: getattr(page, name) for name in ("method", "url", "body", "encoding")}
+        headers = self.process_request_headers(
+            browser_type_name=self.config.browser_type_name,
+            playwright_request=request,
+            scrapy_request_data=data | {"headers": public},
+        )
+        return {name.lower(): value for name, value in (await ensure_awaitable(headers)).items()}
+
+    async def _is_browser_lost(self, tab: Tab) -> bool:
+        browser: Any = tab.page.context.browser if tab.page else getattr(self, "browser", None)
+        with suppress(Exception):
+            await (await browser.new_context()).close()
+            return False
+        await asyncio.sleep(1)  # for scrapy-playwright to hear of it, which it cannot if the driver has died
+        if browser and getattr(self, "browser", None) is browser and self.config.restart_disconnected_browser:
+            self.context_wrappers.clear()
+            delattr(self, "browser")
+        return True
+
+    async def close(self) -> None:
+        await _close_quietly(super().close)
+        await self.browser_provider.close()
+
+
+class LazyProvider:
+    """Starts the user's or the stock browser provider when a browser is needed, and anew after a crash."""
+
+    def __init__(self, build: Any, config: Any) -> None:
+        self._build, self._config = build, config
+        self._provider: Any = None
+        self._remedy: str | None = None
+
+    async def launch_browser(self) -> Any:
+        return await self._launch(lambda provider: provider.launch_browser())
+
+    async def launch_persistent_context(self, context_kwargs: dict[str, Any]) -> Any:
+        options = self._config.launch_options | launch_options(context_kwargs, self._config.browser_type_name)
+        return await self._launch(lambda provider: provider.launch_persistent_context(options))
+
+    async def _launch(self, launch: Any) -> Any:
+        if self._provider:
+            with suppress(Exception):  # its driver may have died
+                return await launch(self._provider)
+            await self.close()
+        if self._remedy:
+            raise NoBrowserError(self._remedy)
+        try:
+            self._provider = self._build()
+            await self._provider.start()
+            return await launch(self._provider)
+        except Exception as error:
+            await self.close()
+            self._remedy = self._remedy_for(error)
+            raise NoBrowserError(self._remedy) from None
+
+    def _remedy_for(self, error: Exception) -> str:
+        if self._config.cdp_url or self._config.connect_url:  # it may hold a token, and the error quotes it
+            return f"No browser answers at PLAYWRIGHT_{'CDP' if self._config.cdp_url else 'CONNECT'}_URL."
+        logger.debug("The browser did not start", exc_info=error)
+        if "executable doesn't exist" in str(error).lower():
+            return "Install Chromium on PATH, or run: playwright install chromium"
+        if "sandboxing failed" in str(error).lower():
+            option = """-s PLAYWRIGHT_LAUNCH_OPTIONS='{"chromium_sandbox": false}'"""
+            return f"Chromium's sandbox does not work here. For sites that you trust, add {option}"
+        return "Chromium did not start: -s LOG_LEVEL=DEBUG shows why."
+
+    async def close(self) -> None:
+        provider, self._provider = self._provider, None
+        if provider:
+            await _close_quietly(provider.close)  # the driver takes a browser that it launched with it
+
+
+class _LoadedError(Exception):
+    """Stops scrapy-playwright before it reads the page, which it would do however large or busy that is."""
+
+
+def _stop(page: playwright.Page) -> None:
+    raise _LoadedError
+
+
+def _why(error: Exception) -> str:
+    """Past its first line, Playwright's message quotes what a page method typed."""
+    line = str(error).partition("\n")[0][:200].strip()
+    if isinstance(error, TimeoutError):
+        return line or "it timed out"
+    return "it crashed" if line.lower().endswith("crashed") else f"it failed: {line or type(error).__name__}"
+
+
+async def _close_quietly(close: Callable[[], Awaitable[object]]) -> None:
+    """What has crashed or hangs cannot be closed, and must not hold up the crawl."""
+    with suppress(Exception):
+        await asyncio.wait_for(close(), _SECONDS_TO_CLOSE)
