@@ -1,9 +1,11 @@
 import socket
+import ssl
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import trustme
 from hypothesis import settings
 
 from tests.cli import Cli
@@ -34,6 +36,21 @@ def dead_url():
     with socket.socket() as bound:
         bound.bind(("127.0.0.9", 0))
         yield f"http://127.0.0.9:{bound.getsockname()[1]}/"
+
+
+@pytest.fixture
+def certified(tmp_path, monkeypatch):
+    """Make a server's TLS context, `certified("127.0.0.1")`, from an authority that SSL_CERT_FILE names."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+
+    def context_for(name, issuer=authority, **options):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        issuer.issue_cert(name, **options).configure_cert(context)
+        return context
+
+    return context_for
 
 
 @pytest.fixture

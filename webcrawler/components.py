@@ -20,8 +20,8 @@ _REPLACED = {
 
 _ADDED: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS": {
-        "http": "webcrawler.download.http.HttpHandler",
-        "https": "webcrawler.download.http.HttpHandler",
+        "http": "webcrawler.handlers.http.HttpHandler",
+        "https": "webcrawler.handlers.http.HttpHandler",
         **dict.fromkeys(["data", "file", "ftp", "ftps", "s3"]),
     },
     "DOWNLOADER_MIDDLEWARES": {
@@ -29,20 +29,16 @@ _ADDED: dict[str, dict[str, Any]] = {
         "webcrawler.download.signin.SignInMiddleware": 300,
         "webcrawler.download.retry.RetryMiddleware": 550,
         "webcrawler.download.cookies.CookiesMiddleware": 700,
-        "webcrawler.download.proxies.ProxyRotationMiddleware": 740,
+        "webcrawler.middlewares.proxies.ProxyRotationMiddleware": 740,
         "webcrawler.download.revalidate.RevalidateMiddleware": 800,
         "webcrawler.download.attempts.AttemptsMiddleware": 850,
         "webcrawler.middlewares.playwright.PlaywrightMiddleware": 950,
+        "webcrawler.middlewares.guard.AddressGuardMiddleware": 10_000,
         # The gate does the work of these.
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
         "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-        # The handler, of these.
-        "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": None,
-        "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
-        "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-        "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": None,
         # And the middlewares above and the summary, of these.
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
         "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,

@@ -16,10 +16,10 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from webcrawler.console import Console
-from webcrawler.download.guard import AddressGuard
 from webcrawler.errors import CrawlError
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.loading import load_extractors
+from webcrawler.fetch.guard import AddressGuard
 from webcrawler.frontier.gate import Gate
 from webcrawler.frontier.queues import HostQueues
 from webcrawler.options.arguments import Options

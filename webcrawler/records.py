@@ -14,3 +14,8 @@ class Fetched(NamedTuple):
     body: bytes
     protocol: str = "HTTP/1.1"
     flags: tuple[str, ...] = ()  # Scrapy's response flags, such as `body_dropped` and `dataloss`
+    ip_address: str | None = None  # of the server, or of its proxy
+    latency: float = 0  # seconds until the headers had arrived
+    content_encoding: str | None = None  # as it was served
+    certificate: bytes | None = None  # the server's own, in DER
+    certificate_expires: str | None = None  # ISO 8601

@@ -1,24 +1,9 @@
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawler.web.heads import BadHeadError, split_head
 
 PIECES = [b"HTTP/1.1 ", b"200", b"\r", b"\n", b"\r\n", b" ", b":", b",", b"Content-Length:", b"7", b"chunked"]
-
-
-@pytest.mark.parametrize(
-    ("start", "keep_alive"),
-    [
-        (b"HTTP/1.1 200 OK", True),
-        (b"HTTP/1.1 200 OK\r\nConnection: Upgrade, Close", False),
-        (b"HTTP/1.0 200 OK", False),
-        (b"HTTP/1.0 200 OK\r\nconnection: Keep-Alive", True),
-    ],
-)
-def test_version_and_connection_decide_whether_the_connection_lives(start, keep_alive):
-    head, rest = split_head(start + b"\r\n\r\nbody")
-    assert (head.keep_alive, rest) == (keep_alive, b"body")
 
 
 def test_every_start_of_a_head_is_incomplete():

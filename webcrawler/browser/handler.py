@@ -7,7 +7,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
 from webcrawler.browser.calls import Call
-from webcrawler.download.http import HttpHandler
+from webcrawler.handlers.http import HttpHandler
 
 NAME = "browser"
 CALL = "webcrawler_browser_call"

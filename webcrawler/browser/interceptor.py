@@ -11,7 +11,7 @@ from scrapy.http import Response
 from webcrawler.browser.activity import Activity
 from webcrawler.browser.calls import Answer, Call
 from webcrawler.browser.network import Network
-from webcrawler.download.errors import describe
+from webcrawler.handlers.errors import fetch_error
 from webcrawler.web import urls
 from webcrawler.web.static import is_static
 
@@ -92,7 +92,7 @@ class Interceptor:
         answer = None if (error := task.exception()) else task.result()
         is_failure = answer and (answer.status >= 500 or answer.status == 429)
         if call.kind != "stylesheet" and (error or is_failure):
-            why = describe(error) if error else f"it answered {answer and answer.status}"
+            why = str(fetch_error(error)) if error else f"it answered {answer and answer.status}"
             self.missing = self.missing or f"{call.url.partition('?')[0][:200]}: {why}"
         return answer
 

@@ -65,7 +65,6 @@ class Network:
                 call.url,
                 call.method,
                 download_handler=handler.NAME,
-                whole_body=True,
                 dont_retry=is_post,
                 dont_cache=is_post,
                 **{handler.CALL: call},

@@ -8,7 +8,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webcrawler import signals
-from webcrawler.download.errors import describe
+from webcrawler.handlers.errors import fetch_error
 
 
 class AttemptsMiddleware:
@@ -26,4 +26,4 @@ class AttemptsMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        self._send(signals.attempt_ended, request=request, status=None, error=describe(exception))
+        self._send(signals.attempt_ended, request=request, status=None, error=str(fetch_error(exception)))

@@ -25,4 +25,4 @@ class ExtractorsMiddleware:
         if meta.TICKET in request.meta and meta.EXTRACTORS not in request.meta:
             request.meta[meta.EXTRACTORS] = matches = await self._extraction.matching(request.url)
             if matches:
-                request.meta["whole_body"] = True
+                request.meta[meta.PAGE_BODY_ONLY] = False

@@ -3,9 +3,10 @@
 from typing import Any
 
 from webcrawler import meta
-from webcrawler.download.errors import PrivateAddressError, describe
+from webcrawler.errors import ErrorCode
 from webcrawler.frontier.errands import Errands, TooManyRedirectsError
 from webcrawler.frontier.queues import Host, RobotsVerdict
+from webcrawler.handlers.errors import fetch_error
 from webcrawler.web.robots import MAX_ROBOTS_BYTES, RobotsRules
 
 # One byte more than is read shows that the last line was cut.
@@ -28,12 +29,12 @@ async def learn_robots(errands: Errands, host: Host, user_agent: str) -> RobotsV
 async def fetch_robots(errands: Errands, origin: str, user_agent: str) -> RobotsVerdict:
     try:
         response = await errands.follow(f"{origin}/robots.txt", **_REQUEST_META)
-    except PrivateAddressError:
-        return RobotsVerdict(is_private=True)
     except TooManyRedirectsError:
         return RobotsVerdict()
     except Exception as error:
-        return RobotsVerdict(problem=f"{describe(error)}, when asked for robots.txt")
+        if fetch_error(error).code is ErrorCode.PRIVATE:
+            return RobotsVerdict(is_private=True)
+        return RobotsVerdict(problem=f"{fetch_error(error)}, when asked for robots.txt")
     if response.status == 429 or response.status >= 500:
         return RobotsVerdict(problem=f"robots.txt answered {response.status}, which forbids the whole site")
     if response.status >= 300:

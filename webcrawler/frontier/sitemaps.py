@@ -8,9 +8,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError
 
 from webcrawler.context import context_of
-from webcrawler.download.errors import describe
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.robots import fetch_robots, learn_robots
+from webcrawler.handlers.errors import fetch_error
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 from webcrawler.web.sitemaps import MAX_SITEMAP_BYTES, TOO_LARGE, Sitemap, SitemapError, parse_sitemap
@@ -96,7 +96,7 @@ class SitemapReader:
             sitemap = await self._fetch(url, is_guess=is_guess)
         except Exception as error:
             self._context.progress.sitemap_failed |= not isinstance(error, _GoneError)
-            _leave_out(url, str(error) if isinstance(error, SitemapError) else describe(error))
+            _leave_out(url, str(error) if isinstance(error, SitemapError) else str(fetch_error(error)))
             return []
         for page in sitemap.pages:
             self._context.gate.admit_listed(urls.identity(page, self._context.options.ignore_params))
@@ -105,7 +105,7 @@ class SitemapReader:
 
     async def _fetch(self, url: str, *, is_guess: bool) -> Sitemap:
         try:
-            response = await self._errands.follow(url, whole_body=True, download_maxsize=MAX_SITEMAP_BYTES)
+            response = await self._errands.follow(url, download_maxsize=MAX_SITEMAP_BYTES)
         except DownloadCancelledError:
             raise SitemapError(TOO_LARGE) from None
         if 200 <= response.status < 300:

@@ -10,6 +10,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from webcrawler.browser.chromium import NO_OWN_PROXY
 from webcrawler.browser.renderer import Renderer
 from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.meta import PAGE_BODY_ONLY
 from webcrawler.parts import part
 from webcrawler.web import media
 
@@ -29,7 +30,7 @@ class PlaywrightMiddleware:
             if (request.meta.get("playwright_context_kwargs") or {}).get("proxy"):
                 raise FetchError(ErrorCode.UNSENDABLE, NO_OWN_PROXY)
             # Hidden meanwhile, or a user's own subclass of the stock handler would open an unguarded browser.
-            request.meta.update({"playwright": False, _ASKED: True, "whole_body": True})
+            request.meta.update({"playwright": False, _ASKED: True, PAGE_BODY_ONLY: False})
             for name in ("If-None-Match", "If-Modified-Since"):
                 request.headers.pop(name, None)
 

@@ -53,6 +53,7 @@ class PageRequests:
         spider = self._spider
         ours = {
             meta.TICKET: ticket,
+            meta.PAGE_BODY_ONLY: True,
             "verbatim_url": True,
             "depth": ticket.depth,
             "retry_times": ticket.attempts,

@@ -20,12 +20,12 @@ from webcrawler.browser.errors import CrawlClosingError
 from webcrawler.browser.network import Network
 from webcrawler.browser.renderer import Renderer
 from webcrawler.context import CrawlContext
-from webcrawler.download.errors import PrivateAddressError, describe
-from webcrawler.download.guard import AddressGuard
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlError, ErrorCode
 from webcrawler.extract.extraction import Extraction
 from webcrawler.feeds.resume import prepare_refill
+from webcrawler.fetch.guard import AddressGuard
 from webcrawler.frontier.cookie_gates import CookieGates
+from webcrawler.handlers.errors import fetch_error
 from webcrawler.items import Page
 from webcrawler.options.arguments import Options
 from webcrawler.parse.messages import Reading
@@ -148,10 +148,12 @@ class SiteSpider(CrawlSpider):
             return
         if isinstance(error, IgnoreRequest):
             self.context.gate.take_back(
-                ticket, Reason.PRIVATE if isinstance(error, PrivateAddressError) else Reason.DENIED
+                ticket, Reason.PRIVATE if fetch_error(error).code is ErrorCode.PRIVATE else Reason.DENIED
             )
             return
-        for output in self.cookie_gates.settle(failed_page(self.context, ticket, describe(error)), request):
+        for output in self.cookie_gates.settle(
+            failed_page(self.context, ticket, str(fetch_error(error))), request
+        ):
             yield output
         errback = request.meta.get(OWN_CALLBACKS, [None, None])[1]
         if errback or ticket.rule is not None:

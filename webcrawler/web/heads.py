@@ -29,7 +29,6 @@ class Head(NamedTuple):
     length: int | None
     """The length of the body on the wire, where that is declared."""
     chunked: bool
-    keep_alive: bool
 
 
 def split_head(data: bytes) -> tuple[Head, bytes] | None:
@@ -49,16 +48,18 @@ def split_head(data: bytes) -> tuple[Head, bytes] | None:
     modern = (major, minor) >= (b"1", b"1")
     fields = _fields(data[status_line.end() : end.start()])
     chunked = modern and b"chunked" in list_items(fields, b"Transfer-Encoding")
-    connection = list_items(fields, b"Connection")
     head = Head(
         int(status or 200),
         "HTTP/1.1" if modern else "HTTP/1.0",
         fields,
         None if chunked else _length(fields),
         chunked,
-        b"close" not in connection and (modern or b"keep-alive" in connection),
     )
     return head, data[end.end() :]
+
+
+def content_type(fields: Fields) -> str:
+    return b",".join(fields.get(b"Content-Type", ())).decode("latin-1")
 
 
 def list_items(fields: Fields, name: bytes) -> list[bytes]:

@@ -6,10 +6,11 @@ from scrapy.http import Response
 
 from webcrawler.context import CrawlContext
 from webcrawler.download.checks.wanted import WantedUrls
-from webcrawler.download.errors import PrivateAddressError, describe
 from webcrawler.download.headers import header_text
+from webcrawler.errors import ErrorCode
 from webcrawler.frontier.errands import Errands
 from webcrawler.frontier.pacing import Pace
+from webcrawler.handlers.errors import fetch_error
 from webcrawler.store.checks import Check
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
@@ -90,13 +91,12 @@ class Probe:
         is_patient = method == "GET" and url in self._context.gate.scope
         try:
             response = await self._errands.fetch(url, method, body_prefix=0, dont_retry=not is_patient)
-        except PrivateAddressError:
-            return Check(skipped=Reason.PRIVATE), None
-        except IgnoreRequest:  # by a user's own middleware
-            return Check(skipped=Reason.DENIED), None
+        except IgnoreRequest as error:  # by the guard, or a user's own middleware
+            is_private = fetch_error(error).code is ErrorCode.PRIVATE
+            return Check(skipped=Reason.PRIVATE if is_private else Reason.DENIED), None
         except Exception as error:
             self.timed_out = isinstance(error, DownloadTimeoutError)
-            return Check(error=describe(error)), None
+            return Check(error=str(fetch_error(error))), None
         self._was_given_cookie |= b"Set-Cookie" in response.headers
         return self._read(url, response)
 

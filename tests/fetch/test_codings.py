@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.exceptions import DecompressionError, DownloadCancelledError
 
-from tests.download.fetching import fetch
+from tests.fetch.fetching import fetch
 from tests.sites import Answer
-from webcrawler.download.codings import CODINGS, Decoder, zstd
+from webcrawler.errors import FetchError
+from webcrawler.fetch.codings import CODINGS, decode, zstd
 
 PAGE = b"<p>" + random.Random(1).randbytes(2000).hex().encode()
 GZIPPED = gzip.compress(PAGE, mtime=0)
@@ -50,10 +51,10 @@ def test_a_body_is_decoded(serve, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_body_decodes_the_same_a_byte_at_a_time(form):
+def test_a_body_that_stops_short_gives_a_start_of_the_page(form):
     coding, body = FORMS[form]
-    decoder = Decoder(coding.encode())
-    assert b"".join(decoder.decode(bytes([byte]), 10_000) for byte in body) == PAGE
+    for size in [*range(4, 60), len(body) // 2]:
+        assert PAGE.startswith(decode(coding.encode(), body[:size], 10_000))
 
 
 def test_a_decoded_response_no_longer_claims_a_coding(serve):
@@ -94,8 +95,6 @@ def test_a_bomb_is_stopped_in_bounded_memory(serve, coding):
 
 @given(st.sampled_from(sorted(CODINGS)), st.integers(0, 40), st.lists(st.binary(), max_size=4))
 def test_damaged_input_gives_bytes_or_a_decompression_error(coding, intact, pieces):
-    decoder = Decoder(coding)
     start = COMPRESSORS[coding.decode().removeprefix("x-")](PAGE)[:intact]
-    with suppress(DecompressionError):
-        for piece in [start, *pieces]:
-            assert isinstance(decoder.decode(piece, 1 << 30), bytes)
+    with suppress(FetchError):
+        assert isinstance(decode(coding, b"".join([start, *pieces]), 1 << 30), bytes)

@@ -6,11 +6,10 @@ from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.exceptions import DownloadFailedError, NotConfigured
 from scrapy.settings import Settings
 
-from tests.download.fetching import fetch, request, with_handler
+from tests.fetch.fetching import fetch, request, with_handler
 from tests.sites import html
-from webcrawler.download.errors import UnsendableRequestError
-from webcrawler.download.proxies import ProxyRotationMiddleware, read_proxies
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlError, FetchError
+from webcrawler.middlewares.proxies import ProxyRotationMiddleware, read_proxies
 
 CREDENTIALS = "Basic bWU6czNjcmV0"
 
@@ -81,7 +80,7 @@ def test_a_proxy_without_a_scheme_is_an_http_proxy(serve):
 
 def test_a_socks_proxy_is_refused_and_not_bypassed(serve, dead_url):
     site = serve({"/": html()})
-    with pytest.raises(UnsendableRequestError, match="only http and https proxies"):
+    with pytest.raises(FetchError, match="only http and https proxies"):
         fetch(request(site.url(), {"proxy": dead_url.replace("http", "socks5")}))
     assert site.log == []
 

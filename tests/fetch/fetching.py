@@ -6,16 +6,27 @@ from types import SimpleNamespace
 import uvloop
 from scrapy import Request
 from scrapy.settings import Settings
+from scrapy.signalmanager import SignalManager
 from scrapy.utils.misc import load_object
 
 from tests.sites import Raw
-from webcrawler.download.http import HttpHandler
+from webcrawler.fetch.guard import AddressGuard
+from webcrawler.handlers.http import HttpHandler
+from webcrawler.parts import provide
 
 SETTINGS = {
     "DOWNLOAD_TIMEOUT": 10,
     "DOWNLOAD_MAXSIZE": 32 * 1024 * 1024,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
 }
+
+
+class FakeCrawler:
+    def __init__(self, guard=None, **settings):
+        self.settings = Settings(SETTINGS | settings)
+        self.signals = SignalManager(self)
+        self.spider = SimpleNamespace()
+        provide(self.spider, guard or AddressGuard(["127.0.0.1"]))
 
 
 def request(url, meta=(), **options):
@@ -26,8 +37,7 @@ def with_handler(use, guard=None, **settings):
     """The result of `await use(handler)`."""
 
     async def run():
-        crawler = SimpleNamespace(settings=Settings(SETTINGS | settings), spider=SimpleNamespace(guard=guard))
-        handler = HttpHandler(crawler)
+        handler = HttpHandler(FakeCrawler(guard, **settings))
         try:
             return await use(handler)
         finally:

@@ -6,9 +6,9 @@ import pytest
 import trustme
 from scrapy.exceptions import DownloadFailedError
 
-from tests.download.fetching import fetch, is_retried, raw, request, with_handler
+from tests.fetch.fetching import fetch, is_retried, raw, request, with_handler
 from tests.sites import html
-from webcrawler.download.errors import UntrustedCertificateError
+from webcrawler.errors import FetchError
 
 
 def test_a_certificate_from_a_trusted_authority_is_accepted(serve, certified):
@@ -18,14 +18,14 @@ def test_a_certificate_from_a_trusted_authority_is_accepted(serve, certified):
 @pytest.mark.parametrize(
     ("name", "options", "fault"),
     [
-        ("other.test", {}, "mismatch"),
+        ("other.test", {}, "no alternative certificate subject name matches"),
         ("127.0.0.1", {"not_after": datetime(2020, 1, 1)}, "expired"),
         ("127.0.0.1", {"issuer": trustme.CA()}, "issuer|signature"),
     ],
 )
 def test_a_bad_certificate_fails_for_good_unless_verifying_is_off(serve, certified, name, options, fault):
     site = serve({"/": html()}, tls=certified(name, **options))
-    with pytest.raises(UntrustedCertificateError, match=f"^certificate not trusted: .*({fault})") as caught:
+    with pytest.raises(FetchError, match=f"^certificate not trusted: .*({fault})") as caught:
         fetch(site.url())
     assert not is_retried(caught.value)
     assert site.log == []

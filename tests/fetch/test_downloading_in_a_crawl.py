@@ -3,7 +3,7 @@
 import gzip
 import os
 
-from tests.download.fetching import raw
+from tests.fetch.fetching import raw
 from tests.sites import Answer, branching, html
 
 

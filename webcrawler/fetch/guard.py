@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-from webcrawler.download.dns import Dns
-from webcrawler.download.errors import PrivateAddressError
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.fetch.dns import Dns
 from webcrawler.web import urls
 from webcrawler.web.addresses import is_private
 
 _LOOK_UPS_AT_ONCE = 16
+_REFUSAL = "is a private address, and the crawl began on a public one"
 
 
 class AddressGuard:
@@ -20,7 +21,7 @@ class AddressGuard:
     """
 
     def __init__(self, start_hosts: Collection[str]) -> None:
-        self._dns = Dns()
+        self.dns = Dns()
         self._unsettled_starts = {host.strip("[]") for host in start_hosts}
         self._private_starts: set[str] = set()
         self._began_in_public = not start_hosts
@@ -29,31 +30,32 @@ class AddressGuard:
     async def addresses(self, host: str) -> Sequence[str]:
         """The addresses of `host` that may be connected to; none where it does not resolve.
 
-        Connect to these and do not look the name up again. Raises PrivateAddressError where all are barred.
+        Connect to these and do not look the name up again. Raises FetchError where all are barred.
         """
         found = await self._look_up(host)
         public = [address for address in found if not is_private(address)]
         if len(public) == len(found) or await self._may_be_private(host):
             return found
         if not public:
-            raise _refusal(found[0])
+            raise FetchError(ErrorCode.PRIVATE, f"{found[0]} {_REFUSAL}")
         return public
 
-    async def check(self, url: str) -> None:
-        """Raise PrivateAddressError unless `url` may be handed to a proxy or a browser.
+    async def check(self, url: str, dialled: str | None = None) -> Sequence[str]:
+        """Raise FetchError unless `url` may be handed to a proxy or another client. Returns its addresses.
 
         Those choose the address themselves, so one private address is enough. A name that does not resolve
         here passes: behind a proxy there is often no DNS.
         """
         host, _ = urls.host_and_port(url)
-        found = await self._look_up(host, retry_failed=False)
+        found = [dialled] if dialled else await self._look_up(host, retry_failed=False)
         private = next(filter(is_private, found), None)
         if private and not await self._may_be_private(host):
-            raise _refusal(private)
+            raise FetchError(ErrorCode.PRIVATE, f"{private} {_REFUSAL}")
+        return found
 
     async def _look_up(self, host: str, *, retry_failed: bool = True) -> Sequence[str]:
         host = host.strip("[]")
-        found = await self._dns.look_up(host, retry_failed=retry_failed)
+        found = await self.dns.look_up(host, retry_failed=retry_failed)
         if host in self._unsettled_starts:
             self._unsettled_starts.remove(host)
             if found and all(map(is_private, found)):
@@ -71,7 +73,3 @@ class AddressGuard:
                 some = list(islice(self._unsettled_starts, _LOOK_UPS_AT_ONCE))
                 await asyncio.gather(*map(self._look_up, some))
         return not self._began_in_public
-
-
-def _refusal(address: str) -> PrivateAddressError:
-    return PrivateAddressError(f"{address} is a private address, and the crawl began on a public one")

@@ -6,7 +6,7 @@ import time
 import pytest
 from scrapy.exceptions import DownloadFailedError, ResponseDataLossError
 
-from tests.download.fetching import fetch, fetch_all, is_retried, raw, request, with_handler
+from tests.fetch.fetching import fetch, fetch_all, is_retried, raw, request, with_handler
 from tests.sites import Raw, html
 
 LENGTH = b"Content-Length: 8\r\n"
@@ -63,7 +63,7 @@ def test_a_response_may_arrive_a_byte_at_a_time(serve, form):
             time.sleep(0.001)
             yield bytes([byte])
 
-    assert fetch(serve({"/": Raw(trickle())}).url()).body == b"<p>hello"
+    assert fetch(serve({"/": lambda asked: Raw(trickle())}).url()).body == b"<p>hello"
 
 
 @pytest.mark.parametrize(

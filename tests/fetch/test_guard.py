@@ -5,14 +5,18 @@ import errno
 import socket
 import threading
 
-import aiohappyeyeballs
 import pytest
-from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError, DownloadFailedError
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    IgnoreRequest,
+)
 
-from tests.download.fetching import is_retried, request, with_handler
-from webcrawler.download import dns
-from webcrawler.download.errors import PrivateAddressError, UnsendableRequestError
-from webcrawler.download.guard import AddressGuard
+from tests.fetch.fetching import is_retried, request, with_handler
+from webcrawler.errors import FetchError
+from webcrawler.fetch import dns, transfers
+from webcrawler.fetch.guard import AddressGuard
 
 PUBLIC, PRIVATE = "93.184.216.34", "10.0.0.5"
 REFUSED = "refused by the guard"
@@ -34,8 +38,8 @@ class Network:
             for found in self._system(address, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)
         ]
 
-    async def connect(self, addr_infos, **options):
-        self.dialled += [address[0] for *_, address in addr_infos]
+    def connect(self, family, address):
+        self.dialled.append(address)
         raise OSError(errno.ECONNREFUSED, "recorded")
 
     async def visit(self, handler, host, **meta):
@@ -43,7 +47,7 @@ class Network:
         self.dialled = []
         try:
             await handler.download_request(request(f"http://{host}/", meta))
-        except (PrivateAddressError, UnsendableRequestError) as error:
+        except (IgnoreRequest, FetchError) as error:
             assert not is_retried(error)
             assert self.dialled == []
             return REFUSED
@@ -61,7 +65,7 @@ class Network:
 def network(monkeypatch):
     network = Network()
     monkeypatch.setattr(socket, "getaddrinfo", network.getaddrinfo)
-    monkeypatch.setattr(aiohappyeyeballs, "start_connection", network.connect)
+    monkeypatch.setattr(transfers, "new_socket", network.connect)
     return network
 
 

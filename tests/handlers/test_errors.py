@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.exceptions import DownloadTimeoutError
 
-from webcrawler.download.errors import describe
+from webcrawler.handlers.errors import fetch_error
 
 
 @pytest.mark.parametrize(
@@ -18,11 +18,11 @@ from webcrawler.download.errors import describe
     ],
 )
 def test_a_failure_is_described_without_secrets(exception, line):
-    assert describe(exception) == line
+    assert str(fetch_error(exception)) == line
 
 
 @given(st.text(st.characters()), st.integers(1, 500))
 def test_any_message_becomes_one_short_printable_line(message, repeats):
-    line = describe(RuntimeError(message * repeats))
+    line = str(fetch_error(RuntimeError(message * repeats)))
     assert line.isprintable()
     assert 0 < len(line) <= 200

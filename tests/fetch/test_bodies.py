@@ -3,9 +3,11 @@ import gzip
 import pytest
 from scrapy.exceptions import DownloadCancelledError
 
-from tests.download.fetching import fetch, is_retried, raw, request
+from tests.fetch.fetching import fetch, is_retried, raw, request
 from tests.sites import Answer, Raw, text
+from webcrawler.meta import PAGE_BODY_ONLY
 
+PAGE = {PAGE_BODY_ONLY: True}
 LARGE = 64 * 1024 + 1
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -31,7 +33,7 @@ DROPPED = {
 
 @pytest.mark.parametrize("answer", DROPPED.values(), ids=DROPPED)
 def test_a_large_body_that_is_no_page_is_dropped(serve, answer):
-    response = fetch(serve({"/": answer()}).url())
+    response = fetch(request(serve({"/": answer()}).url(), PAGE))
     assert (response.status, response.body, response.flags) == (200, b"", ["body_dropped"])
 
 
@@ -47,15 +49,15 @@ def test_a_large_body_that_is_no_page_is_dropped(serve, answer):
     ids=["small image", "HTML", "text", "sniffed HTML", "sniffed text"],
 )
 def test_pages_and_small_bodies_are_kept(serve, content_type, body):
-    response = fetch(serve({"/": Answer(body, content_type=content_type)}).url())
+    response = fetch(request(serve({"/": Answer(body, content_type=content_type)}).url(), PAGE))
     assert (response.body, response.flags) == (body, [])
 
 
-def test_whole_body_keeps_any_type_up_to_the_limit(serve):
+def test_any_other_request_gets_any_type_whole_up_to_the_limit(serve):
     url = serve({"/": Answer(b"x" * LARGE, content_type="application/pdf")}).url()
-    assert len(fetch(request(url, {"whole_body": True})).body) == LARGE
+    assert len(fetch(url).body) == LARGE
     with pytest.raises(DownloadCancelledError):
-        fetch(request(url, {"whole_body": True}), DOWNLOAD_MAXSIZE=LARGE - 1)
+        fetch(url, DOWNLOAD_MAXSIZE=LARGE - 1)
 
 
 @pytest.mark.parametrize("size", [0, 1, 500_000])
@@ -89,7 +91,7 @@ TOO_LARGE = {
 @pytest.mark.parametrize("answer", TOO_LARGE.values(), ids=TOO_LARGE)
 def test_a_page_over_the_limit_fails_for_good(serve, answer):
     with pytest.raises(DownloadCancelledError, match=r"over 100,000 bytes \(DOWNLOAD_MAXSIZE\)") as caught:
-        fetch(serve({"/": answer()}).url(), DOWNLOAD_MAXSIZE=100_000)
+        fetch(request(serve({"/": answer()}).url(), PAGE), DOWNLOAD_MAXSIZE=100_000)
     assert not is_retried(caught.value)
 
 

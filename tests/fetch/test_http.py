@@ -10,10 +10,10 @@ from scrapy.exceptions import (
 )
 from scrapy.http import HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
 
-from tests.download.fetching import fetch, fetch_all, is_retried, raw, request, with_handler
+from tests.fetch.fetching import fetch, fetch_all, is_retried, raw, request, with_handler
 from tests.sites import Answer, Raw, html, moved
-from webcrawler.download.errors import UnsendableRequestError
-from webcrawler.download.guard import AddressGuard
+from webcrawler.errors import FetchError
+from webcrawler.fetch.guard import AddressGuard
 
 
 def dripping(start):
@@ -61,17 +61,15 @@ def test_a_url_without_a_path_asks_for_the_root(serve):
     assert site.requested == ["/", "/?a"]
 
 
-def test_settings_give_the_headers_that_a_request_does_not(serve):
+def test_the_headers_go_out_as_the_request_has_them(serve):
     site = serve({"/": html()})
     own = {"accept-language": "de", "X-Gone": None, "X-Two": ["1", "2"], "Cookie": "a=é"}
-    defaults = {"Accept": "text/html", "Accept-Language": "en", "X-Gone": "1"}
-    fetch(request(site.url(), headers=own), USER_AGENT="tester", DEFAULT_REQUEST_HEADERS=defaults)
+    fetch(request(site.url(), headers=own | {"Accept": "text/html", "X-Empty": ""}))
     assert sorted(site.log[0].headers.items()) == [
         ("Accept", "text/html"),
-        ("Accept-Encoding", "gzip, deflate, br, zstd"),
         ("Cookie", "a=é".encode().decode("latin-1")),
         ("Host", f"127.0.0.1:{site.port}"),
-        ("User-Agent", "tester"),
+        ("X-Empty", ""),
         ("X-Two", "1"),
         ("X-Two", "2"),
         ("accept-language", "de"),
@@ -80,7 +78,7 @@ def test_settings_give_the_headers_that_a_request_does_not(serve):
 
 def test_a_header_with_a_line_break_is_not_sent_or_quoted(serve):
     site = serve({"/": html()})
-    with pytest.raises(UnsendableRequestError) as caught:
+    with pytest.raises(FetchError) as caught:
         fetch(request(site.url(), headers={"X-Key": "s3cret\r\nX: y"}))
     assert "s3cret" not in str(caught.value)
     assert not is_retried(caught.value)
@@ -144,6 +142,7 @@ def test_connections_are_reused_and_the_longest_idle_is_closed():
         servers = [await echo_server(each) for each in connections]
         for number in (0, 1, 0, 0, 2, 2):
             await handler.download_request(request(f"http://127.0.0.1:{servers[number][1]}/"))
+            await asyncio.sleep(0.02)  # libcurl counts idleness in milliseconds
         for server, _ in servers:
             server.close()
         return [len(each) for each in connections]

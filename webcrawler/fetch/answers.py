@@ -1,0 +1,139 @@
+"""Puts a response together from the bytes that arrive, and decides how much of its body is kept."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from io import BytesIO
+from pathlib import Path
+from time import monotonic
+
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.fetch.codings import CODINGS, decode
+from webcrawler.fetch.request import FetchRequest
+from webcrawler.web import media
+from webcrawler.web.heads import Head, content_type, list_items, split_head
+
+# Is shown the head and then each piece of the body, and stops the download by returning True.
+Listener = Callable[[Head | bytes], bool]
+
+MAX_UNREADABLE_BYTES = 64 * 1024
+
+_MAX_CODINGS = 5
+_MAX_INTERIM_HEADS = 100
+_ENOUGH_TO_SNIFF = 2048
+_REDIRECTS = (301, 302, 303, 307, 308)
+_SECONDS_FOR_REDIRECT_BODY = 1
+
+
+class Answer:
+    """One response, which takes bytes while it `wants_more`. Raises FetchError and BadHeadError."""
+
+    head: Head | None = None
+    ip_address: str | None = None
+    flags: tuple[str, ...] = ()
+    wants_more = True
+    is_http2 = is_redirect = False
+    size = _interim_heads = 0
+    _unread = b""
+
+    def __init__(self, request: FetchRequest, listener: Listener | None, deadline: asyncio.Timeout) -> None:
+        self.request, self._listener, self._deadline = request, listener, deadline
+        self._max_size = request.max_size or sys.maxsize // 2
+        self._buffer = BytesIO()
+
+    def add_head(self, data: bytes) -> bytes:
+        """Returns what follows the head, once that is whole."""
+        self._unread += data
+        while parts := split_head(self._unread):
+            head, self._unread = parts
+            if not 100 <= head.status < 200:
+                self._begin(head)
+                return self._unread
+            self._interim_heads += 1
+            if self._interim_heads > _MAX_INTERIM_HEADS:
+                raise FetchError(ErrorCode.NOT_HTTP, "only interim (1xx) answers came")
+        return b""
+
+    def _begin(self, head: Head) -> None:
+        request, self.head_at = self.request, monotonic()
+        is_bodiless = request.method == "HEAD" or head.status in (204, 304)
+        self.head = head._replace(length=0, chunked=False) if is_bodiless else head
+        self.is_redirect = head.status in _REDIRECTS and b"Location" in head.fields
+        if self.is_redirect and not self._deadline.expired():
+            self._deadline.reschedule(asyncio.get_running_loop().time() + _SECONDS_FOR_REDIRECT_BODY)
+        # Labels such as `none` and `utf-8` are common mistakes for no coding at all.
+        self._codings = [name for name in list_items(head.fields, b"Content-Encoding") if name in CODINGS]
+        self._type = media.parse_content_type(content_type(head.fields))[0]
+        self._may_drop = request.page_body_only and self._type not in media.READABLE_TYPES
+        if request.body_file:
+            self._may_drop = False
+            Path(request.body_file).write_bytes(b"")
+        self._judge(head, self.head.length or 0)
+
+    def add_body(self, data: bytes) -> None:
+        if self.request.body_file:
+            with Path(self.request.body_file).open("ab") as file:
+                self.size += file.write(data)
+        else:
+            self.size += self._buffer.write(data)
+        self._judge(data, max(self.size, (self.head and self.head.length) or 0))
+
+    def excuse(self, error: TimeoutError | FetchError) -> None:
+        """Raise `error` as a FetchError, unless what has arrived will do."""
+        if isinstance(error, TimeoutError):
+            what = "body not complete" if self.head else "no answer"
+            error = FetchError(ErrorCode.TIMEOUT, f"{what} within {self.request.timeout:g} s")
+        is_cut = self.head and error.code in (ErrorCode.TIMEOUT, ErrorCode.TRUNCATED)
+        if not (is_cut and (self.is_redirect or self.request.allow_dataloss)):
+            raise error from None
+        self.flags = (
+            () if self.is_redirect else ("dataloss",)
+        )  # a browser does not wait for a redirect's body
+
+    def content(self) -> bytes:
+        """The body, decompressed, once no more of it will come."""
+        if "body_dropped" in self.flags or not self.size or self.request.body_file:
+            return b""
+        if (prefix := self.request.body_prefix) is not None:
+            return self._decoded(min(prefix, self._max_size) + 1)[:prefix]
+        is_unreadable = self._may_drop and not self._looks_readable()
+        body = self._decoded((MAX_UNREADABLE_BYTES if is_unreadable else self._max_size) + 1)
+        self._limit(len(body))
+        return b"" if "body_dropped" in self.flags else body
+
+    def _judge(self, news: Head | bytes, size: int) -> None:
+        if self._listener and self._listener(news):
+            self.flags, self.wants_more = ("download_stopped",), False
+        elif (prefix := self.request.body_prefix) is not None:
+            # Compression can make a body a little longer.
+            enough = 2 * prefix + _ENOUGH_TO_SNIFF if prefix and self._codings else prefix
+            self.wants_more = self.size < min(enough, self._max_size + 1)
+        elif self._type or not self._may_drop or self.size >= min(_ENOUGH_TO_SNIFF, self._max_size):
+            self._limit(size)
+
+    def _limit(self, size: int) -> None:
+        if self._may_drop and size > min(MAX_UNREADABLE_BYTES, self._max_size):
+            self._may_drop = False
+            if not self._looks_readable():
+                self.flags, self.wants_more = ("body_dropped",), False
+                return
+        if size > self._max_size:
+            mebibytes, rest = divmod(self._max_size, 1024 * 1024)
+            limit = f"{self._max_size:,} bytes" if rest else f"{mebibytes} MiB"
+            raise FetchError(ErrorCode.TOO_LARGE, f"body is over {limit} (DOWNLOAD_MAXSIZE)")
+
+    def _looks_readable(self) -> bool:
+        return (
+            not self._type and media.media_type("", self._decoded(_ENOUGH_TO_SNIFF)) in media.READABLE_TYPES
+        )
+
+    def _decoded(self, limit: int) -> bytes:
+        if len(self._codings) > _MAX_CODINGS:
+            raise FetchError(ErrorCode.DECODING, f"body is compressed {len(self._codings)} times over")
+        data = self._buffer.getvalue()
+        for layer, coding in reversed(list(enumerate(self._codings))):
+            with suppress(FetchError) if self.is_redirect else nullcontext():
+                data = decode(coding, data, self._max_size + 1 if layer else limit)
+            self._limit(len(data) if layer and len(data) > self._max_size else 0)
+        return data
