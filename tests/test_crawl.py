@@ -10,18 +10,19 @@ from tests.sites import Answer, branching, html, moved, spelled, text
 # Has the parser die on one page, and hang on another until an alarm that comes sooner than usual.
 FAULTY_PARSER = """
 import os, signal, turbohtml
+from webcrawler.parse import pool
 
 parse = turbohtml.parse
 
 def faulty(body, **options):
     if b"poison" in body:
         os.kill(os.getpid(), signal.SIGKILL)
-    if b"tarpit" in body and signal.alarm(0):
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
-        signal.pause()
+    if b"tarpit" in body:
+        os.kill(os.getpid(), signal.SIGSTOP)
     return parse(body, **options)
 
 turbohtml.parse = faulty
+pool._SECONDS_FOR_A_PAGE = 3
 """
 
 

@@ -59,7 +59,7 @@ def test_every_link_leads_somewhere(page):
     ):
         target = page.parent / path if path else page
         assert target.exists(), path
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor
+        assert not anchor or f"#-{anchor}\n" in target.read_text().lower().replace(" ", "-"), anchor
 
 
 def test_the_readme_lists_every_page():

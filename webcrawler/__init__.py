@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from webcrawler.crawler import Crawler, CrawlResult
     from webcrawler.errors import CrawlError
     from webcrawler.extract.bus import DataBus, Datagram
-    from webcrawler.extract.crawler import Crawler, CrawlResult
     from webcrawler.extract.extractor import Extractor, ExtractorSet
     from webcrawler.extract.queue import UrlQueue
 
@@ -23,8 +23,8 @@ __all__ = [
 
 _MODULES = {
     "CrawlError": "errors",
-    "CrawlResult": "extract.crawler",
-    "Crawler": "extract.crawler",
+    "CrawlResult": "crawler",
+    "Crawler": "crawler",
     "DataBus": "extract.bus",
     "Datagram": "extract.bus",
     "Extractor": "extract.extractor",
@@ -34,7 +34,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that the reading process starts without Scrapy."""
+    """Import on first use, so that a worker starts without Scrapy."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

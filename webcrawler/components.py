@@ -1,63 +1,48 @@
 """The Scrapy components that make up a crawl.
 
 The spider installs them, rather than `settings.py`, so that a subclass works in any project, and users' own
-`ITEM_PIPELINES` and the like add to them. None turns one of Scrapy's off.
+`ITEM_PIPELINES` and the like add to them.
 """
 
+import logging
 from typing import Any
 
 from scrapy.settings import BaseSettings
-from scrapy.utils.python import without_none_values
+from scrapy.utils.misc import load_object
+from scrapy.utils.python import global_object_name, without_none_values
 
 from webcrawler import settings as project_settings
+from webcrawler.errors import CrawlError
+
+logger = logging.getLogger(__name__)
 
 _REPLACED = {
-    "DOWNLOADER": "webcrawler.download.downloader.DirectDownloader",
-    "DUPEFILTER_CLASS": "webcrawler.frontier.dupefilter.IdentityDupeFilter",
+    "DOWNLOADER": "webcrawler.downloader.DirectDownloader",
+    "DUPEFILTER_CLASS": "webcrawler.dupefilter.IdentityDupeFilter",
     "LOG_FORMATTER": "webcrawler.log_formatter.QuietLogFormatter",
-    "SCHEDULER": "webcrawler.frontier.scheduler.HostScheduler",
+    "SCHEDULER": "webcrawler.scheduler.FrontierScheduler",
 }
 
 _ADDED: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS": {
-        "http": "webcrawler.download.http.HttpHandler",
-        "https": "webcrawler.download.http.HttpHandler",
-        **dict.fromkeys(["data", "file", "ftp", "ftps", "s3"]),
+        "http": "webcrawler.handlers.http.HttpHandler",
+        "https": "webcrawler.handlers.http.HttpHandler",
+        **dict.fromkeys(["file", "ftp", "ftps", "s3"]),
     },
     "DOWNLOADER_MIDDLEWARES": {
-        "webcrawler.download.extractors.ExtractorsMiddleware": 200,
-        "webcrawler.download.signin.SignInMiddleware": 300,
-        "webcrawler.download.retry.RetryMiddleware": 550,
-        "webcrawler.download.cookies.CookiesMiddleware": 700,
-        "webcrawler.download.proxies.ProxyRotationMiddleware": 740,
-        "webcrawler.download.revalidate.RevalidateMiddleware": 800,
-        "webcrawler.download.attempts.AttemptsMiddleware": 850,
-        # The gate does the work of these.
-        "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
-        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
-        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-        # The handler, of these.
-        "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": None,
-        "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
-        "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-        "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": None,
-        # And the middlewares above and the summary, of these.
-        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
-        "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
-        "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-        "scrapy.downloadermiddlewares.stats.DownloaderStats": None,
-        "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
+        "webcrawler.middlewares.admission.AdmissionMiddleware": 100,
+        "webcrawler.middlewares.extractors.ExtractorsMiddleware": 200,
+        "webcrawler.middlewares.credentials.CredentialsMiddleware": 310,
+        "webcrawler.middlewares.retry.RetryMiddleware": 550,
+        "webcrawler.middlewares.redirect.RedirectMiddleware": 600,
+        "webcrawler.middlewares.cookies.CookiesMiddleware": 700,
+        "webcrawler.middlewares.proxies.ProxyRotationMiddleware": 740,
+        "webcrawler.middlewares.revalidate.RevalidateMiddleware": 800,
+        "webcrawler.middlewares.attempts.AttemptsMiddleware": 850,
+        "webcrawler.middlewares.playwright.PlaywrightMiddleware": 950,
+        "webcrawler.middlewares.guard.AddressGuardMiddleware": 10_000,
     },
-    # The first three drop requests without a trace, and each of them costs time on every page.
-    "SPIDER_MIDDLEWARES": {
-        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
-        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
-        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
-        "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
-        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
-        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
-    },
+    "SPIDER_MIDDLEWARES": {"webcrawler.middlewares.start.StartMiddleware": 25},
     # Ahead of users' pipelines, so that a page which they drop from the feed is still stored.
     "ITEM_PIPELINES": {
         "webcrawler.pipelines.keywords.KeywordsPipeline": -20,
@@ -87,7 +72,30 @@ _ADDED: dict[str, dict[str, Any]] = {
     },
 }
 
-_NAMED_HANDLERS = {"browser": "webcrawler.browser.handler.CallHandler"}
+# Scrapy's middlewares whose work is done elsewhere, each with the setting that still governs that work.
+_STOOD_IN_FOR = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": "COOKIES_ENABLED",
+        "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": "allowed_domains",
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": "REDIRECT_ENABLED",
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": "REDIRECT_ENABLED",
+        "scrapy.downloadermiddlewares.retry.RetryMiddleware": "RETRY_ENABLED",
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": "ROBOTSTXT_OBEY",
+    },
+    "SPIDER_MIDDLEWARES": {
+        "scrapy.spidermiddlewares.depth.DepthMiddleware": "DEPTH_LIMIT",
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": "HTTPERROR_ALLOW_ALL",
+        "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": "nothing",
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": "REFERER_ENABLED",
+        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": "nothing",
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": "URLLENGTH_LIMIT",
+    },
+}
+_WITHOUT_EFFECT = """DEPTH_STATS_VERBOSE METAREFRESH_ENABLED METAREFRESH_MAXDELAY ROBOTSTXT_PARSER
+    REDIRECT_PRIORITY_ADJUST RETRY_PRIORITY_ADJUST SCHEDULER_DISK_QUEUE SCHEDULER_MEMORY_QUEUE
+    SCHEDULER_PRIORITY_QUEUE"""
+_NAMED_HANDLERS = {"webcrawler-playwright": "webcrawler.middlewares.playwright.LazyPlaywrightHandler"}
+_STOCK_PLAYWRIGHT = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
 
 _OPTIONAL = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
@@ -97,12 +105,26 @@ _OPTIONAL = {
 _TOO_LATE = ("ASYNCIO_EVENT_LOOP", "BOT_NAME", "COMMANDS_MODULE", "SPIDER_MODULES")
 
 
-def install(settings: BaseSettings) -> None:
+def set_defaults(settings: BaseSettings) -> None:
     """Fill in whatever the user has not set."""
-    defaults = {name: value for name, value in vars(project_settings).items() if name.isupper()}
-    for name, value in (defaults | _REPLACED).items():
-        if not settings.getpriority(name) and name not in _TOO_LATE:
+    for name, value in vars(project_settings).items():
+        if name.isupper() and not settings.getpriority(name) and name not in _TOO_LATE:
             settings.set(name, value, "project")
+
+
+def install(settings: BaseSettings) -> None:
+    """Add our components to the user's. Raises CrawlError for a scheduler that cannot work."""
+    for name, value in _REPLACED.items():
+        if not settings.getpriority(name):
+            settings.set(name, value, "project")
+    _check_scheduler(settings["SCHEDULER"])
+    for name in filter(settings.getpriority, _WITHOUT_EFFECT.split()):
+        logger.warning("%s has no effect on webcrawler's pages.", name)
+    for name, stock in _STOOD_IN_FOR.items():
+        own = settings.getdict(name)
+        for path in own.keys() & stock.keys():
+            logger.warning("webcrawler does the work of %s itself, as %s says.", path, stock[path])
+        settings.set(name, own | dict.fromkeys(stock), settings.getpriority(name) or "project")
     if (
         not settings.getpriority("CONCURRENT_REQUESTS_PER_DOMAIN")
         and str(settings["CONCURRENT_REQUESTS"]) != "0"
@@ -114,3 +136,21 @@ def install(settings: BaseSettings) -> None:
         settings.set(f"{name}_BASE", without_none_values(settings.getdict(f"{name}_BASE") | ours), "project")
     name = "DOWNLOAD_HANDLERS_BY_NAME"  # it has no base
     settings.set(name, _NAMED_HANDLERS | settings.getdict(name), settings.getpriority(name) or "project")
+    # The stock handler's browser has no guard. `PlaywrightMiddleware` renders what ours has downloaded.
+    for name in ("DOWNLOAD_HANDLERS", "DOWNLOAD_HANDLERS_BY_NAME"):
+        handlers = settings.getdict(name)
+        for key, handler in handlers.items():
+            if _STOCK_PLAYWRIGHT in (handler, isinstance(handler, type) and global_object_name(handler)):
+                handlers[key] = _ADDED["DOWNLOAD_HANDLERS"]["https"]
+                settings.set(name, handlers, settings.getpriority(name) or "project")
+
+
+def _check_scheduler(scheduler: Any) -> None:
+    try:
+        can_work = load_object(_REPLACED["SCHEDULER"]) in load_object(scheduler).__mro__  # not by duck type
+    except (AttributeError, ImportError, NameError, TypeError, ValueError):
+        can_work = False
+    if not can_work:
+        raise CrawlError(
+            f"Bad SCHEDULER: the queue is in crawl.db, so it must subclass {_REPLACED['SCHEDULER']}."
+        )

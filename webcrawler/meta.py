@@ -1,11 +1,20 @@
 """The `Request.meta` keys by which the crawl's components talk to each other."""
 
-TICKET = "webcrawler_ticket"  # the page that a request fetches
-FOUND_ON = "webcrawler_found_on"  # the ticket of the page that a new request comes from
-ERRAND = "webcrawler_errand"  # a request that is not for a page: robots.txt, a sitemap, a link check
-NOT_BEFORE = "webcrawler_not_before"  # epoch seconds until which the scheduler holds a retry
-IMPATIENT = "webcrawler_impatient"  # a 429 or 503 is retried like any failure, and never after a long pause
-GIVEN_UP = "webcrawler_given_up"  # why a 429 or 503 is not retried any more
-NEW_LINKS = "webcrawler_new_links"  # what the gate leaves for the rules to choose from
-COOKIES_SENT = "webcrawler_cookies_sent"
+from scrapy import Request
+
+from webcrawler.store.records import Ticket
+
+TICKET = "webcrawler_ticket"  # what the frontier let out, and this request carries
+SOURCE = "webcrawler_source"  # the ticket of the response that a new request comes from
+OWN_REQUEST = "webcrawler_own_request"  # the request as the user's code made it, with its callbacks
+REFUSAL = "webcrawler_refusal"  # why this request goes straight to its errback
+NEW_LINKS = "webcrawler_new_links"  # what the frontier leaves for the rules to choose from
 EXTRACTORS = "webcrawler_extractors"  # those whose `can_crawl` wants the page
+PAGE_BODY_ONLY = "webcrawler_page_body_only"  # a large body that is neither HTML nor text is dropped
+IN_BROWSER = "webcrawler_in_browser"  # it has been downloaded, and is being rendered
+
+
+def ticket_of(request: Request) -> Ticket | None:
+    """None for a request that passed the scheduler by, as a pipeline's does, whatever `meta` it copied."""
+    ticket: Ticket | None = request.meta.get(TICKET)
+    return ticket if ticket and ticket.carrier is request else None

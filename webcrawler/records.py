@@ -18,6 +18,11 @@ class Fetched(NamedTuple):
     body: bytes
     protocol: str = "HTTP/1.1"
     flags: tuple[str, ...] = ()  # Scrapy's response flags, such as `body_dropped` and `dataloss`
+    ip_address: str | None = None  # of the server, or of its proxy
+    latency: float = 0  # seconds until the headers had arrived
+    content_encoding: str | None = None  # as it was served
+    certificate: bytes | None = None  # the server's own, in DER
+    certificate_expires: str | None = None  # ISO 8601
 
 
 @dataclass(slots=True)
@@ -28,7 +33,7 @@ class Capture:
     headers: dict[str, list[str]] = field(default_factory=dict)  # those that say how to read the body
     etag: str | None = None
     last_modified: str | None = None
-    variant: str = ""  # tells the requests apart that may get another answer: see `store.pages`
+    variant: str = ""  # tells the requests apart that may get another answer: see `RevalidateMiddleware`
     digest: bytes | None = None  # None where no body is kept
     packed_body: bytes | None = None  # None also where the store has it already
     packed_served_body: bytes | None = None  # where the body was made from another, as by a browser
@@ -42,6 +47,8 @@ class Parsed:
     capture: Capture = field(default_factory=Capture)
     error_code: ErrorCode | None = None
     link_order: Sequence[int] = ()  # every link, repeats too, as an index into `page.links`
+    location: str = ""  # where it redirects, before that is made an identity
+    referrer_policy: str | None = None
     found: str = ""  # every link's whole URL, one a line, for the visit log
     nofollow: Collection[str] = ()  # identities that no link on the page lets us follow
     signouts: Collection[str] = ()  # identities whose link says "sign out"

@@ -29,12 +29,12 @@ class Frontier:
         self.queues = HostQueues(self.store, least_gap=0)
 
     def add(self, url, first=False):
-        self.queues.add_ticket(Ticket(url, self.store.urls.number(url)), first=first)
+        self.queues.add_page(Ticket(url, self.store.urls.number(url)), first=first)
 
     def take(self, now=0):
-        if not (host := self.queues.next_host(now)):
+        if not (lane := self.queues.next_lane(now)):
             return None
-        ticket = self.queues.pop_ticket(host)
+        ticket = self.queues.pop(lane)
         self.store.frontier.remove(ticket)
         return ticket.url
 
@@ -59,7 +59,7 @@ def test_urls_come_out_in_the_order_they_went_in(steps):
             else:
                 expected.append(f"http://{step}.test/{number}")
                 frontier.add(expected[-1])
-            assert frontier.queues.ticket_count == len(expected)
+            assert frontier.queues.page_count == len(expected)
         assert frontier.drain() == expected
         frontier.store.close()
 
@@ -84,7 +84,7 @@ def test_a_url_that_jumps_its_hosts_queue_comes_out_once(steps):
 def test_a_paused_host_holds_up_no_other_and_keeps_its_order(tmp_path):
     frontier = Frontier(tmp_path)
     urls = [f"http://{host}.test/{number}" for number in range(6) for host in "ab"]
-    frontier.queues.host("http://a.test").pace.ready_at = 10
+    frontier.queues.host_of("http://a.test/").pace.ready_at = 10
     for url in urls:
         frontier.add(url)
     assert frontier.drain(now=9) == urls[1::2]

@@ -1,13 +1,13 @@
 from base64 import b64decode
 
 import pytest
-from scrapy.settings import Settings
 
-from webcrawler.options.credentials import Credentials
+from webcrawler.options.credentials import Credentials, HttpAuth
 
 
 def credentials(*origins, headers=None, **settings):
-    return Credentials(list(origins), headers or {}, Settings(settings))
+    auth = HttpAuth(*(settings.get(f"HTTPAUTH_{name}", "") for name in ("USER", "PASS", "DOMAIN")))
+    return Credentials(list(origins), headers or {}, auth)
 
 
 def password(given, origin):

@@ -36,8 +36,8 @@ def write_crawl(folder, pages, starts=("/",), skipped_as=Reason.STATIC, **option
             writer.pages.add_hits(visit.ticket.id, item.keywords)
     for url in {link for item, _ in pages for link in item.links} - {item.url for item, _ in pages}:
         writer.frontier.add(Ticket(url, number(url)), skipped_as)
-    for position, target in enumerate(starts):
-        writer.frontier.add_start(number(SITE + target), position)
+    for target in starts:
+        writer.frontier.add_start(number(SITE + target))
     writer.progress.started, writer.progress.pages = True, len(pages)
     writer.conclude(Reason.LIMIT, 0, saw_everything=True)
     writer.finish(options.get("keep"))

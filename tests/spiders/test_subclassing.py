@@ -90,7 +90,7 @@ def test_scrapys_own_rules_choose_links_and_get_their_callbacks(cli, serve, star
         "ruled", site, "-a", "colour=green", *(f"-s{each}" for each in [*settings, "RETRY_TIMES=0"])
     ).wait()
     assert sorted(site.requested) == ["/", "/item/a", "/item/bad", "/item/cut"]
-    assert sorted(own_items(cli), key=str) == [{"own": "Assam", "colour": "green"}, {"own": "failed"}]
+    assert sorted(own_items(cli), key=str) == [{"own": "Assam", "colour": "green"}, *[{"own": "failed"}] * 2]
     assert "cannot read this" in run.stderr
     assert cli.json("out/result.json")["count"] == 4
     skipped = csv.DictReader(io.StringIO(cli.run("export", "out", "skipped").stdout.removeprefix("\ufeff")))

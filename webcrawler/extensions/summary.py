@@ -9,26 +9,35 @@ from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 
 from webcrawler import signals
-from webcrawler.extensions.base import CrawlExtension
+from webcrawler.console import Console
+from webcrawler.extract.extraction import Extraction
+from webcrawler.frontier.frontier import Frontier
+from webcrawler.parts import Component, part
+from webcrawler.store.checks import count_checks
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
+from webcrawler.store.writer import Writer
 from webcrawler.web.kinds import pattern
 from webcrawler.wording import counted, listed
 
-_MOST_TRAPS = 10
+_MOST_LINES = 10
 
 
-class Summary(CrawlExtension):
+class Summary(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._began, self._pages_before = monotonic(), self.context.progress.pages
+        self._store, self._say = part(crawler, Writer), part(crawler, Console).say
+        self._began, self._pages_before = monotonic(), self._store.progress.pages
         crawler.signals.connect(self.spider_opened, scrapy_signals.spider_opened)
         crawler.signals.connect(self.crawl_finished, signals.crawl_finished)
 
     def spider_opened(self) -> None:
-        store, say = self.context.store, self.context.console.say
+        store, say = self._store, self._say
         if store.is_resumed:
-            done, queued = counted(store.progress.pages, "page"), self.context.queues.ticket_count
+            done, queued = (
+                counted(store.progress.pages, "page"),
+                part(self.crawler, Frontier).queues.page_count,
+            )
             say(f"Resuming the interrupted crawl in {store.folder}: {done} stored, {queued:,} queued.")
         elif store.not_resumed:
             say(f"Starting a new crawl in {store.folder}, beside an interrupted one: {store.not_resumed}.")
@@ -36,16 +45,16 @@ class Summary(CrawlExtension):
     def crawl_finished(self, crawl: StoredCrawl) -> None:
         seconds = monotonic() - self._began
         speed = (crawl.progress.pages - self._pages_before) / seconds
-        since = " since resuming" * self.context.store.is_resumed
+        since = " since resuming" * self._store.is_resumed
         notes = list(self._notes(crawl))
         for _, theirs in self.crawler.signals.send_catch_log(signals.summary_notes):
             notes += theirs if isinstance(theirs, list) else []
         folder = shlex.quote(str(crawl.folder))
         notes += [("Folder", str(crawl.folder)), ("Next", f"webcrawler audit {folder}")]
         notes.append(("", f"webcrawler search {folder} WORDS"))
-        if self.context.store.has_earlier_crawls:
+        if self._store.has_earlier_crawls:
             notes.append(("", f"webcrawler diff {folder}"))
-        self.context.console.say(
+        self._say(
             f"Crawled {counted(crawl.progress.pages, 'page')} "
             f"({seconds:,.1f} s{since}, {speed:,.{int(speed < 10)}f} a second)"
             + ("." if crawl.fin else ", which is not the whole site."),
@@ -61,17 +70,25 @@ class Summary(CrawlExtension):
             yield "Failed", listed(kinds, most=4)
         if skips := crawl.skip_counts():
             yield "Skipped", ", ".join(f"{count:,} {reason}" for reason, count in skips)
-        if keywords := self.context.options.keywords:
+        for number, (origin, cause) in enumerate((dead := crawl.dead_hosts())[:_MOST_LINES]):
+            yield "" if number else "Dead hosts", f"{origin}: {cause}"
+        if len(dead) > _MOST_LINES:
+            yield "", f"and {len(dead) - _MOST_LINES:,} more, which audit lists"
+        if crawl.options["check"]:
+            tested, failed, waiting = count_checks(crawl.db, crawl.id)
+            left = f"; stopped with {waiting:,} to go" if waiting else ""
+            yield "Checked", f"{counted(tested, 'URL')}, of which {failed:,} failed{left}"
+        if keywords := crawl.options["keywords"]:
             pages = Counter(dict.fromkeys(keywords, 0) | crawl.progress.keyword_pages)
             yield (
                 "Keywords",
                 listed([f"“{word}” on {counted(n, 'page')}" for word, n in pages.most_common()], most=5),
             )
-        for number, note in enumerate(self.context.extraction.notes()):
+        for number, note in enumerate(part(self.crawler, Extraction).notes()):
             yield "" if number else "Extractors", note
         if traps := Counter(pattern(url) for url, _ in crawl.skipped(Reason.TRAP)):
-            for number, (shape, count) in enumerate(traps.most_common(_MOST_TRAPS)):
+            for number, (shape, count) in enumerate(traps.most_common(_MOST_LINES)):
                 yield "" if number else "Traps", f"{shape} ({counted(count, 'URL')} cut)"
-            if len(traps) > _MOST_TRAPS:
-                yield "", f"and {len(traps) - _MOST_TRAPS:,} more, which audit lists"
+            if len(traps) > _MOST_LINES:
+                yield "", f"and {len(traps) - _MOST_LINES:,} more, which audit lists"
             yield "", "If these are no traps, crawl again with -s TRAPS_ENABLED=False."

@@ -6,10 +6,11 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawler.errors import CrawlError
-from webcrawler.extensions.base import CrawlExtension
+from webcrawler.parts import Component, part
+from webcrawler.supervisor import Supervisor
 
 
-class FeedCheck(CrawlExtension):
+class FeedCheck(Component):
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getdict("FEEDS"):
             raise NotConfigured
@@ -18,4 +19,6 @@ class FeedCheck(CrawlExtension):
 
     def spider_opened(self) -> None:
         if self.crawler.get_extension(FeedExporter) is None:
-            self.context.fail(CrawlError("Cannot write the feed: the error above says why."))
+            part(self.crawler, Supervisor).fail(
+                CrawlError("Cannot write the feed: the error above says why.")
+            )

@@ -10,13 +10,21 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from webcrawler.items import Page
-from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.writer import Writer
+
+
+class Refill:
+    def __init__(self, settings: BaseSettings, store: Writer) -> None:
+        self.pages = prepare_refill(settings, store)
+
+
+class RefilledPage(Page):
+    """A page that an earlier run of the crawl has stored."""
 
 
 class NewPagesOnly(ItemFilter):
     def accepts(self, item: Any) -> bool:
-        return super().accepts(item) and not (isinstance(item, Page) and "visit" not in vars(item))
+        return super().accepts(item) and not isinstance(item, RefilledPage)
 
 
 def prepare_refill(settings: BaseSettings, store: Writer) -> Iterable[Page]:
@@ -28,7 +36,7 @@ def prepare_refill(settings: BaseSettings, store: Writer) -> Iterable[Page]:
     for uri in appending:
         feeds[uri] = {"item_filter": NewPagesOnly, **feeds[uri]}
     settings.set("FEEDS", feeds, settings.getpriority("FEEDS") or 0)
-    return StoredCrawl(store.db, store.folder, store.crawl_id).pages()
+    return (RefilledPage(**vars(page)) for page in store.reader().pages())
 
 
 def _appends(uri: str, feed: dict[str, Any], settings: BaseSettings) -> bool:

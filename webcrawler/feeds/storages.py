@@ -9,19 +9,24 @@ from typing import IO, Any
 from scrapy import Spider
 from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
 
-from webcrawler.context import CrawlContext, context_of
 from webcrawler.errors import CrawlError
+from webcrawler.parts import part
+from webcrawler.store.writer import Writer
+from webcrawler.supervisor import Supervisor
 
 
 class _WatchedFile(io.FileIO):
-    context: CrawlContext
+    supervisor: Supervisor
+    store: Writer
     label: str
 
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
         except OSError as error:
-            self.context.fail(_cannot_write(self.label, error))
+            # An appending feed is not filled again, so nothing more may be stored.
+            self.store.failure = self.store.failure or _cannot_write(self.label, error)
+            self.supervisor.fail(self.store.failure)
             return len(data)
 
 
@@ -44,7 +49,7 @@ class _ReplacingFile(_WatchedFile):
         super().close()
 
     def _replace_if_started(self) -> None:
-        if self._held is not None and self.context.progress.started:
+        if self._held is not None and self.store.progress.started:
             held, self._held = self._held, None
             self.truncate(0)
             while held:
@@ -56,9 +61,11 @@ def _cannot_write(label: str, error: OSError) -> CrawlError:
 
 
 def _watched(file: _WatchedFile, label: str, spider: Spider) -> IO[bytes]:
-    file.context, file.label = context_of(spider.crawler), label
+    file.supervisor, file.store = part(spider.crawler, Supervisor), part(spider.crawler, Writer)
+    file.label = label
     buffered = io.BufferedWriter(file, buffer_size=1 << 18)
-    file.context.feed_files.append(buffered)
+    # Feeds first: one that appends must hold every page that is stored.
+    file.store.before_commit.append(lambda: None if buffered.closed else buffered.flush())
     return buffered
 
 
@@ -70,7 +77,7 @@ class WatchedFileStorage(FileFeedStorage):
             replaces = self.write_mode == "wb" and path.is_file()
             file = _ReplacingFile(self.path) if replaces else _WatchedFile(self.path, self.write_mode)
         except OSError as error:
-            context_of(spider.crawler).fail(_cannot_write(self.path, error))
+            part(spider.crawler, Supervisor).fail(_cannot_write(self.path, error))
             file = _WatchedFile(os.devnull, "wb")
         return _watched(file, self.path, spider)
 

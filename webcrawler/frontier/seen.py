@@ -14,11 +14,12 @@ class SeenUrls:
     """One byte for each url id, which says what became of it in this crawl."""
 
     def __init__(self, store: Writer) -> None:
-        self._ids = store.urls
+        self._ids, self.find = store.urls, store.urls.find
         self._states = bytearray()
         self._make_room()
         for url_id, reason in store.frontier.reasons():
             self.mark(url_id, reason)
+        self._at_resume = bytes(self._states)
 
     def _make_room(self) -> None:
         if len(self._states) <= self._ids.highest:
@@ -41,6 +42,10 @@ class SeenUrls:
         """Whether it is queued, being fetched or a page."""
         url_id = self._ids.find(url)
         return url_id is not None and self._states[url_id] == TAKEN
+
+    def was_taken_before_resuming(self, url: str) -> bool:
+        url_id = self.find(url) or 0
+        return url_id < len(self._at_resume) and self._at_resume[url_id] == TAKEN
 
     def unsettled(self, urls: Sequence[str], url_ids: Sequence[int]) -> Iterator[tuple[str, int]]:
         states = self._states

@@ -118,6 +118,11 @@ class Options(BaseModel):
             ) from None
 
     @classmethod
+    def is_misspelt(cls, name: str) -> bool:
+        """Whether it is one slip away from an argument's name."""
+        return bool(get_close_matches(name.lower(), cls.model_fields, 1, 0.88))
+
+    @classmethod
     def _hint(cls, unknown: str) -> str:
         name = unknown.lower()
         meant = [_MEANT[name]] if name in _MEANT else get_close_matches(name, cls.model_fields, 1, 0.7)

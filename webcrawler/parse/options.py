@@ -10,7 +10,6 @@ class Hints(NamedTuple):
     stored_digest: bytes | None = None  # of the body that the store has for this URL
     wants_fingerprint: bool = False
     may_be_shell: bool = False  # whether to find that out
-    encoding: bytes | None = None  # the Content-Encoding that it was served with
     route_anchors: Collection[str] = ()  # routes whose `?id=` is only a place in the page
     served_body: bytes | None = None  # of a rendered page
 

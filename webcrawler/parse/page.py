@@ -16,7 +16,7 @@ from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
 from webcrawler.web import directives, media, novelty, urls
 from webcrawler.web.document import Document, has_rel, link_labels
-from webcrawler.web.heads import header_texts, join_head
+from webcrawler.web.heads import header_texts, join_head, referrer_policy
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.redirects import redirect_target
 from webcrawler.web.shells import is_shell
@@ -51,10 +51,11 @@ class Parser:
 
     def __call__(self, fetched: Fetched, hints: Hints) -> Parsed:
         page = Page(fetched.url, fetched.status, size=_size(fetched), rendered="rendered" in fetched.flags)
-        served = (
-            fetched.headers | {b"Content-Encoding": [hints.encoding]} if hints.encoding else fetched.headers
-        )
+        served = fetched.headers
+        if fetched.content_encoding:
+            served = served | {b"Content-Encoding": [fetched.content_encoding.encode("latin-1")]}
         parsed = Parsed(page, Capture(join_head(fetched.protocol, fetched.status, served)))
+        parsed.referrer_policy = referrer_policy(fetched.headers)
         try:
             self._parse(parsed, fetched, hints)
         except FetchError as error:
@@ -76,6 +77,7 @@ class Parser:
         page.content_type = media.media_type(content_type, fetched.body)
         if target := redirect_target(fetched.url, fetched.status, fetched.headers):
             page.redirect = urls.identity(target, self._options.ignore_params) + _kept_route(page.url, target)
+            parsed.location = target
             self._list_links(parsed, [Link(target, page.redirect)])
             return
         is_html = page.content_type in media.HTML_TYPES
@@ -121,7 +123,7 @@ class Parser:
         page, document = parsed.page, source.document
         refresh, is_redirect = self._refresh(source)
         if refresh and is_redirect:
-            page.redirect = refresh.identity
+            page.redirect, parsed.location = refresh.identity, refresh.url
             self._list_links(parsed, [refresh])
             return
         anchors = document.links() if document else []

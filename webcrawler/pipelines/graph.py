@@ -1,32 +1,19 @@
 """Writing each page, with its links and body, to the store."""
 
-from typing import Any, Self
+from typing import Any
 
 from scrapy.crawler import Crawler
 
-from webcrawler.context import context_of
+from webcrawler.frontier.frontier import Frontier
 from webcrawler.items import Page
-from webcrawler.store.writer import Writer
+from webcrawler.parts import Component, part
 
 
-class GraphPipeline:
-    def __init__(self, store: Writer) -> None:
-        self._store = store
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(context_of(crawler).store)
+class GraphPipeline(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        self._frontier = part(crawler, Frontier)
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, Page) and (visit := vars(item).get("visit")):
-            self._store.pages.add(item, visit)
-            self._store.frontier.remove(visit.ticket)
-            progress = self._store.progress
-            progress.pages += 1
-            progress.failures += item.failed
-            if visit.ticket.is_start and item.failed and visit.error_code != "needs_browser":
-                problem = item.error or f"it answered {item.status}"
-                progress.start_error = progress.start_error or f"{item.url}: {problem}"
-            elif visit.ticket.is_start and not item.redirect:
-                progress.started = True
+        if isinstance(item, Page):
+            self._frontier.store(item)
         return item

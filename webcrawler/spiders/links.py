@@ -29,11 +29,14 @@ class NewLinkExtractor(LinkExtractor):
     def __init__(self, **arguments: Any) -> None:
         defaults: dict[str, Any] = {"tags": ("a", "area", "frame", "iframe"), "attrs": ("href", "src")}
         super().__init__(**defaults | arguments)
+        self._wants_files = "deny_extensions" in arguments
         self._filters_urls = bool(arguments)
         self._needs_the_page = not arguments.keys() <= _NEED_ONLY_THE_URL
 
     def extract_links(self, response: TextResponse) -> list[Link]:
-        new: list[str] = response.meta[meta.NEW_LINKS]
+        new: list[str] | None = response.meta.get(meta.NEW_LINKS) if response.request else None
+        if new is None or self._wants_files:  # the response is no page, or the links are not
+            return super().extract_links(response)
         if not (new and self._needs_the_page):
             return [PageLink(url) for url in new if not self._filters_urls or self.matches(url)]
         texts = {_comparable(link.url): link.text for link in reversed(super().extract_links(response))}

@@ -1,77 +1,165 @@
-"""Between Scrapy's requests and the tickets that wait on disk."""
+"""Between Scrapy's requests and the frontier's tickets, which may wait on disk."""
 
+from itertools import count
+from time import time_ns
 from typing import Any, cast
 
 import orjson
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from webcrawler import meta
-from webcrawler.context import context_of
-from webcrawler.store.records import Ticket
+from webcrawler.store.records import Kind, Ticket
 from webcrawler.web import urls
 
-OWN_CALLBACKS = "webcrawler_own_callbacks"
-
 _PLAIN_META = frozenset({"rule", "verbatim_url"})
+# What `build` and the middlewares add, and a request must not inherit by copying a response's `meta`.
+_OUR_META = (
+    meta.TICKET,
+    meta.OWN_REQUEST,
+    meta.NEW_LINKS,
+    meta.EXTRACTORS,
+    meta.PAGE_BODY_ONLY,
+    "verbatim_url",
+)
 
 
-class PageRequests:
-    """A rule's request is rebuilt from its ticket alone.
+def is_from_a_rule(request: Request) -> bool:
+    return "rule" in request.meta and not request.callback and request.method == "GET"
 
-    One that a subclass made its own is kept in memory. Its callbacks' names, and what JSON can hold of its
-    `meta` and `cb_kwargs`, are saved for a resume. Its headers and cookies are not: they may be credentials.
+
+class TicketRequests:
+    """A rule's plain request is rebuilt from its ticket alone.
+
+    Of any other, the ticket has the callbacks' names and what JSON can hold of `meta` and `cb_kwargs`. Where
+    that is not all of it, the request stays in memory: its headers and cookies may be credentials.
     """
 
     def __init__(self, crawler: Crawler) -> None:
         self._spider = cast("Any", crawler.spider)
-        self._ignore_params = context_of(crawler).options.ignore_params
+        #: Scrapy's own, for its policies. As a spider middleware it would see none of the rebuilt requests.
+        self.referrers = (
+            RefererMiddleware(crawler.settings) if crawler.settings.getbool("REFERER_ENABLED") else None
+        )
         self._kept: dict[int, Request] = {}
+        self._keys = count(time_ns())  # so that none is an earlier run's
 
-    def with_identity(self, request: Request) -> Request | None:
-        """The request for its page's identity, or None if it is not for the web."""
-        if request.meta.get("verbatim_url") and meta.FOUND_ON in request.meta:
-            return request
-        if not urls.is_web(request.url.lower()) or not (url := urls.parse_typed(request.url)):
-            return None
-        identity = urls.identity(url, self._ignore_params)
-        return request.replace(url=identity, meta=request.meta | {"verbatim_url": True})
+    def adopt(self, request: Request, source: Ticket) -> Request:
+        """Note where a request comes from. It may be a copy of that source's own."""
+        if meta.TICKET in request.meta:
+            own = request.meta.get(meta.OWN_REQUEST) or Request("about:blank")
+            request = request.replace(
+                callback=own.callback if request.callback == self._spider.on_response else request.callback,
+                errback=own.errback if request.errback == self._spider.on_failure else request.errback,
+                meta={key: value for key, value in request.meta.items() if key not in _OUR_META},
+            )
+            if source.kind is not Kind.REQUEST:
+                request.meta.pop("is_start_request", None)
+        request.meta[meta.SOURCE] = source
+        return request
 
-    def save(self, request: Request) -> str | None:
-        """What a ticket cannot say of `request`, as JSON; None where it says it all."""
-        is_plain = "rule" in request.meta and request.meta.keys() <= _PLAIN_META
-        if is_plain and not (request.callback or request.headers or request.cookies or request.cb_kwargs):
-            return None
-        names = [getattr(method, "__name__", "") for method in (request.callback, request.errback)]
-        own_meta = {key: value for key, value in request.meta.items() if not _may_be_secret(key)}
-        return orjson.dumps([names, _jsonable(own_meta), _jsonable(request.cb_kwargs)]).decode()
+    def save(self, request: Request, ticket: Ticket) -> None:
+        ticket.rule = request.meta["rule"] if is_from_a_rule(request) else None
+        has_secrets = request.headers or request.cookies
+        if (
+            ticket.rule is not None
+            and request.meta.keys() <= _PLAIN_META
+            and not (has_secrets or request.errback or request.cb_kwargs)
+        ):
+            return
+        methods = request.callback, request.errback
+        names = [getattr(method, "__name__", "") for method in methods]
+        own_meta = _jsonable({key: value for key, value in request.meta.items() if not _may_be_secret(key)})
+        saved: list[Any] = [names, own_meta, _jsonable(request.cb_kwargs)]
+        is_whole = [tuple(getattr(self._spider, name, None) for name in names), *saved[1:]] == [
+            methods,
+            request.meta,
+            request.cb_kwargs,
+        ]
+        if has_secrets or not is_whole or ticket.kind is not Kind.PAGE or type(request) is not Request:
+            self._kept[key := next(self._keys)] = request
+            saved.append(key)
+        ticket.request = orjson.dumps(saved).decode()
 
-    def keep(self, ticket: Ticket, request: Request) -> None:
-        self._kept[ticket.id] = request
+    def forget(self, ticket: Ticket) -> None:
+        for key in orjson.loads(ticket.request or "[]")[3:]:
+            self._kept.pop(key, None)
+
+    def own_request(self, ticket: Ticket) -> Request:
+        """The request that the user's code made for this ticket, or for one that redirected to it."""
+        names, own_meta, cb_kwargs, *key = orjson.loads(ticket.request or "")
+        if not (own := self._kept.get(key[0]) if key else None):
+            callback, errback = (getattr(self._spider, name, None) for name in names)
+            return Request(ticket.url, callback, meta=own_meta, errback=errback, cb_kwargs=cb_kwargs)
+        return own if ticket.kind is Kind.REQUEST else moved(own, ticket.url)
 
     def build(self, ticket: Ticket) -> Request:
+        """The request that carries `ticket` to the downloader."""
         spider = self._spider
-        ours = {
-            meta.TICKET: ticket,
-            "verbatim_url": True,
-            "depth": ticket.depth,
-            "retry_times": ticket.attempts,
-        }
-        if ticket.rule is not None:
-            ours |= {"rule": ticket.rule, "rule_name": spider.rules[ticket.rule].name}
-        if not ticket.request:
-            ours["download_handler"] = ticket.url.partition(":")[0]  # spares Scrapy parsing the URL
-            return Request(ticket.url, spider.parse_page, meta=ours, errback=spider.page_failed)
-        own = self._kept.pop(ticket.id, None) or self._restore(ticket.url, ticket.request)
-        ours[OWN_CALLBACKS] = own.callback, own.errback
-        return own.replace(
-            url=ticket.url, callback=spider.parse_page, errback=spider.page_failed, meta=own.meta | ours
-        )
+        if ticket.carrier:
+            is_exact = ticket.kind is Kind.PAGE and ticket.exact_url
+            request: Request = ticket.carrier.replace(
+                url=ticket.exact_url if is_exact else ticket.carrier.url
+            )
+        elif ticket.request:
+            own = self.own_request(ticket)
+            request = own.replace(
+                url=ticket.exact_url or ticket.url,
+                callback=spider.on_response,
+                errback=spider.on_failure,
+                meta=own.meta | self._meta(ticket) | {meta.OWN_REQUEST: own},
+            )
+        else:
+            request = Request(
+                ticket.url, spider.on_response, ticket.method, ticket.headers, ticket.body,
+                meta=self._meta(ticket), priority=ticket.priority, errback=spider.on_failure,
+            )  # fmt: skip
+        if ticket.parent and self.referrers and (referrer := self._referrer(self.referrers, ticket, request)):
+            request.headers.setdefault(b"Referer", referrer)
+        ticket.carrier = request
+        return request
 
-    def _restore(self, url: str, saved: str) -> Request:
-        names, own_meta, cb_kwargs = orjson.loads(saved)
-        callback, errback = (getattr(self._spider, name, None) for name in names)
-        return Request(url, callback, meta=own_meta, errback=errback, cb_kwargs=cb_kwargs)
+    def _meta(self, ticket: Ticket) -> dict[str, Any]:
+        ours = {meta.TICKET: ticket, "verbatim_url": True, "depth": ticket.depth}
+        if ticket.kind is Kind.PAGE:
+            rule = None if ticket.rule is None else self._spider.rules[ticket.rule]
+            if rule:
+                ours["rule"], ours["rule_name"] = ticket.rule, rule.name
+            ours[meta.PAGE_BODY_ONLY] = not (
+                rule.callback if rule else ticket.request or self._spider.reads_start_urls
+            )
+        elif ticket.kind is not Kind.REQUEST:
+            ours["body_prefix"] = ticket.body_prefix
+            ours["dont_cache"] = ticket.kind is Kind.CONTROL or ticket.method == "POST"
+            if ticket.max_size:
+                ours["download_maxsize"] = ticket.max_size
+        return ours
+
+    def _referrer(self, referrers: RefererMiddleware, ticket: Ticket, request: Request) -> str | None:
+        if "referrer_policy" in request.meta:
+            policy = referrers.policy(Response(ticket.url), request)
+        else:  # of several that a header names, the last known one counts
+            names = reversed(ticket.referrer_policy.lower().split(",")) if ticket.referrer_policy else ()
+            known = filter(None, (referrers.policies.get(name.strip()) for name in names))
+            policy = next(known, referrers.default_policy)()
+        return policy.referrer(ticket.parent or "", ticket.url)
+
+
+def moved(request: Request, url: str) -> Request:
+    """`request` for `url`. Where that is a redirect's target, it keeps no credential for another origin."""
+    before = urls.identity(urls.parse_typed(request.url) or url)
+    if before == url:
+        return request
+    hop = request.replace(url=url, cookies=None, meta={**request.meta, "verbatim_url": True})
+    hop.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
+    if urls.origin(before) == urls.origin(url):
+        hop.cookies = request.cookies
+    else:
+        for name in "Authorization", "Cookie":
+            hop.headers.pop(name, None)
+    return hop
 
 
 def _may_be_secret(key: str) -> bool:

@@ -2,16 +2,21 @@
 
 import sqlite3
 from collections.abc import Iterator
+from itertools import islice
+from operator import attrgetter
 
 from webcrawler.store.records import CUT_SHORT, Reason, Ticket
 from webcrawler.web import urls
 
 _TICKETS = """
     SELECT url.url, url_id, depth, parent.url, parent_id, is_start, rule, mark, turn,
-        attempts, not_before, request
+        attempts, not_before, request, priority, referrer_policy
     FROM frontier {index} JOIN url ON url.id = url_id LEFT JOIN url AS parent ON parent.id = parent_id
     WHERE crawl_id = ? AND
 """
+_columns_of = attrgetter(
+    *"turn depth parent_id is_start rule mark attempts not_before request priority referrer_policy".split()  # noqa: SIM905
+)
 
 
 class FrontierTable:
@@ -27,6 +32,12 @@ class FrontierTable:
         last = db.execute("SELECT max(turn) FROM frontier WHERE crawl_id = ?", (crawl_id,)).fetchone()[0]
         self._turn: int = last or 0
         self.saved_turn = self._turn
+        self.queued_ever = 0  # in this run
+        #: Why each host was given up, by origin.
+        self.dead_hosts: dict[str, str] = {}
+        self._saved_dead_hosts = 0
+        query = "SELECT ifnull(max(position), -1) FROM start WHERE crawl_id = ?"
+        self._start_position: int = db.execute(query, (crawl_id,)).fetchone()[0]
 
     @property
     def unsaved(self) -> int:
@@ -36,6 +47,7 @@ class FrontierTable:
         """Give `ticket` the next turn, in the queue or, with a reason, among the skipped."""
         self._turn = ticket.turn = self._turn + 1
         self._changed[ticket.id] = ticket, reason
+        self.queued_ever += reason is None
 
     def update(self, ticket: Ticket) -> None:
         self._changed[ticket.id] = ticket, None
@@ -44,8 +56,9 @@ class FrontierTable:
         self._changed.pop(ticket.id, None)
         self._removed.append((self._crawl_id, ticket.id))
 
-    def add_start(self, url_id: int, position: int) -> None:
-        self._starts.append((self._crawl_id, url_id, position))
+    def add_start(self, url_id: int) -> None:
+        self._start_position += 1
+        self._starts.append((self._crawl_id, url_id, self._start_position))
 
     def add_listed(self, url_id: int) -> None:
         self._listed.append((self._crawl_id, url_id))
@@ -53,31 +66,35 @@ class FrontierTable:
     def flush(self) -> None:
         rows = [
             (
-                *(
-                    self._crawl_id,
-                    t.id,
-                    reason and reason.value,
-                    None if reason else urls.origin(t.url),
-                    t.turn,
-                ),
-                *(t.depth, t.parent_id, int(t.is_start), t.rule, t.mark, t.attempts, t.not_before, t.request),
+                self._crawl_id,
+                t.id,
+                reason and reason.value,
+                None if reason else urls.origin(t.url),
+                *_columns_of(t),
             )
             for t, reason in self._changed.values()
         ]
-        self._db.executemany("REPLACE INTO frontier VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
+        self._db.executemany(f"REPLACE INTO frontier VALUES ({'?, ' * 14}?)", rows)
+        dead = islice(self.dead_hosts.items(), self._saved_dead_hosts, None)
+        self._db.executemany(
+            "REPLACE INTO dead_host VALUES (?, ?, ?)", [(self._crawl_id, *each) for each in dead]
+        )
+        self._saved_dead_hosts = len(self.dead_hosts)
         self._db.executemany("DELETE FROM frontier WHERE crawl_id = ? AND url_id = ?", self._removed)
         self._db.executemany("INSERT OR IGNORE INTO start VALUES (?, ?, ?)", self._starts)
         self._db.executemany("INSERT OR IGNORE INTO listed VALUES (?, ?)", self._listed)
         self._changed, self._removed, self._starts, self._listed = {}, [], [], []
         self.saved_turn = self._turn
 
-    def queued(self, origin: str, after_turn: int, most: int) -> list[Ticket]:
+    def queued(self, origin: str, priority: int, after_turn: int, most: int) -> list[Ticket]:
         query = _TICKETS.format(index="INDEXED BY queue")
-        query += "reason IS NULL AND origin = ? AND priority = 0 AND turn > ? ORDER BY turn LIMIT ?"
-        return [Ticket(*row) for row in self._db.execute(query, (self._crawl_id, origin, after_turn, most))]
+        query += "reason IS NULL AND origin = ? AND priority = ? AND turn > ? ORDER BY turn LIMIT ?"
+        rows = self._db.execute(query, (self._crawl_id, origin, priority, after_turn, most))
+        return [Ticket(*row) for row in rows]
 
-    def queue_lengths(self) -> list[tuple[str, int]]:
-        query = "SELECT origin, count(*) FROM frontier WHERE crawl_id = ? AND reason IS NULL GROUP BY origin"
+    def queue_lengths(self) -> list[tuple[str, int, int]]:
+        query = """SELECT origin, priority, count(*) FROM frontier WHERE crawl_id = ? AND reason IS NULL
+            GROUP BY origin, priority"""
         return self._db.execute(query, (self._crawl_id,)).fetchall()
 
     def skipped_for(self, reason: Reason) -> Iterator[Ticket]:

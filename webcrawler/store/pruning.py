@@ -19,7 +19,7 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
     )
     with db:
         db.executemany("DELETE FROM crawl WHERE id = ?", rows)
-        for table in _TABLES_OF_A_CRAWL:
+        for table in (*_TABLES_OF_A_CRAWL, "dead_host"):
             db.executemany(f"DELETE FROM {table} WHERE crawl_id = ?", rows)
         db.execute("DELETE FROM content WHERE id NOT IN (SELECT content_id FROM visit)")
         db.execute(f"DELETE FROM body WHERE id NOT IN ({used_bodies})")

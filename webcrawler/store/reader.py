@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import orjson
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlError, ErrorCode
 from webcrawler.items import CONTENT_FIELDS, Page
 from webcrawler.store import database
 from webcrawler.store.records import Progress, Reason
@@ -60,6 +60,8 @@ class StoredCrawl:
         self.fin = bool(row[2])
         self.options: dict[str, Any] = orjson.loads(row[3])
         self.progress = Progress(**orjson.loads(row[4]))
+        if not self.options.get("start_url") and self.progress.adopted:  # a spider's own `start` gave it
+            self.options["start_url"] = f"{self.progress.adopted[0]}/"
 
     def _rows(self, query: str, **values: Any) -> sqlite3.Cursor:
         return self.db.execute(query, {"crawl": self.id, **values})
@@ -137,6 +139,14 @@ class StoredCrawl:
             """SELECT reason, count(*) FROM frontier WHERE crawl_id = :crawl AND reason IS NOT NULL
             GROUP BY reason ORDER BY 2 DESC, 1"""
         ).fetchall()
+
+    def dead_hosts(self) -> list[tuple[str, str]]:
+        """The origin of each host that was given up, and why."""
+        return self._rows("SELECT origin, cause FROM dead_host WHERE crawl_id = :crawl").fetchall()
+
+    def count_failures(self, code: ErrorCode) -> int:
+        query = "SELECT count(*) FROM visit WHERE crawl_id = :crawl AND error_code = :code"
+        return int(self._rows(query, code=code).fetchone()[0])
 
     def failure_counts(self) -> list[tuple[str | int, int]]:
         """How many pages failed with each error, or else each status, most first."""

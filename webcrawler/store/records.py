@@ -1,13 +1,17 @@
 """The values that go in and out of the store."""
 
 import time
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from webcrawler.errors import ErrorCode
-from webcrawler.records import Capture
+from webcrawler.records import Capture, Fetched
+
+if TYPE_CHECKING:
+    from asyncio import Future
 
 
 class Reason(StrEnum):
@@ -25,10 +29,11 @@ class Reason(StrEnum):
     PRIVATE = "private"
     SIGNOUT = "signout"
     TOO_LONG = "too_long"
+    UNREACHABLE = "unreachable"
 
 
 # A crawl that skipped a URL for one of these is not the whole site.
-CUT_SHORT = frozenset({Reason.LIMIT, Reason.DEPTH, Reason.STOPPED, Reason.TRAP})
+CUT_SHORT = frozenset({Reason.LIMIT, Reason.DEPTH, Reason.STOPPED, Reason.TRAP, Reason.UNREACHABLE})
 
 
 def timestamp() -> str:
@@ -57,12 +62,31 @@ class StoredVersion(NamedTuple):
     compared: tuple[object, ...]  # the columns that decide whether the page has changed
 
 
+class Kind(Enum):
+    """What a ticket is for. Only pages' tickets are stored."""
+
+    PAGE = auto()
+    ROBOTS = auto()
+    SITEMAP = auto()
+    CHECK = auto()
+    SUBRESOURCE = auto()  # what a page asks for in the browser
+    PROBE = auto()  # a question of our own about the site
+    CONTROL = auto()  # a page that was served, asked for again to see how its host is
+    REQUEST = auto()  # the user's own, where it is no page: a POST, a repeat, another site's
+
+
+class SentCookies(NamedTuple):
+    jar: Hashable = None
+    seeds: Sequence[bytes] = ()
+    header: bytes = b""
+
+
 @dataclass(slots=True, eq=False)
 class Ticket:
-    """A URL on its way to becoming a page. The fields down to `request` are a row of `frontier`."""
+    """One URL to request. The fields down to `referrer_policy` are a row of `frontier`."""
 
     url: str
-    id: int
+    id: int = 0
     depth: int | None = None
     parent: str | None = None
     parent_id: int | None = None
@@ -72,9 +96,36 @@ class Ticket:
     turn: int = 0
     attempts: int = 0
     not_before: float = 0
-    request: str | None = None
-    link_mark: int = 0  # the mark for the links found on it
+    request: str | None = None  # JSON, where the user's code made the request
+    priority: int = 0
+    referrer_policy: str | None = None  # the parent's
+
+    # How to ask.
+    kind: Kind = Kind.PAGE
+    exact_url: str | None = None  # where that is not `url`
+    method: str = "GET"
+    headers: dict[str, str] | None = None
+    body: bytes = b""
+    body_prefix: int | None = None  # the bytes of the response that are wanted, if not all
+    max_size: int | None = None
+    max_retries: int | None = None
+    may_be_file: bool = False  # it is wanted whatever its extension
+    ignores_robots: bool = False
+
+    # How it has gone so far.
+    refusal: Reason | None = None
+    sent_at: float = 0  # 0 while it waits its turn
+    failed_at: float = 0  # when it first did
+    given_up: str | None = None  # why a 429 or 503 is not retried any more
+    second_chances: int = 0  # how often its failure turned out to be the host's
+    hops: int = 0  # the redirects behind it
+    cookies: SentCookies = SentCookies()  # noqa: RUF009 - it is immutable
     stored: StoredVersion | None = None
+    variant: str = ""  # of the request that was answered
+    link_mark: int = 0  # the `mark` and `referrer_policy` for the links found on it
+    link_referrer_policy: str | None = None
+    carrier: Any = None  # the Scrapy request that it travels in
+    answer: "Future[Fetched] | None" = None  # where someone waits for it
 
 
 @dataclass(slots=True)
@@ -86,6 +137,7 @@ class Visit:
     capture: Capture = field(default_factory=Capture)
     error_code: ErrorCode | None = None
     seconds: float | None = None  # until the response's head had arrived
+    certificate_expires: str | None = None
 
 
 @dataclass(slots=True)
@@ -105,7 +157,7 @@ class Progress:
     level: int = 0  # under DEPTH_LIMIT, the depth being fetched
     adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
     pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
-    certificates: dict[str, str] = field(default_factory=dict)  # a start origin to its certificate's end
+    certificates: dict[str, str] = field(default_factory=dict)  # an origin to its certificate's end
     sitemaps_read: bool = False
     sitemap_failed: bool = False
     concluded: bool = False  # nothing more is fetched: only the results are left to write

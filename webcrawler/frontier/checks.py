@@ -1,0 +1,144 @@
+"""`-a check=`: testing assets and other sites' links without making pages of them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.frontier.dispatcher import RefusedError, next_hop
+from webcrawler.frontier.frontier import Frontier
+from webcrawler.records import Fetched
+from webcrawler.store.checks import Check
+from webcrawler.store.records import Kind, Reason, Ticket
+from webcrawler.store.writer import Writer
+from webcrawler.web import urls
+from webcrawler.web.assets import is_cloudflare_link
+from webcrawler.web.heads import join_head
+
+T = TypeVar("T")
+
+_AT_ONCE_ON_ANOTHER_SITE = 4
+# Each costs two whole timeouts, so a host that never answers is not asked for all its URLs.
+_MOST_TIMEOUTS_IN_A_ROW = 4
+_NOT_SENT = {ErrorCode.PRIVATE: Reason.PRIVATE, ErrorCode.SKIPPED: Reason.DENIED}
+
+
+class LinkChecker:
+    """Works through the queue of checks: many hosts side by side, and a few requests to each."""
+
+    def __init__(self, frontier: Frontier, store: Writer) -> None:
+        self._frontier, self._seen, self._is_own = frontier, frontier.seen, frontier.admission.is_own
+        self._store, self._checks = store, store.checks
+        self._in_hand: set[int] = set()  # the url ids being tested, so that no two checks ask for the same
+
+    def want(self, url: str, source_id: int | None) -> None:
+        """Queue a URL, unless it is a page. After an interruption, those that were answered stay so."""
+        if not (self._seen.is_taken(url) or is_cloudflare_link(url)):
+            self._checks.want(self._seen.number(url), urls.origin(url), source_id)
+
+    def count_waiting(self) -> int:
+        self._store.commit()
+        if self._store.failure:
+            raise self._store.failure
+        return self._checks.count_waiting()
+
+    async def check_all(self) -> None:
+        while self.count_waiting() and not self._store.progress.stopped:
+            await self._share_out(self._checks.waiting_origins(), self._check_host, is_own=True)
+
+    async def _share_out(
+        self, jobs: Iterator[T], do: Callable[[T], Awaitable[None]], *, is_own: bool
+    ) -> None:
+        async def work() -> None:
+            while not self._store.progress.stopped and (job := next(jobs, None)):
+                await do(job)
+
+        workers = self._frontier.settings.concurrency if is_own else _AT_ONCE_ON_ANOTHER_SITE
+        await asyncio.gather(*(work() for _ in range(workers)))
+
+    async def _check_host(self, origin: str) -> None:
+        timeouts = 0
+
+        async def check(ticket: Ticket) -> None:
+            nonlocal timeouts
+            if timeouts < _MOST_TIMEOUTS_IN_A_ROW:
+                timed_out = await self._check(ticket)
+                timeouts = timeouts + 1 if timed_out else 0
+            elif not self._checks.is_done(ticket.id):
+                self._checks.record(ticket.id, Check(skipped="unresponsive"))
+
+        await self._share_out(self._checks.waiting(origin), check, is_own=self._is_own(f"{origin}/"))
+
+    async def _check(self, ticket: Ticket) -> bool:
+        """Test one URL by HEAD, and again by GET where that fails. True if it timed out."""
+        claims: set[int] = set()
+        for method in "HEAD", "GET":
+            steps, is_settled = await self._walk(replace(ticket, kind=Kind.CHECK, method=method), claims)
+            if is_settled:
+                break
+        # All at once, so that an interruption leaves no half of a redirect chain.
+        for url_id, check in steps.items():
+            self._checks.record(url_id, check)
+        self._in_hand -= claims
+        return any(check.error_code == ErrorCode.TIMEOUT for check in steps.values())
+
+    async def _walk(self, ticket: Ticket, claims: set[int]) -> tuple[dict[int, Check], bool]:
+        """What each URL on the way through the redirects answered, and whether that needs no confirming."""
+        steps: dict[int, Check] = {}
+        was_given_cookie = False
+        # A cookie gate leads back to a URL that now answers otherwise. Any other way back is a loop.
+        while (was_given_cookie or ticket.id not in steps) and ticket.hops <= urls.MOST_REDIRECTS:
+            if not self._claim(ticket, claims):
+                return steps, True
+            was_given_cookie &= ticket.id not in steps
+            check, fetched, hop = await self._ask(ticket)
+            steps[ticket.id] = check
+            was_given_cookie |= bool(fetched and b"Set-Cookie" in fetched.headers)
+            if not hop:
+                is_told_to_slow_down = check.status == 429 and not self._is_own(ticket.url)
+                return steps, is_told_to_slow_down or not (check.error or (check.status or 0) >= 400)
+            hop.hops, ticket = ticket.hops + 1, hop
+        return steps, False
+
+    def _claim(self, ticket: Ticket, claims: set[int]) -> bool:
+        """False where the answer is another's to get: a page's, or another check's."""
+        if ticket.id in claims:
+            return True
+        if self._seen.is_taken(ticket.url) or self._checks.is_done(ticket.id):
+            return False
+        if ticket.id in self._in_hand:
+            self.want(ticket.url, ticket.parent_id)  # in case that check never records it
+            return False
+        self._in_hand.add(ticket.id)
+        claims.add(ticket.id)
+        return True
+
+    async def _ask(self, ticket: Ticket) -> tuple[Check, Fetched | None, Ticket | None]:
+        """The outcome of one request, its response, and the request that it redirects to."""
+        is_patient = ticket.method == "GET" and ticket.url in self._frontier.scope
+        ticket.body_prefix, ticket.max_retries = 0, None if is_patient else 0
+        try:
+            fetched = await self._frontier.dispatcher.fetch(ticket)
+        except FetchError as error:
+            if reason := error.reason if isinstance(error, RefusedError) else _NOT_SENT.get(error.code):
+                return Check(skipped=reason), None, None
+            return Check(error=str(error), error_code=error.code), None, None
+        check = Check(fetched.status, head=join_head(fetched.protocol, fetched.status, fetched.headers))
+        try:
+            # The walk counts for itself, since the audit needs to see one redirect too many.
+            hop = next_hop(replace(ticket, hops=0), fetched)
+        except FetchError as error:
+            is_fault = error.code is not ErrorCode.NON_WEB_REDIRECT  # as an app's own scheme is not
+            return (
+                check._replace(error=str(error), error_code=error.code) if is_fault else check,
+                fetched,
+                None,
+            )
+        if not hop:
+            return check, fetched, None
+        # Short of a page, the target stays as it is: a site may redirect only to add a tracking parameter.
+        if self._seen.is_taken(page := urls.identity(hop.url, self._frontier.options.ignore_params)):
+            hop.url = page
+        hop.id = self._seen.number(hop.url)
+        return check._replace(redirect_id=hop.id), fetched, hop

@@ -1,0 +1,30 @@
+"""A crawl's shape: the hash of all that decides its results. A resume must have the same."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from webcrawler.options.arguments import Options
+from webcrawler.options.credentials import Credentials
+from webcrawler.options.starts import Starts
+
+# Arguments that say how a crawl is kept, not what it finds.
+_HOUSEKEEPING = ("output", "results", "fresh", "resume_hours", "keep", "urls")
+# Format 1 hashed these. A newer argument counts only where it is given, so that its crawls still resume.
+_ALWAYS_HASHED = """root_url follow hosts within ignore_params allow deny limit stop_after keywords
+    whole_words sitemaps check headers render extractors start_url spider settings"""
+
+
+def shape_of(description: Mapping[str, Any], starts: Starts, credentials: Credentials) -> str:
+    """With credentials in it, it is slow to guess at."""
+    defaults, always = Options.parse({}).public(), _ALWAYS_HASHED.split()
+    shaping = {
+        name: value
+        for name, value in description.items()
+        if name in always or (name not in _HOUSEKEEPING and value != defaults[name])
+    }
+    public = orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS)
+    secret = starts.digest.encode() + credentials.secret
+    return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if credentials else 1).hex()
