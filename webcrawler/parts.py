@@ -1,10 +1,23 @@
 """How a Scrapy component gets the parts of the core that it uses. The spider builds each of them once."""
 
-from typing import TypeVar, cast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self, TypeVar, cast
 
 from scrapy.crawler import Crawler
 
 Part = TypeVar("Part")
+
+
+class Component:
+    """One that Scrapy builds from the crawler."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
 
 def part(crawler: Crawler, kind: type[Part]) -> Part:
@@ -12,5 +25,21 @@ def part(crawler: Crawler, kind: type[Part]) -> Part:
     return cast("Part", vars(crawler.spider)["_parts"][kind])
 
 
+def has_parts(crawler: Crawler) -> bool:
+    return hasattr(crawler.spider, "_parts")
+
+
 def provide(spider: object, *parts: object) -> None:
     vars(spider).setdefault("_parts", {}).update({type(each): each for each in parts})
+
+
+@contextmanager
+def extra_download_slot(crawler: Crawler) -> Iterator[None]:
+    """For a middleware that waits for other requests, which would else wait for its request's place."""
+    downloader = crawler.engine.downloader
+    is_limited = bool(downloader.total_concurrency)
+    downloader.total_concurrency += is_limited
+    try:
+        yield
+    finally:
+        downloader.total_concurrency -= is_limited

@@ -11,11 +11,13 @@ USER_AGENT = "webcrawler/1.0"
 PROXIES: list[str] = []
 TRAPS_ENABLED = True
 VISIT_LOG = "visitor"
+WORKERS = 0  # as many as the work needs and the machine has cores for
 
 CONCURRENT_REQUESTS = os.environ.get("CONCURRENT", "").strip() or 10
 DOWNLOAD_MAXSIZE = 32 * 1024 * 1024
 DOWNLOAD_TIMEOUT = 30
 ROBOTSTXT_OBEY = True
+URLLENGTH_LIMIT = 8000
 
 # Safe by default. Both listeners run Python that is sent to them.
 DOWNLOAD_VERIFY_CERTIFICATES = True

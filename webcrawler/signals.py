@@ -1,7 +1,7 @@
 """The crawl's own Scrapy signals."""
 
-#: A response has been read. Arguments: `url`, `reading`.
-page_read = object()
+#: A page has been parsed. Arguments: `parsed`.
+page_parsed = object()
 
 #: One attempt at a page is over. Arguments: `request`, and `status` or else `error`.
 attempt_ended = object()

@@ -41,7 +41,7 @@ class LinkcheckCommand(Command):
     def answer(self, opts: argparse.Namespace) -> None:
         from tempfile import TemporaryDirectory
 
-        from webcrawler.extract.linkcheck import LinkCheck
+        from webcrawler.linkcheck import LinkCheck
         from webcrawler.reports.audit.summary import caveats
 
         request = AuditRequest(opts)

@@ -13,7 +13,9 @@ from scrapy.exceptions import UsageError
 
 from webcrawler.errors import CrawlError
 from webcrawler.garbage import collect_seldom
+from webcrawler.parts import has_parts, part
 from webcrawler.setting_checks import check_log_settings
+from webcrawler.supervisor import Supervisor
 from webcrawler.web.harmless import for_terminal
 
 logger = logging.getLogger(__name__)
@@ -87,6 +89,7 @@ class Command(crawl.Command):
     def _crawl(self, spider_name: str, arguments: dict[str, Any]) -> Crawler:
         assert self.settings is not None
         check_log_settings(self.settings)
+        self.settings.set("CALLER_SHOWS_FAILURE", True, "command")
         collect_seldom()
         process = self.crawler_process = _PromptProcess(self.settings)
         if spider_name not in (known := process.spider_loader.list()):
@@ -97,16 +100,17 @@ class Command(crawl.Command):
         crawling = process.crawl(crawler, **arguments)
         signal.signal(signal.SIGUSR1, lambda *_: _stop_queueing(crawler))
         process.start()
-        context = getattr(crawler.spider, "context", None)
-        if context:
-            context.close()
+        supervisor = part(crawler, Supervisor) if has_parts(crawler) else Supervisor()
+        supervisor.close()
         if crawling.done():
             crawling.result()
-        if context and context.failure:
-            raise context.failure
+        if supervisor.failure:
+            raise supervisor.failure
         return crawler
 
 
 def _stop_queueing(crawler: Crawler) -> None:
-    if context := getattr(crawler.spider, "context", None):
-        context.stop_queueing()
+    from webcrawler.store.writer import Writer
+
+    if has_parts(crawler):
+        part(crawler, Writer).progress.stopped = True

@@ -9,17 +9,20 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webcrawler import meta, signals
-from webcrawler.extensions.base import CrawlExtension
+from webcrawler.console import Console
+from webcrawler.options.arguments import Options
+from webcrawler.options.starts import Starts
+from webcrawler.parts import Component, part
 from webcrawler.records import Parsed
 from webcrawler.store.reader import StoredCrawl
-from webcrawler.store.records import timestamp
+from webcrawler.store.records import Kind, timestamp
 from webcrawler.web.harmless import for_terminal
 
 _NUMBER = "webcrawler_request_number"
 _FLUSH_AFTER = 0.05
 
 
-class _BufferedLog(CrawlExtension):
+class _BufferedLog(Component):
     """Writes in batches, since a system call for each line would show in the crawl's speed."""
 
     style: str
@@ -38,7 +41,7 @@ class _BufferedLog(CrawlExtension):
 
     def flush(self) -> None:
         if self._unwritten:
-            self.context.console.write_visits("".join(self._unwritten))
+            part(self.crawler, Console).write_visits("".join(self._unwritten))
             self._unwritten.clear()
 
 
@@ -48,16 +51,16 @@ class VisitorLog(_BufferedLog):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         crawler.signals.connect(self.visiting, scrapy_signals.request_reached_downloader)
-        crawler.signals.connect(self.found, signals.page_read)
+        crawler.signals.connect(self.found, signals.page_parsed)
 
     def visiting(self, request: Request) -> None:
-        if meta.TICKET in request.meta and _NUMBER not in request.meta:
+        if _is_for_a_page(request) and _NUMBER not in request.meta:
             request.meta[_NUMBER] = 1  # a retry is the same visit
             self.write(f"Visitor: Visiting {request.url}\n")
 
-    def found(self, url: str, reading: Parsed) -> None:
-        links = "----> " + reading.found.replace("\n", "\n----> ") + "\n" if reading.found else ""
-        self.write(f"Visitor: Found on {url} Links\n{links}")
+    def found(self, parsed: Parsed) -> None:
+        links = "----> " + parsed.found.replace("\n", "\n----> ") + "\n" if parsed.found else ""
+        self.write(f"Visitor: Found on {parsed.page.url} Links\n{links}")
 
 
 class RequestLog(_BufferedLog):
@@ -75,11 +78,13 @@ class RequestLog(_BufferedLog):
         self.write(f"[{timestamp()}] {text}\n")
 
     def started(self) -> None:
-        limit = self.context.options.limit
-        self._line(f'Start crawl "{self.context.starts.first}"' + (f" with limit {limit}" if limit else ""))
+        limit = part(self.crawler, Options).limit
+        self._line(
+            f'Start crawl "{part(self.crawler, Starts).first}"' + (f" with limit {limit}" if limit else "")
+        )
 
     def requested(self, request: Request) -> None:
-        if meta.TICKET in request.meta:
+        if _is_for_a_page(request):
             number = request.meta[_NUMBER] = next(self._numbers)
             self._line(f'Request (#{number}) "{request.url}"')
 
@@ -89,7 +94,11 @@ class RequestLog(_BufferedLog):
             self._line(f'Fetched (#{number}) "{request.url}" with {outcome}')
 
     def finished(self, crawl: StoredCrawl) -> None:
-        self._line(f'Finish crawl "{self.context.starts.first}" on count {crawl.progress.pages}')
-        if self.context.options.results:
+        self._line(f'Finish crawl "{part(self.crawler, Starts).first}" on count {crawl.progress.pages}')
+        if part(self.crawler, Options).results:
             self._line(for_terminal(f'Save the result in "{crawl.folder / "result.json"}"'))
         self.flush()
+
+
+def _is_for_a_page(request: Request) -> bool:
+    return (ticket := meta.ticket_of(request)) is not None and ticket.kind is Kind.PAGE

@@ -1,1 +1,1 @@
-"""Getting data out of pages: extractors, their bus and queue, and the Crawler that runs them from Python."""
+"""Getting data out of pages: extractors, with their bus and queue."""

@@ -14,7 +14,7 @@ class UrlQueue:
     def feed(self, urls: Iterable[str] | str) -> None:
         """Before a crawl, give it start URLs. During one, queue URLs, which may be relative to the page.
 
-        Those pass the same gate as links: each is fetched once, and none gains scope or credentials.
+        Those are admitted like links: each is fetched once, and none gains scope or credentials.
         """
         given = [urls] if isinstance(urls, str) else [str(url) for url in urls]
         if page := current_page.get():

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter, XmlItemExporter
 
+from webcrawler.feeds.resume import RefilledPage
 from webcrawler.items import Page
 from webcrawler.store.pages import to_json
 from webcrawler.web.harmless import for_spreadsheet, for_xml
@@ -20,7 +21,7 @@ class FastJsonLinesExporter(JsonLinesItemExporter):
     """Scrapy looks at every link of every page for a serializer, and a Page has none."""
 
     def export_item(self, item: Any) -> None:
-        if type(item) is Page and self.fields_to_export is None and self.encoding == "utf-8":
+        if type(item) in (Page, RefilledPage) and self.fields_to_export is None and self.encoding == "utf-8":
             values = dict(zip(_FIELDS, _values_of(item), strict=True))
             self.file.write(orjson.dumps(values, self.encoder.default, _JSON_LINE))
         else:

@@ -1,1 +1,1 @@
-"""What is admitted or skipped, and what goes next."""
+"""What is fetched, and when: admission, the queues, robots.txt, pace, retries, sitemaps and link checks."""

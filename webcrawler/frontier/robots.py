@@ -1,41 +1,33 @@
 """Fetching a host's robots.txt, and what each outcome means (RFC 9309, section 2.3.1)."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable
 
-from webcrawler import meta
-from webcrawler.download.errors import PrivateAddressError, describe
-from webcrawler.frontier.errands import Errands, TooManyRedirectsError
-from webcrawler.frontier.queues import Host, RobotsVerdict
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.frontier.queues import URGENT
+from webcrawler.records import Fetched
+from webcrawler.store.records import Kind, Ticket
 from webcrawler.web.robots import MAX_ROBOTS_BYTES, RobotsRules
 
-# One byte more than is read shows that the last line was cut.
-_REQUEST_META: dict[str, Any] = {
-    "body_prefix": MAX_ROBOTS_BYTES + 1,
-    "download_maxsize": 2 * MAX_ROBOTS_BYTES,
-    meta.IMPATIENT: True,
-}
+_LEAD_NOWHERE = (ErrorCode.TOO_MANY_REDIRECTS, ErrorCode.INVALID_REDIRECT, ErrorCode.NON_WEB_REDIRECT)
 
 
-async def learn_robots(errands: Errands, host: Host, user_agent: str) -> RobotsVerdict:
-    """The verdict on a host that is to be obeyed, which from now on keeps its `Crawl-delay`."""
-    if not host.robots:
-        host.robots = await fetch_robots(errands, host.origin, user_agent)
-        if host.robots.rules and host.robots.rules.crawl_delay:
-            host.pace.floor = max(host.pace.floor, host.robots.rules.crawl_delay)
-    return host.robots
-
-
-async def fetch_robots(errands: Errands, origin: str, user_agent: str) -> RobotsVerdict:
+async def fetch_robots(
+    follow: Callable[[Ticket], Awaitable[Fetched]], origin: str, agent: str
+) -> RobotsRules:
+    """Raises FetchError where the file cannot be had, which forbids the whole host."""
+    ticket = Ticket(f"{origin}/robots.txt", kind=Kind.ROBOTS, priority=URGENT, ignores_robots=True)
+    # One byte more than is read shows that the last line was cut.
+    ticket.body_prefix, ticket.max_size = MAX_ROBOTS_BYTES + 1, 2 * MAX_ROBOTS_BYTES
     try:
-        response = await errands.follow(f"{origin}/robots.txt", **_REQUEST_META)
-    except PrivateAddressError:
-        return RobotsVerdict(is_private=True)
-    except TooManyRedirectsError:
-        return RobotsVerdict()
-    except Exception as error:
-        return RobotsVerdict(problem=f"{describe(error)}, when asked for robots.txt")
-    if response.status == 429 or response.status >= 500:
-        return RobotsVerdict(problem=f"robots.txt answered {response.status}, which forbids the whole site")
-    if response.status >= 300:
-        return RobotsVerdict()
-    return RobotsVerdict(RobotsRules(response.body, user_agent, response.url))
+        fetched = await follow(ticket)
+    except FetchError as error:
+        if error.code in _LEAD_NOWHERE:
+            return RobotsRules.empty()
+        # `localhost:8000` is taken as https.
+        hint = ". A site without TLS needs http:// in its URL" if error.code is ErrorCode.TLS else ""
+        raise FetchError(error.code, f"{error}, when asked for robots.txt{hint}") from None
+    if fetched.status == 429 or fetched.status >= 500:
+        raise FetchError(
+            ErrorCode.OTHER, f"robots.txt answered {fetched.status}, which forbids the whole site"
+        )
+    return RobotsRules(fetched.body, agent, fetched.url) if fetched.status < 300 else RobotsRules.empty()

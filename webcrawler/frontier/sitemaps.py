@@ -1,17 +1,14 @@
-"""Reading the sitemaps of the hosts that were crawled, and handing their URLs to the gate."""
+"""Reading the sitemaps of the hosts that were crawled, and offering their URLs."""
 
 import asyncio
 import logging
 from collections import deque
 
-from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadCancelledError
-
-from webcrawler.context import context_of
-from webcrawler.download.errors import describe
-from webcrawler.frontier.errands import Errands
-from webcrawler.frontier.robots import fetch_robots, learn_robots
-from webcrawler.store.records import Reason
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.frontier.dispatcher import RefusedError
+from webcrawler.frontier.frontier import Frontier
+from webcrawler.store.records import Kind, Reason, Ticket
+from webcrawler.store.writer import Writer
 from webcrawler.web import urls
 from webcrawler.web.sitemaps import MAX_SITEMAP_BYTES, TOO_LARGE, Sitemap, SitemapError, parse_sitemap
 
@@ -27,15 +24,15 @@ class _GoneError(SitemapError):
 
 
 class SitemapReader:
-    def __init__(self, crawler: Crawler) -> None:
-        self._context = context_of(crawler)
-        self._errands = Errands(crawler)
+    def __init__(self, frontier: Frontier, store: Writer) -> None:
+        self._frontier, self._store = frontier, store
         self._known: set[str] = set()
 
     async def read_all(self) -> None:
-        origins = self._context.store.pages.origins()
-        if "*" in self._context.options.hosts:  # else every site that is linked would be crawled whole
-            origins = list(filter(self._context.gate.scope.is_start_site, origins))
+        self._store.commit()
+        origins = list(self._store.pages.origins())
+        if "*" in self._frontier.options.hosts:  # else every site that is linked would be crawled whole
+            origins = list(filter(self._frontier.scope.is_start_site, origins))
         waiting = deque(origins)
 
         async def work() -> None:
@@ -46,20 +43,19 @@ class SitemapReader:
 
     async def _read_host(self, origin: str) -> None:
         """Level by level, so that an index is always met at its least depth."""
-        host = self._context.queues.host(origin)
-        if self._context.gate.obeys_robots:
-            robots = await learn_robots(self._errands, host, self._context.user_agent)
-        else:  # only for its Sitemap lines
-            robots = await fetch_robots(self._errands, origin, self._context.user_agent)
-        named = robots.rules.sitemaps if robots.rules else []
-        level = self._new(named or [f"{origin}/sitemap.xml"])
+        named = (await self._frontier.dispatcher.robots_of(f"{origin}/")).sitemaps
+        # A sitemap may list only what lies below its own folder, so a part of a site often has its own.
+        folder = self._frontier.options.within.removesuffix("/")
+        guesses = [f"{origin}/sitemap.xml"] * (not named) + [f"{origin}{folder}/sitemap.xml"] * bool(folder)
+        level = self._new(named + guesses)
         room = _MOST_SITEMAPS
         for nesting in range(_MOST_NESTING + 1):
             below: list[str] = []
             for url in level:
                 if self._is_cut_short():
                     return
-                is_named, is_guess = not nesting and bool(named), not nesting and not named
+                is_guess = not nesting and url in guesses and url not in named
+                is_named = not nesting and not is_guess
                 children = await self._read(url, is_named=is_named, is_guess=is_guess)
                 if len(children) > room:
                     _leave_out(url, f"it takes the host past {_MOST_SITEMAPS:,} sitemaps")
@@ -78,36 +74,33 @@ class SitemapReader:
 
     def _is_cut_short(self) -> bool:
         """Whether the crawl is already leaving pages out, so that more of them are of no use."""
-        context = self._context
-        if context.progress.stopped:
-            context.store.commit()
-            return context.store.frontier.has_skipped(Reason.STOPPED)
-        return context.gate.allowance <= 0 and context.queues.ticket_count > 0
+        if self._store.progress.stopped:
+            self._store.commit()
+            return self._store.frontier.has_skipped(Reason.STOPPED)
+        return self._frontier.allowance <= 0 and self._frontier.queues.page_count > 0
 
     async def _read(self, url: str, *, is_named: bool, is_guess: bool) -> list[str]:
         """Queue a sitemap's pages, and return the sitemaps that it lists."""
-        robots = self._context.queues.host_of(url).robots
         # A robots.txt that names a sitemap means it to be read, whatever its rules say.
-        if not is_named and self._context.gate.obeys_robots and robots and not robots.allows(url):
-            if not is_guess:
-                _leave_out(url, "robots.txt forbids it")
-            return []
+        ticket = Ticket(url, kind=Kind.SITEMAP, max_size=MAX_SITEMAP_BYTES, ignores_robots=is_named)
         try:
-            sitemap = await self._fetch(url, is_guess=is_guess)
-        except Exception as error:
-            self._context.progress.sitemap_failed |= not isinstance(error, _GoneError)
-            _leave_out(url, str(error) if isinstance(error, SitemapError) else describe(error))
+            sitemap = await self._fetch(ticket, is_guess=is_guess)
+        except (FetchError, SitemapError) as error:
+            is_forbidden = isinstance(error, RefusedError) and error.reason is Reason.ROBOTS
+            self._store.progress.sitemap_failed |= not (is_forbidden or isinstance(error, _GoneError))
+            if not (is_guess and is_forbidden):
+                is_large = isinstance(error, FetchError) and error.code is ErrorCode.TOO_LARGE
+                _leave_out(url, TOO_LARGE if is_large else str(error))
             return []
         for page in sitemap.pages:
-            self._context.gate.admit_listed(urls.identity(page, self._context.options.ignore_params))
-        self._errands.wake_engine()
+            ticket = self._frontier.ticket(urls.identity(page, self._frontier.options.ignore_params))
+            self._store.frontier.add_listed(ticket.id)
+            self._frontier.offer(ticket)
+        self._frontier.dispatcher.wake()
         return sitemap.sitemaps
 
-    async def _fetch(self, url: str, *, is_guess: bool) -> Sitemap:
-        try:
-            response = await self._errands.follow(url, whole_body=True, download_maxsize=MAX_SITEMAP_BYTES)
-        except DownloadCancelledError:
-            raise SitemapError(TOO_LARGE) from None
+    async def _fetch(self, ticket: Ticket, *, is_guess: bool) -> Sitemap:
+        response = await self._frontier.dispatcher.follow(ticket)
         if 200 <= response.status < 300:
             return await asyncio.to_thread(parse_sitemap, response.body, response.url)
         if is_guess and response.status < 500 and response.status != 429:

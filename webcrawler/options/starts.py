@@ -17,8 +17,9 @@ _AUTHORITY = re.compile(r"(?:[a-zA-Z]+://)?[^/\\?#]+")
 class Starts:
     """The start URLs, as typed."""
 
-    def __init__(self, options: Options, given: Iterable[str] = ()) -> None:
-        self._options = options
+    def __init__(self, options: Options, given: Iterable[str] = (), fallback_name: str | None = None) -> None:
+        """With a `fallback_name` for the folder there need be none, as for a spider with its own `start`."""
+        self._options, self._fallback_name = options, fallback_name
         self._given = [options.root_url] if options.root_url else []
         if isinstance(given, str):  # Scrapy's habit, `-a start_urls=URL`
             raise CrawlError("Bad start_urls: say where to start with root_url, or with a file as urls.")
@@ -33,7 +34,7 @@ class Starts:
         self.origins = list(dict.fromkeys([*map(urls.origin, self._given), *self._file_origins()]))
         if not self.origins and options.urls:
             raise CrawlError(f"Bad urls: {options.urls} lists no URL.")
-        if not self.origins:
+        if not self.origins and not fallback_name:
             raise CrawlError("No root_url: say where to start with -a root_url=https://example.com.")
 
     def _file_origins(self) -> Iterator[str]:
@@ -60,7 +61,7 @@ class Starts:
 
     @property
     def first(self) -> str:
-        return next(self.identities())
+        return next(self.identities(), "")
 
     @property
     def public_origins(self) -> list[str]:
@@ -76,6 +77,8 @@ class Starts:
         """`crawls/HOST_PORT/WITHIN`, or `crawls/FILE` for a file of URLs alone."""
         if not self._given and self._options.urls:
             names = [self._options.urls.name]
+        elif not self._given:
+            names = [self._fallback_name or ""]
         else:
             host, port = urls.host_and_port(self._given[0])
             names = [f"{host}_{port}" if port else host, *self._options.within.split("/")]

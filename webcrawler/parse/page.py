@@ -18,7 +18,7 @@ from webcrawler.web import directives, formats, media, novelty, urls
 from webcrawler.web.assets import assets
 from webcrawler.web.document import Document, has_rel
 from webcrawler.web.hazards import Hazard, link_hazard
-from webcrawler.web.heads import header_texts, join_head
+from webcrawler.web.heads import header_texts, join_head, referrer_policy
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.redirects import redirect_target
 from webcrawler.web.script_redirects import script_redirect
@@ -57,10 +57,11 @@ class Parser:
 
     def __call__(self, fetched: Fetched, hints: Hints) -> Parsed:
         page = Page(fetched.url, fetched.status, size=_size(fetched), rendered="rendered" in fetched.flags)
-        served = (
-            fetched.headers | {b"Content-Encoding": [hints.encoding]} if hints.encoding else fetched.headers
-        )
+        served = fetched.headers
+        if fetched.content_encoding:
+            served = served | {b"Content-Encoding": [fetched.content_encoding.encode("latin-1")]}
         parsed = Parsed(page, Capture(join_head(fetched.protocol, fetched.status, served)))
+        parsed.referrer_policy = referrer_policy(fetched.headers)
         try:
             self._parse(parsed, fetched, hints)
         except FetchError as error:
@@ -92,6 +93,7 @@ class Parser:
         page.content_type = media.media_type(content_type, fetched.body)
         if target := redirect_target(fetched.url, fetched.status, fetched.headers):
             page.redirect = urls.identity(target, self._options.ignore_params) + _kept_route(page.url, target)
+            parsed.location = target
             self._list_links(parsed, [Link(target, page.redirect)])
             return
         if format := self._document_format(fetched, content_type):
@@ -177,7 +179,7 @@ class Parser:
         if not refresh:
             refresh, is_redirect = self._script_redirect(source)
         if refresh and is_redirect:
-            page.redirect = refresh.identity
+            page.redirect, parsed.location = refresh.identity, refresh.url
             self._list_links(parsed, [refresh])
             return
         anchors = document.links() if document else []

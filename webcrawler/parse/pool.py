@@ -29,6 +29,13 @@ class ParserPool(WorkerPool[Parsed]):
                 ErrorCode.UNREADABLE, "the page could not be read: it stops the HTML parser"
             )
 
+    async def is_shell(self, url: str, html: bytes) -> bool:
+        """Whether what a browser has built so far, in UTF-8, still lacks its content."""
+        fetched = Fetched(
+            url, 200, {b"Content-Type": [b"text/html; charset=utf-8"]}, html, flags=("rendered",)
+        )
+        return (await self.parse(fetched, Hints(may_be_shell=True))).is_shell
+
 
 class _LazyParser:
     """A Parser cannot be pickled, and only the workers need to import it."""

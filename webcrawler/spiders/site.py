@@ -1,55 +1,38 @@
 """The spider."""
 
-import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
+import inspect
+from collections.abc import AsyncIterator, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.link import Link
 from scrapy.settings import BaseSettings
 from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
-from webcrawler import components, meta, signals
-from webcrawler.browser.errors import CrawlClosingError
-from webcrawler.browser.renderer import Renderer
-from webcrawler.browser.settings import check_browser_settings
-from webcrawler.context import CrawlContext
-from webcrawler.download.errors import PrivateAddressError, describe
-from webcrawler.download.guard import AddressGuard
-from webcrawler.errors import CrawlError
+from webcrawler import components
 from webcrawler.extract.extraction import Extraction
-from webcrawler.feeds.resume import prepare_refill
-from webcrawler.frontier.cookie_gates import CookieGates
-from webcrawler.items import Page
+from webcrawler.frontier.frontier import Frontier
 from webcrawler.options.arguments import Options
-from webcrawler.parts import provide
-from webcrawler.records import Parsed
+from webcrawler.parts import part
+from webcrawler.spiders.assembly import assemble
+from webcrawler.spiders.callbacks import Callbacks
 from webcrawler.spiders.links import NewLinkExtractor, PageLink
-from webcrawler.spiders.pages import failed_page
-from webcrawler.spiders.requests import OWN_CALLBACKS
-from webcrawler.spiders.visits import visit
-from webcrawler.store.records import Reason
 
 
 class SiteSpider(CrawlSpider):
-    """Crawls a whole site into one folder. A subclass may bring its own `rules` and `start_urls`."""
+    """Crawls a whole site into one folder. A subclass may bring its own `rules`, `start_urls` or `start`."""
 
     name = "site"
     rules: Sequence[Rule] = (Rule(NewLinkExtractor()),)
 
-    context: CrawlContext
-    cookie_gates: CookieGates
-    _renderer: Renderer
-    _stored_pages: Iterable[Page]
-
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        components.install(settings)
+        components.set_defaults(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
@@ -57,96 +40,53 @@ class SiteSpider(CrawlSpider):
         own = {
             name: arguments.pop(name) for name, value in list(arguments.items()) if cls._is_own(name, value)
         }
-        options = Options.parse(arguments)
-        check_browser_settings(crawler.settings)
         spider = super().from_crawler(crawler, *args, **own)
-        spider.context = CrawlContext(crawler, options, spider)
-        context = spider.context
-        provide(spider, context.options, context.credentials, context.guard, context.store)
-        spider.cookie_gates = CookieGates(crawler, spider.context.gate)
-        spider._renderer = Renderer(crawler, spider.context)
-        spider._stored_pages = prepare_refill(crawler.settings, spider.context.store)
+        # `parse`, `fetch` and `check` swap `start` for their own, and `shell` has its engine by now.
+        if crawler.settings.frozen or cls.start.__module__.startswith("scrapy.commands."):
+            if arguments:
+                spider.logger.warning("Only the crawl command uses %s.", ", ".join(arguments))
+        else:
+            assemble(spider, arguments, has_own_start=cls.start is not SiteSpider.start)
         return spider
 
     @classmethod
     def _is_own(cls, name: str, value: Any) -> bool:
-        """Arguments from scrapyd or `Crawler`, and a subclass's own attributes, are not the crawl's."""
-        is_subclass_own = (
-            hasattr(cls, name) and not hasattr(SiteSpider, name) and name not in Options.model_fields
-        )
-        return is_subclass_own or isinstance(value, Extraction) or name in ("_job", "_version", "start_urls")
-
-    @property
-    def guard(self) -> AddressGuard:
-        return self.context.guard
+        """Whether an argument is for the spider itself: from scrapyd or `Crawler`, or a subclass's own."""
+        if isinstance(value, Extraction) or name in ("_job", "_version", "start_urls"):
+            return True
+        if cls is SiteSpider:
+            return False
+        subclasses = cls.__mro__[: cls.__mro__.index(SiteSpider)]
+        if any(name in inspect.signature(each.__init__).parameters for each in subclasses):  # type: ignore[misc]
+            return True
+        is_attribute = hasattr(cls, name) and not hasattr(SiteSpider, name)
+        return name not in Options.model_fields and (is_attribute or not Options.is_misspelt(name))
 
     async def start(self) -> AsyncIterator[Any]:
-        """On a resume, put the stored pages into the feed again. The scheduler queues the start URLs."""
-        for page in self._stored_pages:
-            yield page
-            await asyncio.sleep(0)  # while downloads are at their limit, the engine does not pause for us
+        """There may be a million start URLs, so they go to the frontier without a request each."""
+        part(self.crawler, Frontier).offer_starts()
+        return
+        yield
 
-    def parse_page(self, response: Response, **cb_kwargs: Any) -> Any:
-        """Every page's callback: hands over to the request's own, its rule's, or the start URLs'."""
-        if callback := response.meta.get(OWN_CALLBACKS, [None])[0]:
-            return self.parse_with_rules(response, callback, cb_kwargs, follow=False)
-        if "rule" in response.meta:
-            return self._callback(response, **cb_kwargs)
-        return self._parse(response, **cb_kwargs)
+    def parse(self, response: Response, **cb_kwargs: Any) -> Any:
+        """What is done with a start URL, for `scrapy parse` and for requests that name it."""
+        return self.parse_with_rules(response, self.parse_start_url, cb_kwargs)
 
-    async def parse_with_rules(
-        self, response: Response, callback: Any, cb_kwargs: dict[str, Any], follow: bool = True
-    ) -> AsyncIterator[Any]:
-        """The links first and the page last, so that no page is stored before its links are queued."""
-        try:
-            response, page, reading = await visit(self.context, self._renderer, response)
-        except CrawlClosingError:
-            return
-        except CrawlError as error:
-            self.context.fail(error)
-            return
-        assert response.request
-        self.crawler.signals.send_catch_log(signals.page_read, url=page.url, reading=reading)
-        callback = callback if 200 <= response.status < 300 else None
-        try:
-            if not page.redirect and response.status < 400:
-                follow = follow and self.context.options.follow
-                async for output in super().parse_with_rules(response, callback, cb_kwargs, follow):
-                    if not isinstance(output, Request):
-                        yield output
-                    elif not self._adopt(output, response, reading):
-                        continue
-                    elif self.crawler.engine.scraper.spidermw.middlewares:
-                        yield output
-                    else:  # with no middleware to pass, yielding it would only cost a task
-                        self.crawler.engine.crawl(output)
-        finally:  # a subclass's failing callback does not cost the page
-            for output in self.cookie_gates.settle(page, response.request):
-                yield output
+    @cached_property
+    def reads_start_urls(self) -> bool:
+        return type(self).parse_start_url is not CrawlSpider.parse_start_url
 
-    def _adopt(self, request: Request, response: Response, reading: Parsed) -> bool:
-        """Note where a request comes from. False for a nofollow link from Scrapy's own extractor."""
-        request.meta.pop(meta.TICKET, None)
-        request.meta[meta.FOUND_ON] = response.meta[meta.TICKET]
-        return "rule" not in request.meta or request.url.partition("#")[0] not in reading.nofollow
+    def on_response(self, response: Response, **cb_kwargs: Any) -> AsyncIterator[Any] | None:
+        """The callback of every request that the frontier lets out. It calls the rule's, or the user's."""
+        return part(self.crawler, Callbacks).on_response(response, cb_kwargs)
+
+    def on_failure(self, failure: Failure) -> AsyncIterator[Any] | None:
+        """Their errback."""
+        return part(self.crawler, Callbacks).on_failure(failure)
 
     def _build_request(self, rule_index: int, link: Link) -> Request:
+        """The one private name of Scrapy's that we use: its own would escape a page's URL again."""
+        if not hasattr(self, "_parts"):
+            return super()._build_request(rule_index, link)
         request_meta = {"rule": rule_index, "verbatim_url": isinstance(link, PageLink)}
         return Request(link.url, meta=request_meta | {"link_text": link.text} if link.text else request_meta)
-
-    async def page_failed(self, failure: Failure) -> AsyncIterator[Any]:
-        """Every page's errback. A download that fails is a page with an error."""
-        request: Request = failure.request  # type: ignore[attr-defined]
-        ticket, error = request.meta[meta.TICKET], failure.value
-        assert error
-        if isinstance(error, IgnoreRequest):
-            self.context.gate.take_back(
-                ticket, Reason.PRIVATE if isinstance(error, PrivateAddressError) else Reason.DENIED
-            )
-            return
-        for output in self.cookie_gates.settle(failed_page(self.context, ticket, describe(error)), request):
-            yield output
-        errback = request.meta.get(OWN_CALLBACKS, [None, None])[1]
-        if errback or ticket.rule is not None:
-            async for output in self._handle_failure(failure, errback or self._rules[ticket.rule].errback):
-                yield output

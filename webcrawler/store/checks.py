@@ -4,6 +4,9 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from webcrawler.store.records import Ticket
+from webcrawler.web.heads import referrer_policy, split_head
+
 _BATCH = 200
 
 
@@ -36,12 +39,12 @@ class CheckTable:
     def __init__(self, db: sqlite3.Connection, crawl_id: int) -> None:
         self._db = db
         self._crawl_id = crawl_id
-        self._wanted: dict[int, str] = {}
+        self._wanted: dict[int, tuple[str, int | None]] = {}
         self._done: dict[int, Check] = {}
 
-    def want(self, url_id: int, origin: str) -> None:
+    def want(self, url_id: int, origin: str, source_id: int | None) -> None:
         """Queue a URL, unless it is queued or done."""
-        self._wanted[url_id] = origin
+        self._wanted.setdefault(url_id, (origin, source_id))
 
     def record(self, url_id: int, check: Check) -> None:
         self._done[url_id] = check
@@ -53,8 +56,8 @@ class CheckTable:
     def flush(self) -> None:
         marks = ", ?" * len(Check._fields)
         self._db.executemany(
-            "INSERT OR IGNORE INTO link_check (crawl_id, url_id, origin) VALUES (?, ?, ?)",
-            [(self._crawl_id, *wanted) for wanted in self._wanted.items()],
+            "INSERT OR IGNORE INTO link_check (crawl_id, url_id, origin, source_id) VALUES (?, ?, ?, ?)",
+            [(self._crawl_id, url_id, *wanted) for url_id, wanted in self._wanted.items()],
         )
         self._db.executemany(
             f"REPLACE INTO link_check (crawl_id, url_id, {', '.join(Check._fields)}) VALUES (?, ?{marks})",
@@ -73,11 +76,16 @@ class CheckTable:
             [origin] = row
             yield origin
 
-    def waiting(self, origin: str) -> Iterator[str]:
+    def waiting(self, origin: str) -> Iterator[Ticket]:
         """An origin's queued URLs. No query stays open between them, so commits meanwhile do no harm."""
-        query = """SELECT url_id, url FROM link_check INDEXED BY check_queue JOIN url ON url.id = url_id
-            WHERE crawl_id = ? AND origin = ? AND url_id > ? ORDER BY url_id LIMIT ?"""
-        after = 0
-        while rows := self._db.execute(query, (self._crawl_id, origin, after, _BATCH)).fetchall():
-            after = rows[-1][0]
-            yield from (url for _, url in rows)
+        query = """SELECT link_check.url_id, url.url, source_id, source.url, content.head
+            FROM link_check INDEXED BY check_queue JOIN url ON url.id = link_check.url_id
+            LEFT JOIN url AS source ON source.id = source_id
+            LEFT JOIN visit ON visit.crawl_id = link_check.crawl_id AND visit.url_id = source_id
+            LEFT JOIN content ON content.id = content_id
+            WHERE link_check.crawl_id = ? AND origin = ? AND link_check.url_id > ? ORDER BY 1 LIMIT ?"""
+        url_id = 0
+        while rows := self._db.execute(query, (self._crawl_id, origin, url_id, _BATCH)).fetchall():
+            for url_id, url, source_id, source, head in rows:
+                policy = referrer_policy(parts[0].fields) if head and (parts := split_head(head)) else None
+                yield Ticket(url, url_id, parent=source, parent_id=source_id, referrer_policy=policy)

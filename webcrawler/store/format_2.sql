@@ -8,12 +8,23 @@ ALTER TABLE content ADD COLUMN served_body_id INTEGER;  -- where the body was ma
 ALTER TABLE content ADD COLUMN variant TEXT DEFAULT ''; -- only a request of the same variant may revalidate it
 
 ALTER TABLE frontier ADD COLUMN priority INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE frontier ADD COLUMN referrer_policy TEXT;
 DROP INDEX queue;
 CREATE INDEX queue ON frontier (crawl_id, origin, priority, turn) WHERE reason IS NULL;
 
 ALTER TABLE link_check ADD COLUMN error_code TEXT;
 ALTER TABLE link_check ADD COLUMN head BLOB;
 ALTER TABLE link_check ADD COLUMN source_id INTEGER;    -- a page that links there, for the Referer
+
+-- A host that was given up. Its URLs are skipped as `unreachable`.
+CREATE TABLE dead_host (
+    crawl_id INTEGER NOT NULL,
+    origin TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    PRIMARY KEY (crawl_id, origin)
+) WITHOUT ROWID;
+CREATE VIEW dead_hosts AS
+SELECT origin, cause FROM dead_host WHERE crawl_id = (SELECT id FROM latest_crawl);
 
 -- Format 1 did not say which crawl's credentials a page was fetched with.
 UPDATE content SET variant = NULL WHERE EXISTS (SELECT 1 FROM crawl WHERE json_extract(options, '$.headers') != '[]');

@@ -115,11 +115,11 @@ class PageTables:
     def body(self, body_id: int) -> bytes:
         return bodies.unpack(self._db.execute("SELECT data FROM body WHERE id = ?", (body_id,)).fetchone()[0])
 
-    def origins(self) -> list[str]:
-        """Where the committed pages that answered 2xx are."""
+    def origins(self) -> dict[str, str]:
+        """Each origin with a committed page that answered 2xx, and one such page."""
         rows = self._db.execute(
-            """SELECT DISTINCT substr(url, 1, instr(substr(url, 9), '/') + 7)
-            FROM visit JOIN url ON url.id = url_id WHERE crawl_id = ? AND status BETWEEN 200 AND 299""",
+            """SELECT substr(url, 1, instr(substr(url, 9), '/') + 7), min(url) FROM visit
+            JOIN url ON url.id = url_id WHERE crawl_id = ? AND status BETWEEN 200 AND 299 GROUP BY 1""",
             (self._crawl_id,),
         )
-        return [origin for (origin,) in rows]
+        return dict(rows)

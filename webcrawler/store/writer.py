@@ -6,7 +6,7 @@ than reading that picture.
 """
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,15 +15,19 @@ from typing import Any
 import orjson
 
 from webcrawler.errors import CrawlError
+from webcrawler.items import Page
 from webcrawler.store import database, pruning
 from webcrawler.store.checks import CheckTable
 from webcrawler.store.frontier import FrontierTable
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.pages import PageTables, to_json
-from webcrawler.store.records import Progress, Reason, timestamp
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.store.records import Progress, Reason, Visit, timestamp
 from webcrawler.store.url_ids import UrlIds
+from webcrawler.web import urls
 
 _MOST_UNSAVED = 20_000
+_MOST_CERTIFICATES = 1000
 
 
 class Writer:
@@ -41,6 +45,9 @@ class Writer:
         self.not_resumed: str | None = None
         #: Why a commit failed. From then on nothing is written, which leaves the last picture whole.
         self.failure: CrawlError | None = None
+        #: By URL: what goes with the pages that are on their way through the item pipelines.
+        self.staged: dict[str, Visit] = {}
+        self.before_commit: list[Callable[[], object]] = []
         with ExitStack() as stack:
             stack.enter_context(lock_folder(folder))
             self.db = database.open_for_writing(folder)
@@ -87,8 +94,29 @@ class Writer:
     def has_earlier_crawls(self) -> bool:
         return self.db.execute("SELECT 1 FROM crawl WHERE id < ?", (self.crawl_id,)).fetchone() is not None
 
+    def reader(self) -> StoredCrawl:
+        return StoredCrawl(self.db, self.folder, self.crawl_id)
+
+    def add(self, page: Page, visit: Visit) -> None:
+        self.pages.add(page, visit)
+        self.frontier.remove(visit.ticket)
+        self.progress.pages += 1
+        self.progress.failures += page.failed
+        if visit.certificate_expires and len(self.progress.certificates) < _MOST_CERTIFICATES:
+            self.progress.certificates[urls.origin(page.url)] = visit.certificate_expires
+
+    def forget_dead_hosts(self) -> None:
+        """A resume gives them another chance."""
+        with database.explained("write", self.path), self.db:
+            self.db.execute("DELETE FROM dead_host WHERE crawl_id = ?", (self.crawl_id,))
+            self.db.execute(
+                "DELETE FROM link_check WHERE crawl_id = ? AND skipped = 'unreachable'", (self.crawl_id,)
+            )
+
     def commit(self) -> None:
         """Write all that is waiting, or else set `failure`."""
+        for prepare in self.before_commit:
+            prepare()
         if self.failure:
             return
         try:

@@ -31,7 +31,6 @@ class Head(NamedTuple):
     length: int | None
     """The length of the body on the wire, where that is declared."""
     chunked: bool
-    keep_alive: bool
 
 
 def split_head(data: bytes) -> tuple[Head, bytes] | None:
@@ -51,16 +50,18 @@ def split_head(data: bytes) -> tuple[Head, bytes] | None:
     modern = (major, minor) >= (b"1", b"1")
     fields = _fields(data[status_line.end() : end.start()])
     chunked = modern and b"chunked" in list_items(fields, b"Transfer-Encoding")
-    connection = list_items(fields, b"Connection")
     head = Head(
         int(status or 200),
         "HTTP/1.1" if modern else "HTTP/1.0",
         fields,
         None if chunked else _length(fields),
         chunked,
-        b"close" not in connection and (modern or b"keep-alive" in connection),
     )
     return head, data[end.end() :]
+
+
+def content_type(fields: Fields) -> str:
+    return b",".join(fields.get(b"Content-Type", ())).decode("latin-1")
 
 
 def list_items(fields: Fields, name: bytes) -> list[bytes]:
@@ -109,3 +110,7 @@ def join_head(version: str, status: int, fields: Fields) -> bytes:
     """What `split_head` reads. Cookies are left out, since they may be a session's."""
     lines = [b"%b: %b" % (name, each) for name in fields if name != b"Set-Cookie" for each in fields[name]]
     return b"\r\n".join([b"%b %d" % (version.encode(), status), *lines, b"\r\n"])
+
+
+def referrer_policy(fields: Fields) -> str | None:
+    return ",".join(header_texts(fields, b"Referrer-Policy"))[-200:] or None

@@ -54,6 +54,10 @@ class RobotsRules:
             self._rules[rule.pieces[0]].append(rule)
         self._prefix_lengths = sorted({len(prefix) for prefix in self._rules})
 
+    @classmethod
+    def empty(cls) -> "RobotsRules":
+        return cls(b"", "", "http://host/")
+
     def allows(self, url: str) -> bool:
         if not self._rules:
             return True

@@ -1,1 +1,0 @@
-"""The download handlers, and one downloader middleware a file."""

@@ -1,0 +1,289 @@
+"""A page's way through the frontier: it is offered, leased for download, and completed."""
+
+from collections.abc import Awaitable, Callable, Iterable
+
+import can_ada
+
+from webcrawler.errors import CrawlError, ErrorCode
+from webcrawler.frontier.admission import Admission
+from webcrawler.frontier.cookie_gates import CookieGates
+from webcrawler.frontier.cookies import CookieJars
+from webcrawler.frontier.dispatcher import Dispatcher
+from webcrawler.frontier.retries import is_turned_away
+from webcrawler.frontier.seen import SIGNOUT, TAKEN, UNSEEN
+from webcrawler.frontier.settings import FrontierSettings
+from webcrawler.items import Page
+from webcrawler.options.arguments import Options
+from webcrawler.options.credentials import Credentials
+from webcrawler.options.starts import Starts
+from webcrawler.records import Parsed
+from webcrawler.store.records import Kind, Reason, Ticket, Visit, timestamp
+from webcrawler.store.writer import Writer
+from webcrawler.supervisor import Supervisor
+from webcrawler.web import urls
+
+_MOST_SECOND_CHANCES = 3
+# A failure that an outage could cause, as against one that lies in the page's own answer.
+_NO_ANSWER = frozenset(ErrorCode) - {ErrorCode.TOO_LARGE, ErrorCode.DECODING, ErrorCode.UNSENDABLE}
+
+
+class Frontier:
+    """Requests that are for no page go to `dispatcher.fetch` or `dispatcher.follow`, and share the queues."""
+
+    def __init__(
+        self,
+        options: Options,
+        settings: FrontierSettings,
+        starts: Starts,
+        credentials: Credentials,
+        store: Writer,
+        supervisor: Supervisor,
+    ) -> None:
+        self.options, self.settings = options, settings
+        self.admission = admission = Admission(options, settings, starts.public_origins, credentials, store)
+        self.dispatcher = Dispatcher(admission, settings, store, supervisor)
+        self.seen, self.queues, self.scope = admission.seen, admission.queues, admission.scope
+        self.jars = CookieJars()
+        self.cookie_gates = CookieGates(self.seen, self.jars, self._offer_redirect, self.dispatcher.requeue)
+        #: How many more pages `limit` allows.
+        self.allowance = (options.limit or float("inf")) - store.progress.pages
+        #: Awaited in turn whenever the queue has run dry, until one has queued something.
+        self.idle_steps: list[Callable[[], Awaitable[None]]] = [
+            self._offer_named_starts,
+            self._offer_adopted,
+            self._offer_next_level,
+        ]
+        self._starts, self._credentials, self._store = starts, credentials, store
+        self._progress = store.progress
+        if store.is_resumed and not store.progress.concluded:
+            store.forget_dead_hosts()
+            self.offer_again(Reason.UNREACHABLE)
+            # An interruption may have come halfway through a level.
+            self.offer_again(Reason.DEPTH, self._is_within_level)
+
+    @property
+    def reads_sitemaps(self) -> bool:
+        return self.options.sitemaps and self.options.follow and not self.settings.depth_limit
+
+    # Offering.
+
+    def ticket(self, url: str, source: Ticket | None = None) -> Ticket:
+        """A ticket for the page that `source` links to."""
+        ticket = Ticket(url, self.seen.number(url))
+        if source:
+            ticket.depth = None if source.depth is None else source.depth + 1
+            ticket.mark, ticket.referrer_policy = source.link_mark, source.link_referrer_policy
+            is_page = source.kind is Kind.PAGE
+            ticket.parent, ticket.parent_id = (
+                (source.url, source.id) if is_page else (source.parent, source.parent_id)
+            )
+        return ticket
+
+    def offer(self, ticket: Ticket, *, first: bool = False) -> bool:
+        """Queue a page, unless it is taken. Where it is skipped instead, the ticket has its `refusal`."""
+        if self.seen[ticket.id] == TAKEN:
+            return False
+        if reason := self.admission.refusal(ticket) or self.admission.cut(ticket):
+            self.skip(ticket, reason)
+            return False
+        self.seen.mark(ticket.id, None)
+        self.queues.add_page(ticket, first=first)
+        self._store.commit_if_full()
+        return True
+
+    def skip(self, ticket: Ticket, reason: Reason) -> None:
+        ticket.refusal, ticket.attempts, ticket.not_before = reason, 0, 0
+        self.seen.mark(ticket.id, reason)
+        self._store.frontier.add(ticket, reason)
+        self._store.commit_if_full()
+        if ticket.is_start and not self._progress.start_error:
+            self._progress.start_error = f"{ticket.url[:200]}: {self.admission.explain(ticket.url, reason)}"
+
+    def offer_starts(self) -> None:
+        if not self._progress.seeded:
+            for url in self._starts.identities():
+                self.offer(self.as_start(self.ticket(url)))
+            self._progress.seeded = True
+
+    def as_start(self, ticket: Ticket) -> Ticket:
+        ticket.depth, ticket.is_start = 0, True
+        self._store.frontier.add_start(ticket.id)
+        return ticket
+
+    def adopt(self, url: str) -> None:
+        """Take in the site of a start that was not known when the crawl began."""
+        if self.scope.adopt(origin := urls.origin(url)):
+            self._progress.adopted.append(origin)
+
+    def _offer_redirect(self, url: str, source: Ticket, first: bool) -> bool:
+        """A redirect is no click: its target stands in for the page that redirected."""
+        if source.is_start and not self.options.hosts:
+            self.adopt(url)
+        ticket = self.ticket(url, source)
+        ticket.depth, ticket.is_start, ticket.priority = source.depth, source.is_start, source.priority
+        ticket.rule, ticket.request = source.rule, source.request
+        ticket.may_be_file = bool(source.request) and source.rule is None
+        return self.offer(ticket, first=first)
+
+    def feed(self, source: Ticket | None, hrefs: Iterable[str]) -> None:
+        """Queue URLs that the user's code names, by way of the page `source` if there is one."""
+        base = can_ada.parse(source.url) if source else None
+        for href in hrefs:
+            url = urls.resolve(href, base) if base else urls.parse_typed(href)
+            if url and urls.is_web(url):
+                ticket = self.ticket(urls.identity(url, self.options.ignore_params), source)
+                ticket.mark, ticket.may_be_file = 0, True
+                self.offer(ticket)
+        self.dispatcher.wake()
+
+    def offer_again(self, reason: Reason, is_wanted: Callable[[Ticket], bool] = lambda ticket: True) -> None:
+        """Offer the URLs that were skipped for `reason` once more."""
+        self._store.commit()
+        for ticket in filter(is_wanted, self._store.frontier.skipped_for(reason)):
+            # It got past the test for files once, unless that is what stopped it, or what it never reached.
+            ticket.may_be_file = reason is not Reason.OFFSITE
+            self.offer(ticket)
+
+    async def _offer_named_starts(self) -> None:
+        """They come after what a spider's own `start` asks for, which may be a sign-in."""
+        if self.options.root_url or self.options.urls:
+            self.offer_starts()
+
+    async def _offer_adopted(self) -> None:
+        """Links to a site may have been seen before a start URL redirected there."""
+        if self._progress.adopted and self.options.follow:
+            self.offer_again(Reason.OFFSITE, lambda ticket: ticket.url in self.scope)
+
+    async def _offer_next_level(self) -> None:
+        """Under DEPTH_LIMIT a level waits for the one above, so that the shortest way is found first."""
+        if self._progress.level < self.settings.depth_limit:
+            self._progress.level += 1
+            self.offer_again(Reason.DEPTH, self._is_within_level)
+
+    def _is_within_level(self, ticket: Ticket) -> bool:
+        return (ticket.depth or 0) <= self._progress.level
+
+    async def refill(self) -> bool:
+        """When the queue has run dry: queue what had to wait for that. True if there was anything."""
+        self.check_for_outage()
+        before = self._store.frontier.queued_ever
+        for step in self.idle_steps:
+            await step()
+            if self._store.frontier.queued_ever > before:
+                return True
+        return False
+
+    def check_for_outage(self) -> None:
+        """Raises CrawlError where no start site is left: the rest must not pass for the whole."""
+        self._store.commit()
+        if self._progress.started and (dead := self._store.frontier.dead_hosts):
+            served = list(filter(self.scope.is_start_site, self._store.pages.origins()))
+            if served and all(origin in dead for origin in served):
+                verb = "resume the crawl of" if self._store.is_resumed else "go on with"
+                raise CrawlError(
+                    f"Cannot {verb} {served[0]} for now: {dead[served[0]]}. "
+                    "The same command resumes the crawl."
+                )
+
+    # Downloading.
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.queues.other_count or (self.queues.page_count and self.allowance > 0))
+
+    def lease(self, *, new_pages: bool = True) -> Ticket | None:
+        """The next ticket to download. One for the user's own request comes out even with a `refusal`."""
+        while leased := self.dispatcher.next_ticket(new_pages=new_pages and self.allowance > 0):
+            ticket, is_new_page = leased
+            self.allowance -= is_new_page
+            if ticket.refusal and ticket.kind is Kind.PAGE:
+                self.take_back(ticket, ticket.refusal)
+            if ticket.refusal and (ticket.request or ticket.kind is Kind.REQUEST):
+                return ticket
+            if is_new_page and ticket.not_before:  # a retry that was waiting when the crawl was interrupted
+                self.queues.add_other(ticket)
+            elif not ticket.refusal:
+                return self.dispatcher.send(ticket)
+        return None
+
+    def take_back(self, ticket: Ticket, reason: Reason) -> None:
+        """Skip a page that was leased and then not fetched."""
+        self.allowance += 1
+        self.skip(ticket, reason)
+
+    async def accept_failure(self, ticket: Ticket, status: int | None, code: ErrorCode | None = None) -> bool:
+        """Whether a failure is the page's own. If it is the host's, the page goes back into the queue."""
+        is_doubtful = is_turned_away(status) and (code is None or code in _NO_ANSWER)
+        if not is_doubtful or ticket.second_chances >= _MOST_SECOND_CHANCES:
+            return True
+        if await self.dispatcher.retries.is_page_at_fault(ticket):
+            return True
+        ticket.second_chances += 1
+        ticket.attempts, ticket.failed_at, ticket.given_up = 0, 0, None
+        self.dispatcher.requeue(ticket)
+        self.dispatcher.wake()
+        return False
+
+    # Completing.
+
+    def discover(self, source: Ticket, parsed: Parsed) -> tuple[Visit, list[str]]:
+        """Take note of a page's links. Returns those that are new, for the spider's rules to choose from."""
+        page, seen = parsed.page, self.seen
+        page.depth, page.parent, page.fetched_at = source.depth, source.parent, timestamp()
+        source.link_referrer_policy = parsed.referrer_policy
+        url_ids = seen.number_all(page.links)
+        if parsed.signouts:
+            self._note_signouts(source, parsed.signouts)
+        followable = []
+        for url, url_id in () if page.redirect else seen.unsettled(page.links, url_ids):
+            ticket = self.ticket(url, source)
+            if reason := self.admission.refusal(ticket):
+                # Signed in, not even a link check may follow it.
+                is_left_alone = url in parsed.nofollow and reason in (Reason.STATIC, Reason.OFFSITE)
+                self.skip(
+                    ticket,
+                    Reason.NOFOLLOW if is_left_alone and self._credentials.is_signed_in(url) else reason,
+                )
+                continue
+            if may_follow := self.options.follow and url not in parsed.nofollow:
+                followable.append(url)
+            if seen[url_id] == UNSEEN:  # until a rule, or another link, takes it
+                self.skip(ticket, Reason.DENIED if may_follow else Reason.NOFOLLOW)
+        if traps := self.admission.traps:
+            brought = [page.redirect] if page.redirect and seen[url_ids[0]] != TAKEN else followable
+            source.link_mark = traps.observe(source.url, source.mark, parsed.fingerprint, brought)
+        link_ids = list(map(url_ids.__getitem__, parsed.link_order))
+        return Visit(source, link_ids, parsed.capture, parsed.error_code), followable
+
+    def _note_signouts(self, source: Ticket, labelled: Iterable[str]) -> None:
+        for url in filter(self._credentials.is_signed_in, labelled):
+            ticket = self.ticket(url, source)
+            if self.seen[ticket.id] == TAKEN:  # by a link that did not say so
+                self.admission.signouts.add(ticket.id)
+            elif self.seen[ticket.id] != SIGNOUT:
+                self.skip(ticket, Reason.SIGNOUT)
+
+    def complete(self, visit: Visit, parsed: Parsed, *, follow_redirect: bool = True) -> list[Page]:
+        """Once its links are offered: the pages that may now be stored. A redirect may have to wait."""
+        page, ticket = parsed.page, visit.ticket
+        self._store.staged[page.url] = visit
+        if page.redirect and not follow_redirect:
+            target = self.ticket(page.redirect, ticket)
+            if self.seen[target.id] == UNSEEN:
+                self.skip(target, Reason.NOFOLLOW)
+        return self.cookie_gates.settle(page, ticket, parsed.location if follow_redirect else "")
+
+    def store(self, page: Page) -> None:
+        """Have a completed page take its ticket's place, in the store's next commit."""
+        if visit := self._store.staged.pop(page.url, None):
+            self._store.add(page, visit)
+            has_failed = page.failed and visit.error_code is not ErrorCode.NEEDS_BROWSER
+            if has_failed or not page.redirect:
+                self.note_outcome(visit.ticket, (page.error or f"it answered {page.status}") * has_failed)
+
+    def note_outcome(self, ticket: Ticket, problem: str) -> None:
+        """One start that works is enough. If none does, the first problem is the crawl's."""
+        if ticket.is_start and problem:
+            self._progress.start_error = self._progress.start_error or f"{ticket.url}: {problem}"
+        elif ticket.is_start:
+            self._progress.started = True

@@ -1,0 +1,182 @@
+"""Scrapy's scheduler: it offers requests to the frontier, and turns the frontier's tickets into requests."""
+
+import asyncio
+import logging
+from collections import deque
+from time import time
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.utils.misc import build_from_crawler, load_object
+from twisted.internet.defer import Deferred
+
+from webcrawler import meta
+from webcrawler.frontier.frontier import Frontier
+from webcrawler.parse.pool import ParserPool
+from webcrawler.parts import part
+from webcrawler.spiders.requests import TicketRequests, is_from_a_rule
+from webcrawler.store.records import Kind, Reason, Ticket
+from webcrawler.web import urls
+
+logger = logging.getLogger(__name__)
+
+_MOST_UNPARSED = 32
+# Scheduling a request is the only public way to wake the engine. This one goes nowhere.
+_WAKE_UP = Request("about:blank", dont_filter=True)
+
+
+class FrontierScheduler(BaseScheduler):
+    """A GET for a new URL of the site becomes a page. Any other request is downloaded, and not stored."""
+
+    supports_skip_dupefilter_once = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._frontier, self._parser = part(crawler, Frontier), part(crawler, ParserPool)
+        self._requests = part(crawler, TicketRequests)
+        self.df: BaseDupeFilter = build_from_crawler(
+            load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler
+        )
+        self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
+        self._ticketless: deque[Request] = deque()  # refused, or for no web URL
+        self._alarm: tuple[float, asyncio.TimerHandle] | None = None
+        self._frontier.dispatcher.wake = self._wake_engine
+        self._frontier.dispatcher.is_downloading = self._is_downloading
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> "FrontierScheduler":
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> Deferred[None] | None:
+        self._spider = spider
+        return self.df.open()
+
+    def close(self, reason: str) -> Deferred[None] | None:
+        if self._alarm:
+            self._alarm[1].cancel()
+        return self.df.close(reason)
+
+    def __len__(self) -> int:
+        return self._frontier.queues.page_count + self._frontier.queues.other_count
+
+    def has_pending_requests(self) -> bool:
+        return self._frontier.has_work or bool(self._ticketless)
+
+    def enqueue_request(self, request: Request) -> bool:
+        if request is _WAKE_UP:
+            return True
+        ticket: Ticket | None = request.meta.get(meta.TICKET)
+        if ticket and ticket.carrier and (ticket.kind is not Kind.REQUEST or request.url == ticket.exact_url):
+            ticket.carrier = request  # a retry, or a middleware's stand-in
+            self._frontier.dispatcher.requeue(ticket)
+            return True
+        if ticket:  # it was redirected
+            request = self._requests.adopt(request, ticket)
+        is_unfiltered = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
+        if not is_unfiltered and self.df.request_seen(request):
+            self.df.log(request, self._spider)
+            return False
+        is_taken = self._offer(request)
+        self._crawler.stats.inc_value("scheduler/enqueued", is_taken)
+        return is_taken
+
+    def _offer(self, request: Request) -> bool:
+        frontier, is_own = self._frontier, not is_from_a_rule(request)
+        source: Ticket | None = request.meta.pop(meta.SOURCE, None)
+        if is_link := not is_own and request.meta.get("verbatim_url", False):
+            url = identity = request.url
+        elif urls.is_web(request.url.lower()) and (url := urls.parse_typed(request.url) or ""):
+            identity = urls.identity(url, frontier.options.ignore_params)
+        else:
+            self._ticketless += [request] * is_own
+            return is_own
+        ticket = frontier.ticket(identity, source)
+        ticket.priority = request.priority - (ticket.depth or 0) * self._depth_priority
+        ticket.may_be_file, ticket.mark = not is_link, 0 if is_own else ticket.mark
+        if is_start := request.meta.get("is_start_request", False):
+            frontier.adopt(identity)
+        # After a sign-in, the crawl proper starts where its callback leads.
+        is_start |= bool(
+            source and source.is_start and source.kind is Kind.REQUEST and identity in frontier.scope
+        )
+        is_page = request.method == "GET" and not request.body and "@" not in urls.origin(url)
+        if is_page and not frontier.seen.is_taken(identity):
+            self._requests.save(request, frontier.as_start(ticket) if is_start else ticket)
+            if frontier.offer(ticket) or ticket.refusal is Reason.DEPTH:  # which may only have to wait
+                return True
+            self._requests.forget(ticket)
+        elif is_page and not (request.callback or request.dont_filter):
+            return False
+        if is_own:
+            ticket.is_start = is_start
+            self._queue_own(request, ticket, urls.without_userinfo(url.partition("#")[0]))
+        return is_own
+
+    def _queue_own(self, request: Request, ticket: Ticket, url: str) -> None:
+        """The user's request is no page, and still has to end in its callback or its errback."""
+        frontier, depth_limit = self._frontier, self._frontier.settings.depth_limit
+        # As in Scrapy, other sites are open to the user's code unless `allowed_domains` or `hosts` is set.
+        may_leave = not frontier.options.hosts or request.dont_filter or request.meta.get("allow_offsite")
+        if not frontier.admission.is_own(url):
+            ticket.refusal = None if may_leave else Reason.OFFSITE
+        elif ticket.refusal is Reason.OFFSITE:
+            ticket.refusal = None
+        if depth_limit and (ticket.depth or 0) > depth_limit:
+            ticket.refusal = Reason.DEPTH
+        ticket.kind, ticket.url, ticket.exact_url, ticket.request = Kind.REQUEST, url, request.url, None
+        ticket.ignores_robots = request.meta.get("dont_obey_robotstxt", False)
+        self._requests.save(request, ticket)
+        if ticket.refusal:
+            self._ticketless.append(self._refused(ticket, ticket.refusal))
+        else:
+            frontier.dispatcher.requeue(ticket)
+
+    def _refused(self, ticket: Ticket, reason: Reason) -> Request:
+        request, why = (
+            self._requests.own_request(ticket),
+            self._frontier.admission.explain(ticket.url, reason),
+        )
+        self._requests.forget(ticket)
+        is_heard = request.errback or is_from_a_rule(request)
+        logger.log(logging.DEBUG if is_heard else logging.WARNING, "Refused %s: %s.", ticket.url[:200], why)
+        return request.replace(meta={**request.meta, meta.REFUSAL: why})
+
+    def next_request(self) -> Request | None:
+        if self._ticketless:
+            return self._ticketless.popleft()
+        if not (ticket := self._frontier.lease(new_pages=self._may_start_a_page())):
+            self._set_alarm()
+            return None
+        self._crawler.stats.inc_value("scheduler/dequeued")
+        return self._refused(ticket, ticket.refusal) if ticket.refusal else self._requests.build(ticket)
+
+    def _may_start_a_page(self) -> bool:
+        """Downloads must not run away from a slow extractor, nor stop while one huge page is parsed."""
+        scraping = self._crawler.engine.scraper.slot
+        in_hand = len(scraping.active) if scraping else 0
+        return (
+            in_hand - min(self._parser.backlog, _MOST_UNPARSED) < 2 * self._frontier.settings.concurrency + 8
+        )
+
+    def _is_downloading(self, ticket: Ticket) -> bool:
+        request = ticket.carrier
+        return request in self._crawler.engine.downloader.active and meta.IN_BROWSER not in request.meta
+
+    def _set_alarm(self) -> None:
+        """With nothing in flight, the engine would not ask again for five seconds."""
+        due = self._frontier.queues.next_waking
+        if due is None or (self._alarm and self._alarm[0] <= due):
+            return
+        if self._alarm:
+            self._alarm[1].cancel()
+        self._alarm = due, asyncio.get_running_loop().call_later(max(due - time(), 0.001), self._ring)
+
+    def _ring(self) -> None:
+        self._alarm = None
+        self._wake_engine()
+
+    def _wake_engine(self) -> None:
+        if self._crawler.engine.running:
+            self._crawler.engine.crawl(_WAKE_UP)

@@ -1,0 +1,165 @@
+"""Building the core's parts for one crawl, once all of its input has been checked."""
+
+import asyncio
+import logging
+import os
+import sys
+from datetime import timedelta
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from webcrawler import components
+from webcrawler.browser.chromium import check_browser_settings
+from webcrawler.browser.network import Network
+from webcrawler.browser.renderer import Renderer
+from webcrawler.console import Console
+from webcrawler.errors import CrawlError
+from webcrawler.extract.extraction import Extraction
+from webcrawler.extract.loading import load_extractors
+from webcrawler.feeds.resume import Refill
+from webcrawler.fetch.guard import AddressGuard
+from webcrawler.frontier.frontier import Frontier
+from webcrawler.frontier.settings import FrontierSettings
+from webcrawler.options.arguments import Options
+from webcrawler.options.credentials import Credentials, HttpAuth
+from webcrawler.options.shape import shape_of
+from webcrawler.options.starts import Starts
+from webcrawler.parse.options import ParseOptions
+from webcrawler.parse.pool import ParserPool
+from webcrawler.parts import provide
+from webcrawler.setting_checks import check_settings
+from webcrawler.spiders.callbacks import Callbacks
+from webcrawler.spiders.requests import TicketRequests
+from webcrawler.spiders.visitor import Visitor
+from webcrawler.store.writer import Writer
+from webcrawler.supervisor import Supervisor
+from webcrawler.web import urls
+from webcrawler.workers.pool import spare_cores
+
+
+def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) -> None:
+    """Give `spider` its parts, and Scrapy our components. Raises CrawlError, and then touches no file."""
+    crawler, settings = spider.crawler, spider.settings
+    crawler.spider = spider  # as Scrapy is about to
+    logging.getLogger("scrapy.crawler").addFilter(_in_one_line)
+    if not (arguments.get("root_url") or arguments.get("urls") or spider.start_urls or has_own_start):
+        arguments["root_url"] = os.environ.get("ROOT_URL")
+    if not arguments.get("hosts"):
+        arguments["hosts"] = [
+            f"*.{domain}" for domain in getattr(spider, "allowed_domains", None) or () if domain
+        ]
+    options = Options.parse(arguments)
+    components.install(settings)
+    check_settings(settings)
+    check_browser_settings(settings)
+    starts = Starts(options, spider.start_urls, fallback_name=spider.name if has_own_start else None)
+    credentials = Credentials(starts.origins, options.headers, _take_http_auth(settings))
+    extraction: Extraction = getattr(spider, "extraction", None) or Extraction()
+    extraction.extractors += load_extractors(options.extractors)
+    guard = AddressGuard(
+        list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in starts.public_origins))
+    )
+    console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
+    rules = _frontier_settings(settings)
+
+    # All that shapes the results, and is safe to store.
+    description = options.public() | {
+        "start_url": starts.first,
+        "spider": spider.name,
+        "extractors": extraction.names,
+        "settings": _shaping_settings(settings),
+    }
+    store = Writer(
+        options.output or starts.default_folder,
+        shape_of(description, starts, credentials),
+        description | {"signed_in": bool(credentials)},
+        resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
+    )
+    extraction.tallies = store.progress.extractor_tallies
+    supervisor = Supervisor(lambda: _interrupt(crawler))
+    parser = ParserPool(
+        _parse_options(options, settings, rules, credentials), settings.getint("WORKERS") or spare_cores()
+    )
+    for close in store.close, parser.close, supervisor.cancel_tasks:
+        supervisor.callback(close)
+    frontier = Frontier(options, rules, starts, credentials, store, supervisor)
+    renderer, requests = Renderer(crawler, options, parser.is_shell), TicketRequests(crawler)
+    callbacks = Callbacks(
+        crawler, frontier, Visitor(frontier, parser, renderer, extraction), requests, supervisor
+    )
+    provide(
+        spider, options, starts, credentials, extraction, guard, console, store, supervisor, parser, frontier
+    )
+    provide(
+        spider,
+        renderer,
+        Network(crawler, frontier, credentials),
+        requests,
+        callbacks,
+        Refill(settings, store),
+    )
+
+
+def _take_http_auth(settings: BaseSettings) -> HttpAuth:
+    """Out of the settings, which Scrapy would log, and send to every host of HTTPAUTH_DOMAIN."""
+    auth = HttpAuth(
+        settings["HTTPAUTH_USER"] or "", settings["HTTPAUTH_PASS"] or "", settings["HTTPAUTH_DOMAIN"]
+    )
+    for name in "HTTPAUTH_USER", "HTTPAUTH_PASS":
+        settings.set(name, "", settings.getpriority(name) or 0)
+    return auth
+
+
+def _shaping_settings(settings: BaseSettings) -> dict[str, int]:
+    """Those that decide which pages are fetched, where they are not at their defaults."""
+    off = {name: False for name in ("ROBOTSTXT_OBEY", "TRAPS_ENABLED") if not settings.getbool(name)}
+    return {**off, "DEPTH_LIMIT": depth} if (depth := settings.getint("DEPTH_LIMIT")) else {**off}
+
+
+def _frontier_settings(settings: BaseSettings) -> FrontierSettings:
+    concurrency = settings.getint("CONCURRENT_REQUESTS") or 1000
+    per_host, retries = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), settings.getbool("RETRY_ENABLED")
+    return FrontierSettings(
+        user_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
+        obeys_robots=settings.getbool("ROBOTSTXT_OBEY"),
+        detects_traps=settings.getbool("TRAPS_ENABLED"),
+        depth_limit=settings.getint("DEPTH_LIMIT"),
+        longest_url=settings.getint("URLLENGTH_LIMIT") or sys.maxsize,
+        concurrency=concurrency,
+        concurrency_per_host=per_host if per_host < concurrency else None,
+        delay=settings.getfloat("DOWNLOAD_DELAY"),
+        retry_times=settings.getint("RETRY_TIMES") if retries else 0,
+        retry_statuses={int(status) for status in settings.getlist("RETRY_HTTP_CODES")},
+        counts_every_retry=bool(settings.getpriority("RETRY_TIMES")) or not retries,
+    )
+
+
+def _parse_options(
+    options: Options, settings: BaseSettings, rules: FrontierSettings, credentials: Credentials
+) -> ParseOptions:
+    return ParseOptions(
+        user_agent=rules.user_agent,
+        ignore_params=options.ignore_params,
+        keywords=options.keywords,
+        whole_words=options.whole_words,
+        select=options.select,
+        obey_nofollow=rules.obeys_robots,
+        find_signouts=bool(credentials),
+        list_found=settings["VISIT_LOG"] == "visitor",
+    )
+
+
+def _interrupt(crawler: Crawler) -> asyncio.Task[None] | None:
+    if not crawler.engine.running:
+        return None
+    return asyncio.create_task(crawler.engine.close_spider_async(reason="failed", mode="fast", error=True))
+
+
+def _in_one_line(record: logging.LogRecord) -> bool:
+    """Scrapy's own `crawl` command logs a spider that cannot start with a traceback."""
+    if record.exc_info and isinstance(error := record.exc_info[1], CrawlError):
+        record.msg, record.args, record.exc_info = "%s", (error,), None
+    return True

@@ -1,0 +1,86 @@
+"""What is done with a page's response: it is parsed, rendered if it needs that, and given to extractors."""
+
+from collections.abc import Collection
+from functools import partial
+
+from scrapy.http import Response
+
+from webcrawler import meta
+from webcrawler.browser.renderer import Renderer
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.extract.extraction import Extraction
+from webcrawler.frontier.frontier import Frontier
+from webcrawler.parse.options import Hints
+from webcrawler.parse.pool import ParserPool
+from webcrawler.records import Parsed
+from webcrawler.responses import to_fetched
+from webcrawler.store.records import Ticket, Visit
+
+
+class Visitor:
+    def __init__(
+        self, frontier: Frontier, parser: ParserPool, renderer: Renderer, extraction: Extraction
+    ) -> None:
+        self._frontier, self._parser, self._renderer, self._extraction = (
+            frontier,
+            parser,
+            renderer,
+            extraction,
+        )
+
+    async def visit(self, ticket: Ticket, served: Response) -> tuple[Response, Parsed, Visit]:
+        """The response is the rendered one, where there is one. Raises CrawlError or CrawlClosingError."""
+        parsed = await self._parse(ticket, served)
+        if self._renderer.wants(served, parsed):
+            try:
+                return await self._visit_in_browser(ticket, served)
+            except FetchError as error:
+                parsed.fail(error.code, str(error))
+        visit = self._discover(ticket, served, parsed)
+        if meta.EXTRACTORS in served.meta:
+            await self._extract(ticket, served, parsed, is_live=False)
+        return served, parsed, visit
+
+    async def _visit_in_browser(self, ticket: Ticket, served: Response) -> tuple[Response, Parsed, Visit]:
+        async with self._renderer.render(served) as (response, route_anchors, tab):
+            parsed = await self._parse(ticket, response, route_anchors, served.body)
+            visit = self._discover(ticket, response, parsed)
+            if is_live := self._renderer.is_asked_for(response) and not parsed.page.redirect:
+                await tab.lend(response, self._extract(ticket, response, parsed, is_live=True))
+        if not is_live:
+            await self._extract(ticket, response, parsed, is_live=False)
+        return response, parsed, visit
+
+    async def _parse(
+        self,
+        ticket: Ticket,
+        response: Response,
+        anchors: Collection[str] = (),
+        served_body: bytes | None = None,
+    ) -> Parsed:
+        traps = self._frontier.admission.traps
+        hints = Hints(
+            stored_digest=ticket.stored.digest if ticket.stored else None,
+            wants_fingerprint=bool(traps and traps.wants_text(ticket.url, ticket.mark)),
+            may_be_shell=self._frontier.options.render == "auto" and "rendered" not in response.flags,
+            route_anchors=anchors,
+            served_body=served_body,
+        )
+        return await self._parser.parse(to_fetched(response, ticket.url), hints)
+
+    def _discover(self, ticket: Ticket, response: Response, parsed: Parsed) -> Visit:
+        if ticket.given_up:
+            parsed.fail(ErrorCode.GIVEN_UP, ticket.given_up)
+        visit, response.meta[meta.NEW_LINKS] = self._frontier.discover(ticket, parsed)
+        visit.seconds, visit.capture.variant = response.meta.get("download_latency"), ticket.variant
+        visit.certificate_expires = response.meta.get("certificate_expires")
+        return visit
+
+    async def _extract(self, ticket: Ticket, response: Response, parsed: Parsed, *, is_live: bool) -> None:
+        if 200 <= response.status < 300:
+            extractors = [
+                each for each in response.meta.get(meta.EXTRACTORS, ()) if is_live or not each.render
+            ]
+            data = await self._extraction.run(extractors, response, partial(self._frontier.feed, ticket))
+            for topic, values in data.items():
+                parsed.page.data.setdefault(topic, []).extend(values)
