@@ -36,16 +36,20 @@ def request(url, meta=(), **options):
 def with_handler(use, guard=None, **settings):
     """The result of `await use(handler)`."""
 
-    async def run():
+    async def using():
         handler = HttpHandler(FakeCrawler(guard, **settings))
         try:
             return await use(handler)
         finally:
             await handler.close()
 
+    return run(using())
+
+
+def run(coroutine):
     # On uvloop, as in a crawl. This thread already runs pytest-twisted's loop.
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(uvloop.run, run()).result()
+        return thread.submit(uvloop.run, coroutine).result()
 
 
 def fetch_all(*requests, **options):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 import pytest
 from scrapy.exceptions import DownloadFailedError, ResponseDataLossError
@@ -156,3 +157,23 @@ def test_a_new_connection_that_the_server_closes_is_not_tried_again(serve):
     with pytest.raises(DownloadFailedError, match="closed without an answer"):
         fetch(site.url())
     assert site.requested == ["/"]
+
+
+def test_a_site_whose_every_answer_is_sloppy_is_seldom_asked_twice(serve):
+    site = serve({...: SHOWN["no colon"]})
+    fetch_all(*[site.url(f"/{n}") for n in range(10)])
+    assert site.requested == ["/0", *(f"/{n}" for n in range(10))]
+
+
+@pytest.mark.parametrize("answer", [SHOWN["no colon"], Raw(b"")])
+def test_a_post_is_never_sent_twice(serve, answer):
+    site = serve({"/": html(), "/form": answer})
+    with suppress(DownloadFailedError):
+        fetch_all(site.url(), request(site.url("/form"), method="POST", body="a" * 3_000_000))
+    assert site.requested == ["/", "/form"]
+
+
+def test_a_sloppy_answer_is_read_through_a_proxy(serve):
+    proxy = serve({...: SHOWN["no colon"]})
+    assert fetch(request("http://127.0.0.2:1/a", {"proxy": proxy.origin})).body == b"<p>hello"
+    assert set(proxy.requested) == {"http://127.0.0.2:1/a"}

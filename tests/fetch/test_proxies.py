@@ -1,4 +1,5 @@
 import asyncio
+import socket
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +7,7 @@ from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.exceptions import DownloadFailedError, NotConfigured
 from scrapy.settings import Settings
 
-from tests.fetch.fetching import fetch, request, with_handler
+from tests.fetch.fetching import fetch, raw, request, with_handler
 from tests.sites import html
 from webcrawler.errors import CrawlError, FetchError
 from webcrawler.middlewares.proxies import ProxyRotationMiddleware, read_proxies
@@ -18,14 +19,20 @@ def rotation(proxies):
     return ProxyRotationMiddleware.from_crawler(SimpleNamespace(settings=Settings({"PROXIES": proxies})))
 
 
+@pytest.fixture(autouse=True)
+def no_dns(monkeypatch):
+    """The guard would look up the names that only the proxy knows."""
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *args, **options: [])
+
+
 def routed(middleware, asking):
     middleware.process_request(asking)
     HttpProxyMiddleware().process_request(asking)
     return asking
 
 
-def proxied(url, proxy):
-    return routed(rotation([proxy.replace("//", "//me:s3cret@")]), request(url))
+def proxied(url, proxy, user="me"):
+    return routed(rotation([proxy.replace("//", f"//{user}:s3cret@")]), request(url))
 
 
 @pytest.mark.parametrize("proxies", ["http://a:1, b:2,", ["http://a:1", "http://b:2"]])
@@ -91,7 +98,7 @@ def test_a_site_never_sees_credentials_meant_for_a_proxy(serve):
     assert "Proxy-Authorization" not in site.log[0].headers
 
 
-def through_tunnel(site, status):
+def through_tunnel(site, status, users=("me", "me")):
     """Fetch https://site.test/ through a proxy that leads to `site`. Returns what the proxy was asked."""
     asked = []
 
@@ -109,8 +116,8 @@ def through_tunnel(site, status):
     async def use(handler):
         async with await asyncio.start_server(tunnel, "127.0.0.1", 0) as server:
             proxy = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-            for target in ("/a?", "/b"):
-                await handler.download_request(proxied(f"https://site.test{target}", proxy))
+            for target, user in zip(("/a?", "/b"), users, strict=True):
+                await handler.download_request(proxied(f"https://site.test{target}", proxy, user))
 
     with_handler(use)
     return asked
@@ -123,6 +130,17 @@ def test_https_goes_through_one_tunnel_that_alone_gets_the_credentials(serve, ce
     assert f"Proxy-Authorization: {CREDENTIALS}" in connect
     assert site.requested == ["/a?", "/b"]
     assert not any("Proxy-Authorization" in asked.headers for asked in site.log)
+
+
+def test_each_user_of_a_proxy_has_a_tunnel_of_their_own(serve, certified):
+    site = serve({...: html()}, tls=certified("site.test"))
+    assert len(set(through_tunnel(site, 200, ("me", "you")))) == 2
+
+
+def test_a_sloppy_answer_is_read_through_a_tunnel(serve, certified):
+    site = serve({...: raw(b"no colon\r\n")}, tls=certified("site.test"))
+    assert all(CREDENTIALS in connect for connect in through_tunnel(site, 200))
+    assert site.requested == ["/a?", "/a?", "/b"]
 
 
 def test_a_refused_tunnel_blames_the_proxy(serve):

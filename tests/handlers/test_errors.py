@@ -1,9 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scrapy.exceptions import DownloadTimeoutError
+from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
+from twisted.internet.error import ConnectionLost, DNSLookupError
 
-from webcrawler.handlers.errors import fetch_error
+from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.handlers.errors import fetch_error, scrapy_error
 
 
 @pytest.mark.parametrize(
@@ -26,3 +28,24 @@ def test_any_message_becomes_one_short_printable_line(message, repeats):
     line = str(fetch_error(RuntimeError(message * repeats)))
     assert line.isprintable()
     assert 0 < len(line) <= 200
+
+
+@pytest.mark.parametrize("code", ErrorCode)
+def test_a_code_survives_the_way_through_scrapy(code):
+    error = fetch_error(scrapy_error(FetchError(code, "why")))
+    assert (error.code, str(error)) == (code, "why")
+
+
+@pytest.mark.parametrize(
+    ("exception", "code"),
+    [
+        (IgnoreRequest(), ErrorCode.SKIPPED),
+        (DownloadTimeoutError(), ErrorCode.TIMEOUT),
+        (DNSLookupError(), ErrorCode.DNS),
+        (ConnectionLost(), ErrorCode.CONNECTION),
+        (ConnectionRefusedError(), ErrorCode.CONNECTION_REFUSED),
+        (KeyError(), ErrorCode.OTHER),
+    ],
+)
+def test_another_components_exception_has_a_code(exception, code):
+    assert fetch_error(exception).code is code

@@ -11,6 +11,7 @@ from time import monotonic
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.codings import CODINGS, decode
 from webcrawler.fetch.request import FetchRequest
+from webcrawler.records import Fetched
 from webcrawler.web import media
 from webcrawler.web.heads import Head, content_type, list_items, split_head
 
@@ -56,7 +57,7 @@ class Answer:
         return b""
 
     def _begin(self, head: Head) -> None:
-        request, self.head_at = self.request, monotonic()
+        request, self._head_at = self.request, monotonic()
         is_bodiless = request.method == "HEAD" or head.status in (204, 304)
         self.head = head._replace(length=0, chunked=False) if is_bodiless else head
         self.is_redirect = head.status in _REDIRECTS and b"Location" in head.fields
@@ -91,8 +92,15 @@ class Answer:
             () if self.is_redirect else ("dataloss",)
         )  # a browser does not wait for a redirect's body
 
-    def content(self) -> bytes:
-        """The body, decompressed, once no more of it will come."""
+    def fetched(self, started: float, certificate: tuple[bytes, str] | tuple[()]) -> Fetched:
+        assert self.head
+        url, body, (status, version, fields, *_) = self.request.url, self._content(), self.head
+        coding = (fields.get if self.request.body_file else fields.pop)(b"Content-Encoding", [])
+        facts = self.ip_address, self._head_at - started, b", ".join(coding).decode("latin-1") or None
+        version = "h2" if self.is_http2 else version
+        return Fetched(url, status, fields, body, version, self.flags, *facts, *certificate)
+
+    def _content(self) -> bytes:
         if "body_dropped" in self.flags or not self.size or self.request.body_file:
             return b""
         if (prefix := self.request.body_prefix) is not None:

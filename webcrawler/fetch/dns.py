@@ -25,21 +25,15 @@ class Dns:
         if addresses.is_localhost(host):
             return ["127.0.0.1", "::1"]
         expiry, answer = self._answers.get(host, (0, None))
-        if answer is None or expiry < time.monotonic() or (retry_failed and _failed(answer)):
+        has_failed = answer is not None and answer.done() and not answer.result()
+        if answer is None or expiry < time.monotonic() or (retry_failed and has_failed):
             answer = asyncio.get_running_loop().run_in_executor(_THREADS, _ask_system, host)
-            self._remember(host, answer)
+            self._answers.pop(host, None)
+            self._answers[host] = (time.monotonic() + _SECONDS_CACHED, answer)
+            if len(self._answers) > _HOSTS_CACHED:
+                del self._answers[next(iter(self._answers))]
         # Others may be waiting for this answer when one download times out.
         return await asyncio.shield(answer)
-
-    def _remember(self, host: str, answer: asyncio.Future[Sequence[str]]) -> None:
-        self._answers.pop(host, None)
-        self._answers[host] = (time.monotonic() + _SECONDS_CACHED, answer)
-        if len(self._answers) > _HOSTS_CACHED:
-            del self._answers[next(iter(self._answers))]
-
-
-def _failed(answer: asyncio.Future[Sequence[str]]) -> bool:
-    return answer.done() and not answer.result()
 
 
 def _ask_system(host: str) -> Sequence[str]:

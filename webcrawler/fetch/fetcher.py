@@ -48,20 +48,7 @@ class Fetcher:
             answer.excuse(error)
         finally:
             self._idle.append(transfer)
-        assert answer.head
-        body, (status, version, fields, *_) = answer.content(), answer.head
-        coding = (fields.get if request.body_file else fields.pop)(b"Content-Encoding", None)
-        served = b", ".join(coding).decode("latin-1") if coding else None
-        facts = (
-            answer.ip_address,
-            answer.head_at - started,
-            served,
-            route.certificate,
-            route.certificate_expires,
-        )
-        return Fetched(
-            request.url, status, fields, body, "h2" if answer.is_http2 else version, answer.flags, *facts
-        )
+        return answer.fetched(started, route.certificate)
 
     def close(self) -> None:
         self._multi.close()

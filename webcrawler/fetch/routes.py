@@ -17,38 +17,35 @@ from webcrawler.fetch.request import FetchRequest, FetchSettings
 _MALFORMED = ErrorCode.UNSENDABLE, "the request's URL, proxy or one of its headers is malformed"
 _URL_PARTS = re.compile(r"([^:]*://[^/?#]*+)/?([^#\0- ]*)(?:#.*)?", re.DOTALL)
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
+_PORTS = {"http:": 80, "https:": 443}
 _FEW_AUTHORITIES_BYTES = 64 * 1024
 
 
 class Route:
     """Also keeps what the origin's answers have shown."""
 
-    LENIENT_TURNS = 20
-
     is_http2_broken = False
     lenient_turns = 0  # how many of the next requests go straight to the lenient reader
-    certificate: bytes | None = None
-    certificate_expires: str | None = None
+    certificate: tuple[bytes, str] | tuple[()] = ()  # in DER, and when it ends
 
     def __init__(
         self, settings: FetchSettings, origin: str, proxy: str | None, for_proxy: tuple[bytes, ...], bind: Any
     ) -> None:
-        site = peer = _parse(origin)
+        site = _parse(origin)
+        peer = _parse(proxy if "://" in proxy else "http://" + proxy.removeprefix("//")) if proxy else site
+        self.host, self.port = peer.hostname, int(peer.port or _PORTS[peer.protocol])  # what is dialled
         self.origin, self.authority, self.is_tls = site.origin, site.host, site.protocol == "https:"
         self.options: dict[int, Any] = {
             pycurl.URL: site.origin,
             pycurl.NOSIGNAL: True,
             pycurl.USERAGENT: "",
-            pycurl.PROXY: "",  # the environment's proxies are for the caller to heed
-            pycurl.NOPROXY: "",
+            pycurl.PROXY: f"{peer.protocol}//{self.host}:{self.port}" if proxy else "",
+            pycurl.NOPROXY: "",  # the environment is for the caller to heed
             pycurl.DNS_CACHE_TIMEOUT: 5,  # libcurl walks this cache after each transfer
             pycurl.MAXAGE_CONN: max(1, int(settings.keep_alive)),
             pycurl.FORBID_REUSE: not settings.keep_alive,
             pycurl.PIPEWAIT: self.is_tls,  # one connection will do if the server speaks HTTP/2
         }
-        if proxy:
-            peer = _parse(proxy if "://" in proxy else "http://" + proxy.removeprefix("//"))
-            self.options |= {pycurl.PROXY: f"{peer.protocol}//{peer.hostname}:{_port(peer)}"}
         if proxy and self.is_tls:
             self.options |= {
                 pycurl.PROXYHEADER: list(for_proxy),
@@ -60,7 +57,6 @@ class Route:
             self.options |= {pycurl.INTERFACE: f"host!{bind[0]}", pycurl.LOCALPORT: bind[1]}
         if "https:" in (site.protocol, peer.protocol):
             self.options |= _tls_options(settings)
-        self.host, self.port = peer.hostname, _port(peer)  # what is dialled
 
     def head(self, request: FetchRequest) -> tuple[bytes, list[bytes]]:
         """The request's target and header lines."""
@@ -79,17 +75,14 @@ class Route:
         if request.body or request.method in ("POST", "PUT", "PATCH"):
             ours[b"Content-Length"] = b"%d" % len(request.body)
         lines[:0] = [name + b": " + value for name, value in ours.items() if name not in given]
-        return b"\r\n".join(
-            [b"%b %b HTTP/1.1" % (request.method.encode(), target), *lines, b"", request.body]
-        )
+        return b"\r\n".join([request.method.encode() + b" %b HTTP/1.1" % target, *lines, b"", request.body])
 
     def note_certificate(self, curl: pycurl.Curl) -> None:
         """libcurl shows it only to the transfer that made the connection."""
         for fields in map(dict, curl.getinfo_raw(pycurl.INFO_CERTINFO)[:1]):
             with suppress(KeyError, ValueError):
-                self.certificate = ssl.PEM_cert_to_DER_cert(fields[b"Cert"].decode())
-                end = ssl.cert_time_to_seconds(fields[b"Expire date"].decode())
-                self.certificate_expires = datetime.fromtimestamp(end, UTC).isoformat()
+                end = datetime.fromtimestamp(ssl.cert_time_to_seconds(fields[b"Expire date"].decode()), UTC)
+                self.certificate = ssl.PEM_cert_to_DER_cert(fields[b"Cert"].decode()), end.isoformat()
 
 
 def split_url(url: str) -> tuple[str, ...]:
@@ -102,13 +95,9 @@ def split_url(url: str) -> tuple[str, ...]:
 def _parse(origin: str) -> can_ada.URL:
     if not can_ada.can_parse(origin):
         raise FetchError(*_MALFORMED)
-    if (url := can_ada.parse(origin)).protocol not in ("http:", "https:"):
+    if (url := can_ada.parse(origin)).protocol not in _PORTS:
         raise FetchError(ErrorCode.UNSENDABLE, "only http and https proxies and URLs can be used")
     return url
-
-
-def _port(url: can_ada.URL) -> int:
-    return int(url.port or (443 if url.protocol == "https:" else 80))
 
 
 def _tls_options(settings: FetchSettings) -> dict[int, Any]:

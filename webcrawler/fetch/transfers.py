@@ -19,6 +19,7 @@ from webcrawler.web.addresses import is_private, literal
 from webcrawler.web.chunks import BadChunkError, ChunkReader
 
 _ABORT = -1  # makes libcurl give up, from a callback
+_LENIENT_TURNS = 20  # so that a site whose every answer is sloppy is not asked twice for each
 _READ_BYTES = 256 * 1024
 # libcurl's error codes, several of which pycurl has no name for: see `man libcurl-errors`.
 _BROKEN_HTTP2 = (16, 92)
@@ -61,7 +62,7 @@ class Transfer:
         if not lenient and self._sendings and not answer.is_redirect:
             route.is_http2_broken |= code in _BROKEN_HTTP2
             if is_sloppy := code in _MALFORMED_ANSWER and not number:
-                route.lenient_turns = route.LENIENT_TURNS
+                route.lenient_turns = _LENIENT_TURNS
             if is_sloppy or code in _BROKEN_HTTP2 or code == pycurl.E_ABORTED_BY_CALLBACK:
                 return False
         raise self._failure(code, number, answer)

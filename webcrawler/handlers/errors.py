@@ -6,33 +6,32 @@ import ssl
 from scrapy import exceptions
 from twisted.internet import error as twisted
 
-from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.errors import ErrorCode as Code
+from webcrawler.errors import FetchError
 
 _MAX_LENGTH = 200
 _USERINFO = re.compile(r"(?<=://)[^/\s]*@")
 _CREDENTIAL = re.compile(r"\b((?:authorization|cookie)['\"]?\s*[:=]).*", re.IGNORECASE | re.DOTALL)
 
 # The first code of a class is the one that it stands for when another handler raises it.
-_SCRAPY: dict[type[Exception], tuple[ErrorCode, ...]] = {
-    exceptions.CannotResolveHostError: (ErrorCode.DNS,),
-    exceptions.DecompressionError: (ErrorCode.DECODING,),
-    exceptions.DownloadCancelledError: (ErrorCode.TOO_LARGE,),
-    exceptions.DownloadConnectionRefusedError: (ErrorCode.CONNECTION_REFUSED,),
-    exceptions.DownloadTimeoutError: (ErrorCode.TIMEOUT,),
-    exceptions.IgnoreRequest: (ErrorCode.SKIPPED, ErrorCode.PRIVATE),
-    exceptions.ResponseDataLossError: (ErrorCode.TRUNCATED,),
-    exceptions.DownloadFailedError: tuple(
-        map(ErrorCode, ["connection", "tls", "proxy", "not_http", "shortage"])
-    ),
+_SCRAPY: dict[type[Exception], tuple[Code, ...]] = {
+    exceptions.CannotResolveHostError: (Code.DNS,),
+    exceptions.DecompressionError: (Code.DECODING,),
+    exceptions.DownloadCancelledError: (Code.TOO_LARGE,),
+    exceptions.DownloadConnectionRefusedError: (Code.CONNECTION_REFUSED,),
+    exceptions.DownloadTimeoutError: (Code.TIMEOUT,),
+    exceptions.IgnoreRequest: (Code.SKIPPED, Code.PRIVATE),
+    exceptions.ResponseDataLossError: (Code.TRUNCATED,),
+    exceptions.DownloadFailedError: (Code.CONNECTION, Code.TLS, Code.PROXY, Code.NOT_HTTP, Code.SHORTAGE),
 }
-_OTHERS: dict[tuple[type[Exception], ...], ErrorCode] = {
-    (twisted.DNSLookupError,): ErrorCode.DNS,
-    (twisted.ConnectionRefusedError, ConnectionRefusedError): ErrorCode.CONNECTION_REFUSED,
-    (twisted.TimeoutError, twisted.TCPTimedOutError, TimeoutError): ErrorCode.TIMEOUT,
-    (ssl.SSLCertVerificationError,): ErrorCode.CERTIFICATE,
-    (ssl.SSLError,): ErrorCode.TLS,
-    (twisted.ConnectError, twisted.ConnectionClosed, ConnectionError): ErrorCode.CONNECTION,
-    (exceptions.NotSupported, exceptions.UnsupportedURLSchemeError): ErrorCode.UNSENDABLE,
+_OTHERS: dict[tuple[type[Exception], ...], Code] = {
+    (twisted.DNSLookupError,): Code.DNS,
+    (twisted.ConnectionRefusedError, ConnectionRefusedError): Code.CONNECTION_REFUSED,
+    (twisted.TimeoutError, twisted.TCPTimedOutError, TimeoutError): Code.TIMEOUT,
+    (ssl.SSLCertVerificationError,): Code.CERTIFICATE,
+    (ssl.SSLError,): Code.TLS,
+    (twisted.ConnectError, twisted.ConnectionClosed, ConnectionError): Code.CONNECTION,
+    (exceptions.NotSupported, exceptions.UnsupportedURLSchemeError): Code.UNSENDABLE,
 }
 
 
@@ -55,7 +54,7 @@ def fetch_error(exception: BaseException) -> FetchError:
     for kind, codes in _SCRAPY.items():
         if isinstance(exception, kind):  # its message is written for people
             return FetchError(codes[0], _line(message or name))
-    code = next((code for kinds, code in _OTHERS.items() if isinstance(exception, kinds)), ErrorCode.OTHER)
+    code = next((code for kinds, code in _OTHERS.items() if isinstance(exception, kinds)), Code.OTHER)
     return FetchError(code, _line(f"{name}: {message}" if message else name))
 
 

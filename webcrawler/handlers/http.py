@@ -1,17 +1,19 @@
 """The download handler for http and https: it carries requests to the fetcher, and responses back."""
 
 import logging
+import re
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
 
 from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
-from scrapy import Request, http, signals
+from scrapy import Request, http
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
+from scrapy.responsetypes import responsetypes
+from scrapy.signals import bytes_received, headers_received
 
 from webcrawler.errors import FetchError
 from webcrawler.fetch.fetcher import Fetcher
@@ -26,7 +28,6 @@ from webcrawler.web.heads import Head, content_type
 
 logger = logging.getLogger(__name__)
 
-_SIGNALS = (signals.headers_received, signals.bytes_received)
 _SPARE_CONNECTIONS = 256
 _ip_address = lru_cache(maxsize=1024)(ip_address)
 
@@ -65,7 +66,7 @@ class HttpHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> http.Response:
         meta, stops = request.meta, list[StopDownload]()
-        is_heard = any(getReceivers(self.crawler, signal) for signal in _SIGNALS)
+        is_heard = getReceivers(self.crawler, headers_received) or getReceivers(self.crawler, bytes_received)
         listener = partial(self._signal, request, stops) if is_heard else None
         try:
             fetched = await self._fetcher.fetch(self._fetch_request(request), listener)
@@ -91,11 +92,9 @@ class HttpHandler(BaseDownloadHandler):
     def _signal(self, request: Request, stops: list[StopDownload], news: Head | bytes) -> bool:
         send = partial(self.crawler.signals.send_catch_log, request=request, spider=self.crawler.spider)
         if isinstance(news, Head):
-            results = send(
-                signals.headers_received, headers=http.Headers(news.fields), body_length=news.length
-            )
+            results = send(headers_received, headers=http.Headers(news.fields), body_length=news.length)
         else:
-            results = send(signals.bytes_received, data=news) if news else []
+            results = send(bytes_received, data=news) if news else []
         stops += [each.value for _, each in results if isinstance(getattr(each, "value", None), StopDownload)]
         return bool(stops)
 
@@ -124,29 +123,18 @@ class HttpHandler(BaseDownloadHandler):
 
 
 def to_response(fetched: Fetched, body_file: str | None = None) -> http.Response:
+    url, status, fields, body, protocol, flags, address, *_ = fetched
     if body_file:
-        make: Any = partial(http.BodyFileResponse, body_file=body_file)
+        response: http.Response = http.BodyFileResponse(url, status, body_file=body_file)
     else:
-        kind = _response_class(media.media_type(content_type(fetched.headers), fetched.body))
-        make = partial(kind, body=fetched.body)
-    response: http.Response = make(
-        fetched.url, status=fetched.status, flags=fetched.flags, protocol=fetched.protocol
-    )
-    response.ip_address = _ip_address(fetched.ip_address) if fetched.ip_address else None
-    response.certificate = fetched.certificate
-    # The fields are already in the form that Headers keeps, and its own `update` is slow.
-    dict.update(response.headers, fetched.headers)
+        response = _response_class(media.media_type(content_type(fields), body) or "")(url, status, body=body)
+    response.protocol, response.flags, response.certificate = protocol, list(flags), fetched.certificate
+    response.ip_address = _ip_address(address) if address else None
+    dict.update(response.headers, fields)  # they are in the form that Headers keeps, and its `update` is slow
     return response
 
 
 @lru_cache(maxsize=256)
-def _response_class(media_type: str | None) -> type[http.Response]:
-    media_type = media_type or ""
-    if media_type in media.HTML_TYPES:
-        return http.HtmlResponse
-    if media_type.endswith(("/xml", "+xml")):
-        return http.XmlResponse
-    if media_type.endswith(("/json", "+json")):
-        return http.JsonResponse
-    is_text = media_type.startswith("text/") or media_type.endswith("javascript")
-    return http.TextResponse if is_text else http.Response
+def _response_class(media_type: str) -> type[http.Response]:
+    general = re.sub(r".*\+(?=(xml|json)$)", "application/", media_type)
+    return responsetypes.from_mimetype(media_type if media_type in responsetypes.classes else general)

@@ -9,7 +9,7 @@ from scrapy.http import Response
 from scrapy.resolver import dnscache
 from scrapy.utils.httpobj import urlparse_cached
 
-from webcrawler.errors import FetchError
+from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.handlers.errors import scrapy_error
 from webcrawler.parts import part
@@ -26,11 +26,8 @@ class AddressGuardMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         settings, self._guard = crawler.settings, part(crawler, AddressGuard)
-        handlers = {
-            **settings.getwithbase("DOWNLOAD_HANDLERS"),
-            **settings.getdict("DOWNLOAD_HANDLERS_BY_NAME"),
-        }
-        self._ours = {name for name, handler in handlers.items() if handler in _OURS}
+        self._handlers = settings.getdict("DOWNLOAD_HANDLERS_BY_NAME")
+        self._handlers.update(settings.getwithbase("DOWNLOAD_HANDLERS"))
         self._can_pin = settings["TWISTED_DNS_RESOLVER"] == "scrapy.resolver.CachingThreadedResolver"
 
     @classmethod
@@ -38,23 +35,26 @@ class AddressGuardMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> Awaitable[None] | None:
-        return None if self._is_ours(request) else self._check(request, None)
+        return None if self._handler(request) in _OURS else self._check(request, None)
 
     def process_response(self, request: Request, response: Response) -> Awaitable[Response] | Response:
-        if self._is_ours(request) or not response.ip_address or request.meta.get("proxy"):
-            return response
-        return self._check(request, response)
+        is_settled = self._handler(request) in _OURS or not response.ip_address or request.meta.get("proxy")
+        return response if is_settled else self._check(request, response)
 
-    def _is_ours(self, request: Request) -> bool:
-        return (request.meta.get("download_handler") or request.url.partition(":")[0]) in self._ours
+    def _handler(self, request: Request) -> object:
+        return self._handlers.get(request.meta.get("download_handler") or request.url.partition(":")[0])
 
     async def _check(self, request: Request, response: Response | None) -> Any:
-        if not (host := urlparse_cached(request).hostname):
-            return response
+        host, dialled = urlparse_cached(request).hostname, str(response.ip_address) if response else None
+        will_dial = not (response or request.meta.get("proxy"))
         try:
-            found = await self._guard.check(request.url, str(response.ip_address) if response else None)
+            found = host and await self._guard.check(request.url, dialled)
+            # Another maker's handler may reach what this machine cannot look up. Scrapy's would ask again.
+            is_stock = "scrapy.core.downloader.handlers" in str(self._handler(request))
+            if host and will_dial and is_stock and not (found := found or await self._guard.addresses(host)):
+                raise FetchError(ErrorCode.DNS, "host name not found")
         except FetchError as error:
             raise scrapy_error(error)  # noqa: B904 (it has its cause)
-        if found and self._can_pin and not response:
+        if host and found and will_dial and self._can_pin:
             dnscache[host] = min(found, key=lambda address: ":" in address)  # it prefers IPv4
         return response

@@ -1,16 +1,20 @@
 """Spreads requests over the proxies of the PROXIES setting."""
 
+import re
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Self
-from urllib.parse import urlsplit
 
+from can_ada import can_parse
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from webcrawler.errors import CrawlError
+
+_FORM = "http(s)://[user:password@]host:port"
+_PROXY_URL = re.compile(r"https?://[^/?# ]+(?<!:0)/?", re.IGNORECASE)
 
 
 class ProxyRotationMiddleware:
@@ -43,19 +47,7 @@ def read_proxies(settings: BaseSettings) -> list[str]:
     entries = filter(None, (str(entry).strip() for entry in settings.getlist("PROXIES")))
     proxies = [entry if "://" in entry else f"http://{entry}" for entry in entries]
     for number, proxy in enumerate(proxies, 1):
-        if not _is_proxy_url(proxy):
+        if not (_PROXY_URL.fullmatch(proxy) and can_parse(proxy)):
             # Named by position: there is no telling which part of a malformed URL is its password.
-            raise CrawlError(
-                f"PROXIES: entry {number} is not of the form http(s)://[user:password@]host:port"
-            )
+            raise CrawlError(f"PROXIES: entry {number} is not of the form {_FORM}")
     return proxies
-
-
-def _is_proxy_url(text: str) -> bool:
-    try:
-        url = urlsplit(text)
-        port = url.port
-    except ValueError:
-        return False
-    has_extras = url.path not in ("", "/") or url.query or url.fragment or " " in text
-    return url.scheme in ("http", "https") and bool(url.hostname) and port != 0 and not has_extras
