@@ -1,10 +1,11 @@
 """Between Scrapy's responses and the core's `Fetched`."""
 
-from functools import lru_cache, partial
+import re
+from functools import lru_cache
 from ipaddress import ip_address
-from typing import Any
 
 from scrapy import http
+from scrapy.responsetypes import responsetypes
 
 from webcrawler.records import Fetched
 from webcrawler.web import media
@@ -28,29 +29,18 @@ def to_fetched(response: http.Response, url: str | None = None) -> Fetched:
 
 
 def to_response(fetched: Fetched, body_file: str | None = None) -> http.Response:
+    url, status, fields, body, protocol, flags, address, *_ = fetched
     if body_file:
-        make: Any = partial(http.BodyFileResponse, body_file=body_file)
+        response: http.Response = http.BodyFileResponse(url, status, body_file=body_file)
     else:
-        kind = _response_class(media.media_type(content_type(fetched.headers), fetched.body))
-        make = partial(kind, body=fetched.body)
-    response: http.Response = make(
-        fetched.url, status=fetched.status, flags=fetched.flags, protocol=fetched.protocol
-    )
-    response.ip_address = _ip_address(fetched.ip_address) if fetched.ip_address else None
-    response.certificate = fetched.certificate
-    # The fields are already in the form that Headers keeps, and its own `update` is slow.
-    dict.update(response.headers, fetched.headers)
+        response = _response_class(media.media_type(content_type(fields), body) or "")(url, status, body=body)
+    response.protocol, response.flags, response.certificate = protocol, list(flags), fetched.certificate
+    response.ip_address = _ip_address(address) if address else None
+    dict.update(response.headers, fields)  # they are in the form that Headers keeps, and its `update` is slow
     return response
 
 
 @lru_cache(maxsize=256)
-def _response_class(media_type: str | None) -> type[http.Response]:
-    media_type = media_type or ""
-    if media_type in media.HTML_TYPES:
-        return http.HtmlResponse
-    if media_type.endswith(("/xml", "+xml")):
-        return http.XmlResponse
-    if media_type.endswith(("/json", "+json")):
-        return http.JsonResponse
-    is_text = media_type.startswith("text/") or media_type.endswith("javascript")
-    return http.TextResponse if is_text else http.Response
+def _response_class(media_type: str) -> type[http.Response]:
+    general = re.sub(r".*\+(?=(xml|json)$)", "application/", media_type)
+    return responsetypes.from_mimetype(media_type if media_type in responsetypes.classes else general)

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
-from scrapy import Request, http, signals
+from scrapy import Request, http
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
+from scrapy.signals import bytes_received, headers_received
 
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.fetcher import Fetcher
@@ -27,7 +28,6 @@ from webcrawler.web.heads import Head
 
 logger = logging.getLogger(__name__)
 
-_SIGNALS = (signals.headers_received, signals.bytes_received)
 _SPARE_CONNECTIONS = 256
 
 
@@ -65,7 +65,7 @@ class HttpHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> http.Response:
         meta, stops = request.meta, list[StopDownload]()
-        is_heard = any(getReceivers(self.crawler, signal) for signal in _SIGNALS)
+        is_heard = getReceivers(self.crawler, headers_received) or getReceivers(self.crawler, bytes_received)
         listener = partial(self._signal, request, stops) if is_heard else None
         try:
             fetching = self._fetcher.fetch(self._fetch_request(request), listener)
@@ -93,11 +93,9 @@ class HttpHandler(BaseDownloadHandler):
     def _signal(self, request: Request, stops: list[StopDownload], news: Head | bytes) -> bool:
         send = partial(self.crawler.signals.send_catch_log, request=request, spider=self.crawler.spider)
         if isinstance(news, Head):
-            results = send(
-                signals.headers_received, headers=http.Headers(news.fields), body_length=news.length
-            )
+            results = send(headers_received, headers=http.Headers(news.fields), body_length=news.length)
         else:
-            results = send(signals.bytes_received, data=news) if news else []
+            results = send(bytes_received, data=news) if news else []
         stops += [each.value for _, each in results if isinstance(getattr(each, "value", None), StopDownload)]
         return bool(stops)
 
