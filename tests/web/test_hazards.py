@@ -25,7 +25,7 @@ PAGES = """/login /blog-outline /catalog/offers /design-office /AnalogOutput /we
     /subscribe /password/reset /search?q=delete /posts?status=trash /w?action=edit /w?action=history
     /list?include_deleted=1 /list?pageToken=9f8e7d6c5b4a /img/delete.png /a.pdf?token=9f8e7d6c5b4a
     /costa-del-sol /deleted-scenes /help/articles/123/delete-account /list?mode=archive /watch?id=7
-    /posts/7/edit /list?hide=1 /cancellation-policy"""
+    /posts/7/edit /list?hide=1 /cancellation-policy /std/fs/remove_dir.html /sql-delete.html"""
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,10 @@ def test_a_label_counts_where_it_reads_as_a_command(labels, hazard):
         ("<a href=/x onclick='return confirm(1)'>x</a>", Hazard.UNSAFE),
         ("<a href=/x title=Delete><i></i></a>", Hazard.UNSAFE),
         ("<a href=#>Delete</a>", None),
+        ("<a href=imap.html#IMAP4.logout>logout()</a>", None),
+        ("<a href=bye.html#top>Log out</a>", Hazard.SIGNOUT),
+        ("<a href=List.html>remove</a>", None),
+        ("<a href=/api/list#remove>remove</a>", None),
         ("<a href=/help/17>Delete your account</a>", None),
         ("<a href=/docs/sql/delete.html>DELETE</a>", None),
         ("<a href=/remove-red-wine>Remove red wine</a>", None),

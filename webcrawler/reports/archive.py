@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from importlib.metadata import version
+from string import punctuation
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote_to_bytes
 
 import orjson
 from warcio.statusandheaders import StatusAndHeaders
@@ -181,12 +183,19 @@ def _index_line(record: _Record, response: StoredResponse, offset: int) -> bytes
 
 
 def _index_key(url: str) -> str:
-    """The form in which replay tools look a URL up (SURT): `com,example)/a?b=1&c=2`."""
+    """The form in which pywb looks a URL up (SURT): `com,example)/a?b=1&c=2`."""
     host, port = urls.host_and_port(url)
-    path, _, query = urls.target(url).lower().partition("?")
+    path, _, query = map(_least_escaped, urls.target(url).partition("?"))
     labels = ",".join(reversed(re.sub(r"^www\d*\.", "", host).split(".")))
-    ordered = "?" + "&".join(sorted(query.split("&"))) if query else ""
-    return f"{labels}{f':{port}' if port else ''}){path}{ordered}"
+    ordered = "?" + "&".join(sorted(query.split("&"), key=lambda each: each.split("=", 1))) if query else ""
+    return f"{labels}{f':{port}' if port else ''})/{re.sub('/+', '/', path).strip('/')}{ordered}"
+
+
+def _least_escaped(text: str) -> str:
+    raw = text.encode()
+    while (plain := unquote_to_bytes(raw)) != raw:
+        raw = plain
+    return quote(raw, safe=punctuation.replace("#", "").replace("%", "")).lower()
 
 
 def _line(value: object) -> bytes:

@@ -67,6 +67,7 @@ _ARTICLE_FOLDER = re.compile(
     r"|articles?|questions|glossary|tags?|category)/",
     re.IGNORECASE,
 )
+_STATIC_PAGES = (".html", ".htm")
 _ACTION_PARAMETERS = _set("action act a do op operation cmd command task mode method func function event")
 # Their values are what someone searched for, or where to go afterwards.
 _TEXT_PARAMETER = re.compile(
@@ -109,6 +110,7 @@ def url_hazard(url: str) -> Hazard | None:
     if is_static(url):  # an icon such as `delete.png`, or a download with a token
         return None
     has_id = any(_ID_PARAMETER.fullmatch(name) for name, _ in parameters)
+    in_articles |= not query and path.endswith(_STATIC_PAGES)
     is_unsafe = _path_changes(segments, has_id, in_articles) or any(
         _parameter_changes(name, value) for name, value in parameters
     )
@@ -258,9 +260,16 @@ def _says_sign_out(label: str) -> bool:
 
 
 def _is_title(label: str, href: str) -> bool:
-    """Whether a label is the heading of the page that it links to, which the page's URL repeats."""
-    path = unquote(href.partition("#")[0].partition("?")[0]).rstrip("/")
+    """Whether a label is the heading of what it links to: of an article, or of an entry in a manual."""
+    address, _, fragment = href.partition("#")
+    path = unquote(address.partition("?")[0]).rstrip("/")
     words, slug = _words(label), _words(_EXTENSION.sub("", path.rpartition("/")[2]))
-    if _ARTICLE_FOLDER.search(f"/{path}") and "?" not in href:
-        return words == slug or (len(words) > 1 and _label_hazard(label) is Hazard.UNSAFE)
-    return len(words) > 1 and words == slug
+    in_articles = _ARTICLE_FOLDER.search(f"/{path}") is not None
+    if words == slug and (len(words) > 1 or in_articles):
+        return True
+    if "?" in address:
+        return False
+    is_a_place = bool(fragment) and not fragment.startswith(("/", "!"))
+    if _label_hazard(label) is Hazard.SIGNOUT:
+        return is_a_place and _around(_SIGN_OUT, fragment) is not None
+    return is_a_place or path.endswith(_STATIC_PAGES) or (len(words) > 1 and in_articles)
