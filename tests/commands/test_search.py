@@ -34,7 +34,9 @@ def test_search_follows_a_crawl_that_is_still_writing(cli, serve):
     until(lambda: stored_pages(cli.folder / "out"))
     early = cli.run("search", "out", "tea", "--json")
     released.set()
-    assert json.loads(early.stdout) == [{"url": site.url(), "title": "Home", "snippet": "Tea time more"}]
+    assert json.loads(early.stdout) == [
+        {"url": site.url(), "title": "Home", "snippet": "Tea time more", "section": None}
+    ]
     assert "still running" in early.stderr
     crawl.wait()
     assert {hit["url"] for hit in hits(cli, "tea")} == set(site.urls("/", "/late"))
@@ -42,7 +44,7 @@ def test_search_follows_a_crawl_that_is_still_writing(cli, serve):
 
 def test_people_get_a_few_hits_and_pages_text_stays_text(cli):
     pages = [
-        page(f"/{n}", title="[red]Tea\x1b[2J :smile:", body="<p>tea \x1b]0;x\x07</p>") for n in range(25)
+        page(f"/{n}", title="[red]Tea\x1b[2J :smile:", body=f"<p>tea {n} \x1b]0;x\x07</p>") for n in range(25)
     ]
     write_crawl(cli.folder / "out", pages)
     shown = cli.run("search", "out", "tea")
@@ -53,8 +55,9 @@ def test_people_get_a_few_hits_and_pages_text_stays_text(cli):
 
 
 def test_a_query_may_be_several_arguments_and_start_with_a_dash(cli):
-    write_crawl(cli.folder / "out", [page("/", body="set -Xmx high"), page("/other", body="high")])
-    assert [hit["url"] for hit in hits(cli, "high", "-Xmx")] == [f"{SITE}/"]
+    write_crawl(cli.folder / "out", [page("/", body="set -Xmx high"), page("/other", body="high hot")])
+    assert [hit["url"] for hit in hits(cli, "high", "-hot")] == [f"{SITE}/"]
+    assert [hit["url"] for hit in hits(cli, "-Xmx")] == [f"{SITE}/"]
     assert [hit["url"] for hit in hits(cli, "--", "--set")] == [f"{SITE}/"]
 
 

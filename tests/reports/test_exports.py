@@ -124,7 +124,7 @@ def test_markdown_keeps_a_page_that_is_mostly_links(tmp_path):
 def test_markdown_carries_no_script(tmp_path):
     body = '<table onclick="run()"><tr><td colspan=2>a<tr><td>b<td><a href="javascript:run()">c</a>'
     text = markdown_of(tmp_path, body)
-    assert "colspan" in text
+    assert "| b | c |" in text
     assert "run()" not in text
 
 

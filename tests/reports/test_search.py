@@ -87,7 +87,7 @@ def test_a_query_finds_its_page_and_marks_the_pages_own_spelling(folder, query, 
 
 
 @pytest.mark.parametrize(
-    "query", ["", '"', "* - ()", "secret", "leav", "北京", "京東", "カイト", "tea absent"]
+    "query", ["", '"', "* - ()", "secret", "lea", "北京", "京東", "カイト", "tea absent"]
 )
 def test_what_no_page_shows_is_not_found(folder, query):
     assert targets(folder, query) == []

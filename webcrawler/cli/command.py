@@ -30,6 +30,10 @@ class Command(ABC):
         # Scrapy may have made the parser, and argparse's own exit code for a mistake is audit's 2.
         self.refuse = parser.error = partial(_refuse, parser)  # type: ignore[method-assign]
 
+    def as_arguments(self, words: list[str]) -> list[str]:
+        """What the parser is to read, of what was typed."""
+        return words
+
     def check_options(self, leftovers: list[str], opts: argparse.Namespace) -> None:
         if leftovers:
             self.refuse(f"unrecognized arguments: {' '.join(leftovers)}")

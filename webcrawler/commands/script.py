@@ -50,5 +50,5 @@ def _run_plain(name: str, words: list[str]) -> int:
         usage=f"webcrawler {name} {command.syntax}", description=f"{command.summary}. {command.details}"
     )
     command.add_options(parser)
-    opts, leftovers = parser.parse_known_args(words)
+    opts, leftovers = parser.parse_known_args(command.as_arguments(words))
     return command.run(leftovers, opts)

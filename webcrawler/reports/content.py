@@ -11,6 +11,7 @@ from webcrawler.store.readable import ReadablePage, readable_pages
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.content import main_content, outline
+from webcrawler.web.content.markdown import Section, markdown, markdown_around_urls, markdown_sections
 from webcrawler.web.content.template import (
     FEWEST_PAGES,
     FEWEST_PAGES_OF_A_FOLDER,
@@ -19,6 +20,7 @@ from webcrawler.web.content.template import (
     Template,
     folder_of,
 )
+from webcrawler.web.content.text import SectionedText, paragraphs, sectioned_text
 from webcrawler.web.text import decode_plain
 
 _SAMPLE_OF_A_SITE, _SAMPLE_OF_A_FOLDER = 40, 10
@@ -77,15 +79,33 @@ def _outline(page: StoredPage) -> Outline | None:
 
 
 def main_text(page: StoredPage, template: Template) -> str:
-    """One line for each block."""
+    """One line for each block. A line break within a block is a vertical tab."""
     if document := document_of(page):
         return main_content(document, template).text()
-    return decode_plain(page.body, page.content_type)
+    return paragraphs(decode_plain(page.body, page.content_type))
+
+
+def sectioned_main_text(page: StoredPage, template: Template) -> SectionedText:
+    if document := document_of(page):
+        return sectioned_text(main_content(document, template).root)
+    return SectionedText(main_text(page, template), [], [], [], [])
 
 
 def page_markdown(page: StoredPage, template: Template) -> str:
     if document := document_of(page):
-        root = main_content(document, template).root
-        root.rewrite_links(document.resolve)
-        return root.to_markdown()
+        return markdown(main_content(document, template))
     return decode_plain(page.body, page.content_type)
+
+
+def page_markdown_around_urls(page: StoredPage, template: Template) -> list[str]:
+    """The same in pieces, of which every second is the URL of a link or an image."""
+    if document := document_of(page):
+        return markdown_around_urls(main_content(document, template))
+    return [page_markdown(page, template)]
+
+
+def page_sections(page: StoredPage, template: Template) -> list[Section]:
+    """The same, cut at its headings."""
+    if document := document_of(page):
+        return markdown_sections(main_content(document, template))
+    return [Section(0, "", None, text)] if (text := page_markdown(page, template).strip()) else []

@@ -4,22 +4,29 @@ A crawl that did not see something is no proof that it is not there, so whatever
 is left out.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
 import orjson
 
 from webcrawler.errors import CrawlError
+from webcrawler.reports.baseline import all_crawls, baseline, crawl_numbered, is_partial
+from webcrawler.reports.content import learn_template, main_text
 from webcrawler.reports.rereading import reread
 from webcrawler.reports.results import one_a_line
+from webcrawler.reports.selection import DEFAULT_PAGES, Flaw, LeftOut, PageFilter, noindex_urls
+from webcrawler.reports.text_changes import Line, changed_lines, changed_visible_lines
 from webcrawler.store import bodies, comparing
-from webcrawler.store.contents import StoredPage
+from webcrawler.store.contents import StoredPage, stored_page
+from webcrawler.store.readable import readable_pages
 from webcrawler.store.reader import StoredCrawl
-from webcrawler.store.records import CUT_SHORT, Reason
+from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.text import page_text
+
+__all__ = ["Diff", "Pairs", "StatusChange", "baseline", "crawl_numbered", "diff", "out_of_sight"]
 
 
 class StatusChange(NamedTuple):
@@ -58,8 +65,22 @@ class Diff:
     #: How many pages count as neither removed nor added, because the new or the old crawl could not see them.
     unreached_now: int
     unreached_before: int
+    #: The pages whose visible text differs, but only outside their main content.
+    template_changed: list[str]
+    #: The pages with other text that are not in `changed`.
+    left_out: LeftOut
+    #: What the pages of either crawl repeat.
+    template: Template
+    #: The old and the new content id of each page in `changed` and `template_changed`.
+    content_ids: dict[str, tuple[int, int]]
 
-    def json(self) -> Iterator[bytes]:
+    def lines(self, url: str) -> list[Line]:
+        """Those that differ, of a page in `changed` or `template_changed`, while the crawl is open."""
+        old, new = (stored_page(self.new.db, content_id) for content_id in self.content_ids[url])
+        assert old and new
+        return changed_lines(old, new, self.template) or changed_visible_lines(old, new)
+
+    def json(self, *, with_text: bool = False) -> Iterator[bytes]:
         lists: dict[str, Iterable[object]] = {
             "added": self.added,
             "removed": self.removed,
@@ -70,6 +91,8 @@ class Diff:
             "keywords_added": self.keywords_added,
             "keywords_removed": self.keywords_removed,
         }
+        if with_text:
+            lists["text"] = ({"url": url, "lines": list(map(str, self.lines(url)))} for url in self.changed)
         for number, (name, entries) in enumerate(lists.items()):
             yield (b",\n" if number else b"{") + orjson.dumps(name) + b":["
             yield from one_a_line(map(orjson.dumps, entries))
@@ -93,9 +116,7 @@ class _View:
         }
         if crawl.options["render"] == "never":
             self.closed |= self.pages.keys() & comparing.rendered_ids(other)
-        # A trap is one corner of a site. Beyond any other cut, a page may be anywhere.
-        cuts = CUT_SHORT.intersection(skips.values())
-        self.is_partial = not crawl.progress.concluded or (not crawl.fin and cuts != {Reason.TRAP})
+        self.is_partial = is_partial(crawl)
 
     def links(self, url_id: int) -> set[int]:
         page = self.pages.get(url_id)
@@ -123,24 +144,48 @@ class _View:
                 pages[keyword].add(url_id)
         return pages
 
+    def gone_from(self, other: "_View") -> set[int]:
+        """Its pages that `other` lacks though it would have found them."""
+        return set() if other.is_partial else self.pages.keys() - other.pages.keys() - self.hidden_from(other)
 
-def diff(crawl: StoredCrawl) -> Diff:
-    """Compare `crawl` with the one before it. Raises CrawlError where there is none."""
-    if not (previous := crawl.previous()):
+
+def out_of_sight(old: StoredCrawl, new: StoredCrawl) -> set[str]:
+    """The URLs of the old crawl's pages that the new one did not reach or could not read."""
+    before, now = _View(old, new), _View(new, old)
+    missed = before.pages.keys() - now.pages.keys() - before.gone_from(now)
+    return set(map(new.url, missed | (before.pages.keys() & now.closed)))
+
+
+def diff(crawl: StoredCrawl, previous: StoredCrawl | None = None, pages: PageFilter = DEFAULT_PAGES) -> Diff:
+    """Compare `crawl` with `previous`, or else with its `baseline`. Raises CrawlError where there is none."""
+    if not (previous := previous or baseline(crawl)):
+        if len(all_crawls(crawl)) > 1:
+            raise CrawlError(f"Crawl {crawl.id} is the first in {crawl.folder}. Name another with --from.")
         raise CrawlError(
             f"{crawl.folder} holds only one crawl. Run the same crawl again later, and then compare the two."
         )
+    if previous.id == crawl.id:
+        raise CrawlError(
+            f"Both sides are crawl {crawl.id}. To see the others: webcrawler diff {crawl.folder} --list"
+        )
     old, new = _View(previous, crawl), _View(crawl, previous)
     url = cache(crawl.url)
+
+    def wanted(url_ids: Iterable[int]) -> set[int]:
+        return {each for each in url_ids if not (pages.match or pages.ignore) or pages.allows(url(each))}
+
     both = old.pages.keys() & new.pages.keys()
     read_twice = both - old.closed - new.closed
     altered = [each for each in read_twice if old.pages[each].content_id != new.pages[each].content_id]
 
     gone, come = old.pages.keys() - both, new.pages.keys() - both
-    removed = set() if new.is_partial else gone - old.hidden_from(new)
+    removed = old.gone_from(new)
     # A link that a page did not have before shows its target to be new, whatever else links there.
     newly_linked = set(chain.from_iterable(new.links(each) - old.links(each) for each in altered if come))
     added = come - new.hidden_from(old, but=newly_linked)
+    gone, come, removed, added, read_twice = map(wanted, (gone, come, removed, added, read_twice))
+    altered = [each for each in altered if each in read_twice]
+    texts = _TextChanges(old, new, altered, keeps_noindex=pages.all_pages)
 
     def links_only_in(view: _View, other: _View, own_pages: set[int]) -> Pairs:
         sources = chain(altered, own_pages)
@@ -154,11 +199,10 @@ def diff(crawl: StoredCrawl) -> Diff:
         new=crawl,
         added=sorted(map(url, added)),
         removed=sorted(map(url, removed)),
-        changed=sorted(map(url, _with_other_text(old, new, altered))),
+        changed=sorted(texts.changed),
         status_changed=sorted(
             StatusChange(url(each), old.pages[each].status, new.pages[each].status)
-            for each in both
-            if old.pages[each].status != new.pages[each].status
+            for each in wanted(each for each in both if old.pages[each].status != new.pages[each].status)
         ),
         links_added=links_only_in(new, old, added),
         links_removed=links_only_in(old, new, removed),
@@ -166,6 +210,10 @@ def diff(crawl: StoredCrawl) -> Diff:
         keywords_removed=Pairs((word, map(url, (had[word] - has[word]) & known)) for word in keywords),
         unreached_now=len(gone) - len(removed),
         unreached_before=len(come) - len(added),
+        template_changed=sorted(texts.template_changed),
+        left_out=texts.left_out,
+        template=texts.template,
+        content_ids=texts.content_ids,
     )
 
 
@@ -176,16 +224,37 @@ def _shared_keywords(old: StoredCrawl, new: StoredCrawl) -> set[str]:
     return set(old.options["keywords"]) & set(new.options["keywords"])
 
 
-def _with_other_text(old: _View, new: _View, url_ids: list[int]) -> Iterator[int]:
-    suspects = [
-        url_id
-        for url_id in url_ids
-        if (before := old.pages[url_id].body_id) and (after := new.pages[url_id].body_id) and before != after
-    ]
-    content_ids = (view.pages[url_id].content_id for url_id in suspects for view in (old, new))
-    digests = reread(new.crawl, content_ids, _text_digest)
-    return (url_id for url_id in suspects if next(digests) != next(digests))
+class _TextChanges:
+    """Which of the pages that both crawls read have other text."""
+
+    def __init__(self, old: _View, new: _View, url_ids: list[int], *, keeps_noindex: bool) -> None:
+        self._crawl = new.crawl
+        versions = {new.crawl.url(each): (old.pages[each], new.pages[each]) for each in url_ids}
+        suspects = {
+            url: (before.content_id, after.content_id)
+            for url, (before, after) in versions.items()
+            if before.body_id and after.body_id and before.body_id != after.body_id
+        }
+        self.template, unlisted = NO_TEMPLATE, set[str]()
+        if suspects:
+            had, has = readable_pages(old.crawl), readable_pages(new.crawl)
+            self.template = learn_template(old.crawl, had) | learn_template(new.crawl, has)
+            unlisted = set() if keeps_noindex else noindex_urls(had) & noindex_urls(has)
+        differing = self._differing(suspects, partial(main_text, template=self.template))
+        self.changed = differing - unlisted
+        self.left_out = LeftOut([Flaw.NOINDEX] * len(differing & unlisted))
+        others = {url: ids for url, ids in suspects.items() if url not in differing and url not in unlisted}
+        self.template_changed = self._differing(others, _visible_text)
+        self.content_ids = {url: suspects[url] for url in self.changed | self.template_changed}
+
+    def _differing(self, pairs: dict[str, tuple[int, int]], text_of: Callable[[StoredPage], str]) -> set[str]:
+        digests = reread(self._crawl, chain.from_iterable(pairs.values()), partial(_text_digest, text_of))
+        return {url for url in pairs if next(digests) != next(digests)}
 
 
-def _text_digest(page: StoredPage) -> bytes:
-    return bodies.digest(" ".join(page_text(page.url, page.body, page.content_type).split()).encode())
+def _visible_text(page: StoredPage) -> str:
+    return page_text(*page)
+
+
+def _text_digest(text_of: Callable[[StoredPage], str], page: StoredPage) -> bytes:
+    return bodies.digest(" ".join(text_of(page).split()).encode())

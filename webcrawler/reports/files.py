@@ -50,30 +50,34 @@ def _replace(path: Path, chunks: Iterable[bytes]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write_folder(folder: Path, files: Iterable[tuple[str, bytes]], list_name: str) -> list[Path]:
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes | None]], list_name: str) -> list[Path]:
     """Write `files`, each a relative path and its content, and return their paths. Raises CrawlError.
 
     The file `list_name` in the folder lists them, so that the next export can remove those that it no longer
-    has, and no others.
+    has, and no others. A file whose content is None stays as it is.
     """
     with explained("write", folder):
         folder.mkdir(parents=True, exist_ok=True)
         root, listing = folder.resolve(), folder / list_name
         earlier = listing.read_text("utf-8", "replace").split("\n") if listing.exists() else []
         written: dict[str, Path] = {}
+        unchanged: set[str] = set()
         # Each name is listed as it is written, so that an interrupted export leaves no stray file for good.
         with listing.open("a", encoding="utf-8") as listed:
             for name, content in files:
                 if not (path := _inside(root, name)):
                     raise CrawlError(f"Cannot write {folder / name}: it leads out of {folder}.")
+                if content is None:
+                    unchanged.add(name)
+                    continue
                 print(name, file=listed)
                 with explained("write", folder / name):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.unlink(missing_ok=True)  # it may be a link to a file elsewhere
                     path.write_bytes(content)
                 written[name] = folder / name
-        _remove_stale(root, set(earlier) - written.keys(), written.values())
-        _replace(listing, (f"{name}\n".encode() for name in written))
+        _remove_stale(root, set(earlier) - written.keys() - unchanged, written.values())
+        _replace(listing, (f"{name}\n".encode() for name in [*written, *unchanged.intersection(earlier)]))
     return list(written.values())
 
 

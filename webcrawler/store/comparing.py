@@ -47,3 +47,21 @@ def rendered_ids(crawl: StoredCrawl) -> set[int]:
         (crawl.id,),
     )
     return {url_id for (url_id,) in rows}
+
+
+def crawl_ids(crawl: StoredCrawl) -> list[int]:
+    """Those of its folder's crawls that got past their start URL, oldest first."""
+    rows = crawl.db.execute("SELECT id FROM crawl WHERE json_extract(progress, '$.started') ORDER BY id")
+    return [crawl_id for (crawl_id,) in rows]
+
+
+def pages_in_both(crawl: StoredCrawl, other: StoredCrawl) -> int:
+    query = """SELECT count(*) FROM visit JOIN visit AS theirs USING (url_id)
+        WHERE visit.crawl_id = ? AND theirs.crawl_id = ?"""
+    return int(crawl.db.execute(query, (crawl.id, other.id)).fetchone()[0])
+
+
+def skipped_a_page_of(crawl: StoredCrawl, other: StoredCrawl) -> bool:
+    query = """SELECT EXISTS (SELECT 1 FROM frontier JOIN visit USING (url_id)
+        WHERE frontier.crawl_id = ? AND visit.crawl_id = ?)"""
+    return bool(crawl.db.execute(query, (crawl.id, other.id)).fetchone()[0])

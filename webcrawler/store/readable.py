@@ -31,3 +31,13 @@ def readable_pages(crawl: StoredCrawl) -> list[ReadablePage]:
         (crawl.id,),
     )
     return list(map(ReadablePage._make, rows))
+
+
+def redirect_targets(crawl: StoredCrawl) -> dict[str, str]:
+    """Where each URL that redirects leads."""
+    rows = crawl.db.execute(
+        """SELECT url, redirect FROM visit JOIN url ON url.id = visit.url_id
+        JOIN content ON content.id = content_id WHERE crawl_id = ? AND redirect IS NOT NULL""",
+        (crawl.id,),
+    )
+    return dict(rows)

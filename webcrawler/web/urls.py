@@ -18,6 +18,7 @@ _TRACKING_NAME = re.compile(r"utm_.*|gclid|fbclid|jsessionid|phpsessid", re.IGNO
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SAFE_IN_QUERY = "!$%()*+,/:=?@[\\]^`{|}"
+_SAFE_IN_FRAGMENT = "!$&'()*+,/:;=?@"
 _TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$)|[^/]*@)|mailto:", re.IGNORECASE)
 _NO_HOST = re.compile(r"\.|/(?!/)|https?/", re.IGNORECASE)  # a path, or a scheme without its colon
 
@@ -118,3 +119,8 @@ def route(url: str) -> str:
 def start_identity(url: str, ignored_params: Collection[str] = ()) -> str:
     """The identity of a URL that the user named: that keeps a script's route."""
     return identity(url, ignored_params) + route(url)
+
+
+def with_anchor(url: str, anchor: str | None) -> str:
+    """The URL of the element with this id. A script's route is a fragment already, and can take no other."""
+    return f"{url}#{quote(anchor, safe=_SAFE_IN_FRAGMENT)}" if anchor and "#" not in url else url

@@ -74,7 +74,8 @@ class Format:
     #: The export as one stream.
     write: Callable[[Export], Iterator[bytes]] | None = None
     #: The export as a folder: each file's relative path, with `/` between its parts, and its content.
-    write_folder: Callable[[Export], Iterable[tuple[str, bytes]]] | None = None
+    #: A file whose content is None stays as an earlier export left it.
+    write_folder: Callable[[Export], Iterable[tuple[str, bytes | None]]] | None = None
     #: For a stream that may need several files: those to write in place of the one named, which comes last.
     write_parts: Callable[[Export, Path], Mapping[Path, Iterator[bytes]]] | None = None
     #: Whether the web interface offers it for a crawl.
@@ -105,4 +106,5 @@ class Format:
         self, crawl: StoredCrawl, note: Callable[[str], None] = _unheard, **options: Any
     ) -> Iterator[bytes]:
         assert self.write_folder
-        return zipped(self.write_folder(self.export(crawl, note, **options)))
+        files = self.write_folder(self.export(crawl, note, **options))
+        return zipped((name, content) for name, content in files if content is not None)

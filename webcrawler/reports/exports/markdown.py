@@ -1,70 +1,125 @@
-"""Each page's main content as Markdown, one JSON object a line."""
+"""The site as text for language models: Markdown by page or in chunks, and the files of llms.txt."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
 
-import nh3
-import orjson
-import turbohtml
+from webcrawler.options.patterns import url_pattern
+from webcrawler.reports.exports.format import JSON_LINES, Export, Format, Option
 
-from webcrawler.reports.exports.format import JSON_LINES, Format
-from webcrawler.reports.graph import Graph
-from webcrawler.reports.rereading import document_of, reread
-from webcrawler.store.contents import StoredPage
-from webcrawler.web.text import HIDDEN, decode_plain
+if TYPE_CHECKING:
+    from webcrawler.reports.markdown.pages import Job
 
-_SURROUNDINGS = (
-    "nav, aside, :is(header, footer):not(article *, section *), "
-    "[role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search], "
-    ".navbar, .navheader, .navfooter, .breadcrumb, .breadcrumbs"
+_TEXT = "text/markdown; charset=utf-8"
+_FEWEST_CHARS = 50
+
+
+def _max_chars(typed: str) -> int:
+    if not (typed.isascii() and typed.isdigit()) or int(typed[:12]) < _FEWEST_CHARS:
+        raise ValueError(f"{typed} is not a whole number from {_FEWEST_CHARS} up")
+    return int(typed[:12])
+
+
+_PAGES = (
+    Option(
+        "match",
+        "only the URLs that contain this",
+        "REGEX",
+        partial(url_pattern, option="--match"),
+        repeats=True,
+    ),
+    Option(
+        "ignore",
+        "not the URLs that contain this",
+        "REGEX",
+        partial(url_pattern, option="--ignore"),
+        repeats=True,
+    ),
+    Option("all_pages", "keep noindex pages, error pages and duplicates", default=False),
 )
-_LEAST_SHARE = 1 / 3
-_KEPT_ATTRIBUTES = {
-    "a": {"href"},
-    "img": {"src", "alt"},
-    "ol": {"start"},
-    **{cell: {"colspan", "rowspan"} for cell in ("td", "th")},
-    **{code: {"class"} for code in ("pre", "code")},  # it names the language
-}
+_CHANGED = Option("changed", "only what differs from the crawl before, and what has gone", default=False)
+_MAX_CHARS = Option("max_chars", "the longest text of a chunk (default: 2000)", "N", _max_chars, default=2000)
 
 
-def markdown(graph: Graph) -> Iterator[bytes]:
-    texts = reread(graph.crawl, map(graph.content_id, graph), _main_markdown)
-    for page, text in zip(graph, texts, strict=True):
-        facts = graph.crawl.facts(graph.url_ids[page])
-        if text is not None and not facts.redirect:
-            yield orjson.dumps({"url": facts.url, "title": facts.title, "markdown": text}) + b"\n"
+def _job(export: Export) -> "Job":
+    from webcrawler.reports.markdown.pages import Job
+    from webcrawler.reports.selection import PageFilter
+
+    options = export.options
+    wanted = PageFilter(options["match"], options["ignore"], options["all_pages"])
+    return Job(export.crawl, wanted, export.note, only_changes=options.get("changed", False))
 
 
-def _main_markdown(page: StoredPage) -> str:
-    if not (document := document_of(page)):
-        return decode_plain(page.body, page.content_type)
-    main = _main_content(document.tree.remove(HIDDEN))
-    main.rewrite_links(document.resolve)
-    # What Markdown cannot express, such as a table with merged cells, stays HTML.
-    harmless = nh3.clean(main.html, attributes=_KEPT_ATTRIBUTES, link_rel=None)
-    return turbohtml.parse(harmless.replace("&nbsp;", " ")).to_markdown().strip()
+def _lines(export: Export) -> Iterator[bytes]:
+    from webcrawler.reports.markdown.lines import page_lines
+
+    return page_lines(_job(export))
 
 
-def _main_content(tree: turbohtml.Node) -> turbohtml.Node:
-    """What the page marks as that; else the library's guess, unless it is a mere scrap of the page."""
-    if (marked := tree.select_one("main, [role=main]")) and _words(marked):
-        return marked
-    guess = tree.remove(_SURROUNDINGS).main_content()
-    return guess if guess and _words(guess) >= _LEAST_SHARE * _words(tree) else tree
+def _files(export: Export) -> Iterator[tuple[str, bytes | None]]:
+    from webcrawler.reports.markdown.folder import page_files
+
+    return page_files(_job(export))
 
 
-def _words(node: turbohtml.Node) -> int:
-    return len(node.text.split())
+def _chunks(export: Export) -> Iterator[bytes]:
+    from webcrawler.reports.markdown.lines import chunk_lines
+
+    return chunk_lines(_job(export), export.options["max_chars"])
+
+
+def _llms(export: Export) -> Iterator[bytes]:
+    from webcrawler.reports.markdown.llms import index
+
+    return index(_job(export))
+
+
+def _llms_full(export: Export) -> Iterator[bytes]:
+    from webcrawler.reports.markdown.llms import whole_site
+
+    return whole_site(_job(export))
 
 
 FORMATS = [
     Format(
         name="markdown",
         title="Markdown",
-        help="JSON Lines of each page's main content as Markdown",
+        help="Each page's main content as Markdown: JSON Lines, or a file a page with -o DIR/",
         position=30,
         file_name="markdown.jsonl",
         media_type=JSON_LINES,
-        write=lambda export: markdown(export.graph),
+        options=(*_PAGES, _CHANGED),
+        write=_lines,
+        write_folder=_files,
+    ),
+    Format(
+        name="chunks",
+        title="Chunks",
+        help="JSON Lines of that Markdown cut at headings, for a vector store",
+        position=31,
+        file_name="chunks.jsonl",
+        media_type=JSON_LINES,
+        options=(*_PAGES, _CHANGED, _MAX_CHARS),
+        write=_chunks,
+    ),
+    Format(
+        name="llms",
+        title="llms.txt",
+        help="A list of the pages for language models, as llms.txt",
+        position=32,
+        file_name="llms.txt",
+        media_type=_TEXT,
+        options=_PAGES,
+        write=_llms,
+    ),
+    Format(
+        name="llms-full",
+        title="llms-full.txt",
+        help="The whole site's Markdown in one file, as llms-full.txt",
+        position=33,
+        file_name="llms-full.txt",
+        media_type=_TEXT,
+        options=_PAGES,
+        write=_llms_full,
     ),
 ]

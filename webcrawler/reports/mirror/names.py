@@ -24,6 +24,7 @@ _EXTENSIONS = {media_type: f".{name}" for name, media_type in DOCUMENT_TYPES.ite
     "application/javascript": ".js",
     "application/x-javascript": ".js",
     "text/javascript": ".js",
+    "text/markdown": ".md",
     "application/xml": ".xml",
     "image/webp": ".webp",
     "font/woff": ".woff",
@@ -75,7 +76,9 @@ def _wished_name(url: str, media_type: str | None) -> tuple[str, str]:
     name = _safe(_segments(url)[-1] or "index")
     own = match[0] if (match := _EXTENSION.search(name)) else ""
     suited = _EXTENSIONS.get(media_type or "") or _TYPES.guess_extension(media_type or "") or ".bin"
-    if own.lower() == suited or (own.lower(), suited) in ((".htm", ".html"), (".mjs", ".js")):
+    if suited == ".md":  # a page's Markdown takes the page's name
+        name, extension = name.removesuffix(own) if own.lower() in _OPENED_AS_PAGES else name, suited
+    elif own.lower() == suited or (own.lower(), suited) in ((".htm", ".html"), (".mjs", ".js")):
         extension = own
     elif suited in _NEED_THEIR_EXTENSION or not own or own.lower() in _OPENED_AS_PAGES:
         extension = suited

@@ -1,9 +1,5 @@
 """Search, as people see it in a terminal."""
 
-import sys
-from collections.abc import Iterable
-
-from rich.console import Console
 from rich.text import Text
 
 from webcrawler.reports.search import Found, Part
@@ -19,9 +15,11 @@ def print_found(found: Found, query: str) -> None:
     for hit in found.hits:
         if hit.title:
             title = _marked(hit.title_parts, "bold")
+            if hit.section and hit.section.title.casefold() not in hit.title.casefold():
+                title.append(plain(f" › {hit.section.title}", "not bold"))
             title.truncate(2 * width, overflow="ellipsis")
             console.print(title)
-        console.print(plain(hit.url, "cyan"))
+        console.print(plain(hit.section_url, "cyan"))
         for line in _marked(hit.snippet).wrap(console, width - 2) if hit.snippet else ():
             line.rstrip()
             console.print(Text.assemble("  ", line))
@@ -34,17 +32,9 @@ def print_found(found: Found, query: str) -> None:
         )
     else:
         console.print(f"{counted(found.total, 'page')}.", style="dim")
+    if left_out := found.left_out.sentence():
+        console.print(left_out, style="dim")
 
 
 def _marked(parts: list[Part], style: str = "") -> Text:
     return Text.assemble(*(plain(text, "bold yellow" * is_match) for text, is_match in parts), style=style)
-
-
-def with_progress_bar(pages: list[int]) -> Iterable[int]:
-    if not sys.stderr.isatty():
-        return pages
-    from rich.progress import track
-
-    return track(
-        pages, f"Indexing {counted(len(pages), 'page')}", console=Console(stderr=True), transient=True
-    )

@@ -1,18 +1,19 @@
 """The part of a page that best shows why it was found."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
-from webcrawler.reports.search.words import BREAK, composed, original_span, spelled
+from webcrawler.reports.search.words import BREAK, NAME_JOINER, as_names, composed, original_span, spelled
 
 _LENGTH = 200
 _LEAD = 60
 _MOST_MATCHES = 200  # of one term, among which the best place is chosen
 _ELLIPSIS = "…"
+_SECTION_MARK = "\0"  # as in web.content.text, which is slow to import
 
 
 class Part(NamedTuple):
@@ -20,10 +21,49 @@ class Part(NamedTuple):
     is_match: bool
 
 
-def snippet(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
-    """A few lines' worth of `text`, in its own spelling, where most of the patterns meet."""
-    text = normalize("NFC", text)
-    first, last = _best_span(composed(text), patterns)
+class Section(NamedTuple):
+    title: str
+    anchor: str | None
+
+
+def passage(
+    text: str, anchors: list[str | None], patterns: Sequence[re.Pattern[str]], name: Sequence[str]
+) -> tuple[list[Part], Section | None]:
+    """A few lines' worth of a page's text, in its own spelling, and the section that they are in.
+
+    They are from the section called `name`, if there is one, and else from where most of the patterns meet.
+    """
+    parts = normalize("NFC", text).split(_SECTION_MARK)
+    titles = [part.lstrip().partition("\n")[0] for part in parts[1:]]
+    starts = list(accumulate(map(len, parts)))[:-1]
+    text = "".join(parts)
+    if (number := _section_called(NAME_JOINER.join(name), titles, anchors)) is not None:
+        first = last = starts[number]
+    else:
+        first, last = _best_span(composed(text), patterns)
+        number = bisect_right(starts, first) - 1
+    if number < 0 or len(anchors) != len(titles):
+        return _snippet(text, first, last, patterns), None
+    # The nearest anchor above still leads close to it.
+    anchor = next(filter(None, reversed(anchors[: number + 1])), None)
+    title = " ".join(titles[number].split())[:_LENGTH]
+    return _snippet(text, first, last, patterns), Section(title, anchor)
+
+
+def _section_called(name: str, titles: list[str], anchors: list[str | None]) -> int | None:
+    if not name or not titles or len(anchors) != len(titles):
+        return None
+    ids = as_names("\n".join((anchor or "").replace("\n", " ") for anchor in anchors)).split(" ")
+    called = as_names("\n".join(title.partition("(")[0] for title in titles)).split(" ")
+    for names in (ids, called) if len(ids) == len(called) == len(titles) else ():
+        if name in names:
+            return names.index(name)
+    return next(
+        (number for number, each in enumerate(ids[: len(titles)]) if each.endswith(NAME_JOINER + name)), None
+    )
+
+
+def _snippet(text: str, first: int, last: int, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
     start = max(first - _LEAD, 0)
     if (block := text.rfind("\n", start, first)) >= 0:
         start = block + 1
@@ -40,14 +80,20 @@ def snippet(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
 def highlighted(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
     """All of `text` on one line, cut where matches start and end."""
     text = normalize("NFC", text)
-    letters = composed(text)
-    matches = (match for pattern in patterns for match in pattern.finditer(spelled(letters)))
-    spans = sorted(original_span(letters, *match.span()) for match in matches)
-    text, parts, done = text.replace("\n", " "), [], 0
+    spans = spans_in(text, patterns)
+    text, parts, done = text.replace("\n", " ").replace("\v", " "), [], 0
     for start, end in spans:
         parts += [Part(text[done:start], False), Part(text[max(start, done) : end], True)]
         done = max(done, end)
     return [part for part in (*parts, Part(text[done:], False)) if part.text]
+
+
+def spans_in(text: str, patterns: Sequence[re.Pattern[str]]) -> list[tuple[int, int]]:
+    """The start and end of each match, in order."""
+    letters = composed(text) if is_normalized("NFC", text) else text
+    indexed = spelled(letters)
+    matches = (match for pattern in patterns for match in pattern.finditer(indexed))
+    return sorted(original_span(letters, *match.span()) for match in matches)
 
 
 def _best_span(text: str, patterns: Sequence[re.Pattern[str]]) -> tuple[int, int]:

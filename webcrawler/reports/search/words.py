@@ -2,22 +2,24 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
 
 from webcrawler.web.keywords import fold
 
 #: A word that stands between blocks and clauses, so that no phrase matches across them.
 BREAK = "¶"
-#: An index is made anew when this changes. Raise the number with any change to how text is spelled.
-RULES = f"2, Unicode {unicodedata.unidata_version}"
+#: Makes one word of a name's words, so that the index finds the whole name and no part of it.
+NAME_JOINER = "·"
+#: An index is made anew when this changes. Raise the number with any change to what is indexed, or how.
+RULES = f"3, Unicode {unicodedata.unidata_version}"
 
 _BEYOND_ASCII = re.compile(r"([^\x00-\x7f]+)")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _UNSPACED_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR")
 _HALF_WIDTH_VOICED = re.compile("[\uff66-\uff9d][\uff9e\uff9f]")
-_IN_WORD = r"a-z0-9+#\x80-\U0010ffff"
-_TERM = re.compile(r'["“”„](?P<phrase>[^"“”]*)["“”]|(?P<bare>[^\s"“”„]+)')
+IN_WORD = r"a-z0-9+#\x80-\U0010ffff"
+_WORD = re.compile(f"[{IN_WORD}]+")
+_BETWEEN_WORDS = re.compile(f"[^{IN_WORD}]+")
 
 
 class _Spellings(dict[int, str]):
@@ -91,28 +93,15 @@ def _origin(text: str, position: int) -> int:
     return low
 
 
-class Term(NamedTuple):
-    """Words that must follow each other. The last may be the start of a longer one."""
-
-    words: tuple[str, ...]
-    is_prefix: bool
-
-    @property
-    def pattern(self) -> re.Pattern[str]:
-        """Finds it in spelled text."""
-        first, *rest = map(re.escape, self.words)
-        # Looking behind after the first word, not before it, lets the search skip ahead to that word.
-        start = f"{first}(?<![{_IN_WORD}]{first})"
-        end = f"[{_IN_WORD}]*" if self.is_prefix else f"(?![{_IN_WORD}])"
-        return re.compile(f"[^{_IN_WORD}]+".join([start, *rest]) + end)
+def indexed(text: str) -> str:
+    return spelled(composed(text))
 
 
-def terms_of(query: str) -> list[Term]:
-    """A page must hold all of these. Quotes make a phrase, and `*` ends a prefix; nothing else is syntax."""
-    terms = []
-    for phrase, bare in _TERM.findall(composed(" ".join(query.split()))):
-        clauses = [spelled(phrase)] if phrase else spelled(bare.lstrip("+")).split(BREAK)
-        for number, clause in enumerate(clauses, 1):
-            if words := tuple(re.findall(f"[{_IN_WORD}]+", clause.strip(f" {BREAK}"))):
-                terms.append(Term(words, (phrase or bare).endswith("*") and number == len(clauses)))
-    return list(dict.fromkeys(terms))
+def words_in(spelled_text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(spelled_text))
+
+
+def as_names(lines: str) -> str:
+    """Each line as one word."""
+    joined = _BETWEEN_WORDS.sub(NAME_JOINER, f" {indexed(lines)} ").replace(BREAK, f" {NAME_JOINER}")
+    return " ".join([name.strip(NAME_JOINER) for name in joined.split(" ")])

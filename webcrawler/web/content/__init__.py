@@ -8,9 +8,10 @@ from itertools import islice
 
 from turbohtml import Element
 
-from webcrawler.web.content.article import declares_article, narrow_to_article
+from webcrawler.web.content.article import declares_article, drop_apart, narrow_to_article
 from webcrawler.web.content.classes import Classes
-from webcrawler.web.content.elements import words_of
+from webcrawler.web.content.code import drop_line_numbers
+from webcrawler.web.content.elements import holds, link_size, words_of
 from webcrawler.web.content.shown import keep_shown
 from webcrawler.web.content.surroundings import drop_surroundings, headline, marked_main
 from webcrawler.web.content.template import NO_TEMPLATE, Outline, Template
@@ -33,8 +34,8 @@ class MainContent:
     is_article: bool = False
 
     def text(self) -> str:
-        """One line for each block."""
-        return plain_text(self.root, self.classes)
+        """One line for each block. A line break within a block is a vertical tab."""
+        return plain_text(self.root)
 
 
 def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainContent:
@@ -43,14 +44,24 @@ def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainCo
     content = _own_part(document)
     repeats = template.at(document.url)
     repeats.drop_from(content.root)
-    # With no other pages to compare it to and no mark, only the look of its text tells what is content.
-    if is_declared or not (content.is_marked or repeats.is_one_site):
-        article = narrow_to_article(
-            content.root, document.title, is_declared, is_alone=not repeats.is_one_site
-        )
-        if article is not None:
-            content.root, content.is_article = article, True
+    if repeats.is_one_site:
+        if is_declared:
+            drop_apart(content.root, content.root.find("h1"))
+    elif is_declared or not content.is_marked:
+        _narrow(content, is_declared)
     return content
+
+
+def _narrow(content: MainContent, is_declared: bool) -> None:
+    """With no other pages to compare it to, only the look of its text tells what is a page's content."""
+    in_title = headline(content.root, content.document.title)
+    heading = in_title or content.root.find("h1")
+    if (article := narrow_to_article(content.root, heading, is_declared=is_declared)) is None:
+        return
+    # An article's headline is the page's title, which goes with the content wherever that goes.
+    if heading and not holds(article, heading) and not (in_title and is_declared) and not link_size(heading):
+        article.insert(0, heading.extract())
+    content.root, content.is_article = article, is_declared
 
 
 def outline(document: Document) -> Outline:
@@ -67,5 +78,6 @@ def _own_part(document: Document) -> MainContent:
         root.insert(0, heading.extract())
     classes = Classes(root)
     keep_shown(root, classes)
+    drop_line_numbers(root, classes)
     drop_surroundings(root, classes, is_main=root != body)
     return MainContent(document, root, classes, is_marked=root != body)

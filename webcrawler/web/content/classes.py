@@ -32,7 +32,7 @@ class Role(Enum):
     CONTROL = _whole(
         r"headerlink hash-link header-anchor mw-editsection mw-jump-link mw-cite-backlink printfooter "
         r"viewcode-link footnote-back(?:ref)? md-content__button md-source-file md-feedback skip-link "
-        r"copybtn copy-button theme-edit-this-page edit-this-page"
+        r"noprint copybtn copy-button theme-edit-this-page edit-this-page"
     )
     #: These count only for an element that is mostly links.
     NAVIGATION = _part(
@@ -54,6 +54,8 @@ class Role(Enum):
         r"hljs-ln-numbers blob-num react-syntax-highlighter-line-number"
     )
     FORMULA = _whole("math arithmatex")
+    SIGNATURE = _whole("sig member-signature type-signature")
+    CAPTION = _part("caption")
     GRID = _whole("summary-table details-table")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from typing import cast
+from urllib.parse import unquote
 
 from turbohtml import Element, Text
 
@@ -15,6 +16,7 @@ from webcrawler.web.content.elements import (
     neighbour,
     words_of,
 )
+from webcrawler.web.content.formulas import write_formula
 
 _NEVER_SHOWN = frozenset(
     "title script style noscript template noembed noframes datalist rp canvas link meta base embed".split()  # noqa: SIM905
@@ -24,12 +26,14 @@ _EMBEDS = frozenset({"iframe", "audio", "video"})
 # Blocks to a browser, which the library's writers would run together with their neighbours.
 _PLAIN_BLOCKS = frozenset({"center", "dialog", "fieldset", "form", "hgroup", "legend", "object", "search"})
 _CODE_BLOCKS = frozenset({"listing", "plaintext", "xmp"})
-_SPECIAL_TAGS = (*_NEVER_SHOWN, *_CONTROLS, *_EMBEDS, *_PLAIN_BLOCKS, *_CODE_BLOCKS, "svg")
+_SPECIAL_TAGS = (*_NEVER_SHOWN, *_CONTROLS, *_EMBEDS, *_PLAIN_BLOCKS, *_CODE_BLOCKS, "svg", "math")
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
 _TARGETS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "commandfor", "href")
 _OPENERS = f"{', '.join(f'[{name}]' for name in _TARGETS[:-1])}, a[href^='#']"
+_HEADING = f":is({', '.join(HEADINGS)}, dt)"
+_LINKS_IN_HEADINGS = f"{_HEADING} a[href^='#']"
 _MOST_OPTIONS = 30
 _DEEPEST_TAB_LIST = 4  # levels below the element that also holds the panels
 
@@ -46,12 +50,14 @@ def keep_shown(root: Element, classes: Classes) -> None:
         for element in hidden:
             if not _can_be_opened(element, opened):
                 element.extract()
+    for link in root.select(_LINKS_IN_HEADINGS):
+        _drop_permalink(link)
     for element in classes.select(root, Role.UNSEEN, Role.CONTROL):
-        # Sphinx puts its "[source]" inside the link, and some themes a heading's words inside its anchor.
-        if not (element.tag == "a" and _is_whole_heading(element)):
-            element.extract()
+        element.extract()
     for element in list(root.iter_elements(_SPECIAL_TAGS)):
         _simplify(element)
+    for element in classes.select(root, Role.FORMULA):
+        write_formula(element)
 
 
 def is_hidden(element: Element) -> bool:
@@ -64,9 +70,16 @@ def _is_hidden_on_any_screen(element: Element) -> bool:
     return not _SHOWN_ON_WIDE_SCREENS.search(element.attr("class") or "")
 
 
-def _is_whole_heading(link: Element) -> bool:
-    parent = link.parent
-    return isinstance(parent, Element) and parent.tag in HEADINGS and words_of(parent) == words_of(link)
+def _drop_permalink(link: Element) -> None:
+    """A heading's link to itself is a sign such as ¶, which goes, or the heading's own words, which stay."""
+    heading = link.closest(_HEADING)
+    if heading is None:
+        return
+    is_sign = not any(map(str.isalnum, link.text))
+    if is_sign or (heading.tag != "dt" and words_of(heading) == words_of(link)):
+        if not heading.attr("id") and not link.attr("role"):
+            heading.attrs["id"] = unquote((link.attr("href") or "")[1:])
+        link.extract() if is_sign else link.unwrap()
 
 
 def _targets(control: Element) -> list[str]:
@@ -133,9 +146,10 @@ def _panels_in_order(tab_list: Element, count: int) -> list[Element]:
 def _simplify(element: Element) -> None:
     """Turn an element that the library's writers do not know into one that they do, or drop it."""
     tag = element.tag
-    if tag == "script" and (kind := element.attr("type") or "").startswith("math/tex"):
-        display = {"display": "block"} if "display" in kind else {}
-        element.replace_with(Element("math", {"alttext": element.text, **display}))
+    if tag == "math" or (tag == "script" and (element.attr("type") or "").startswith("math/tex")):
+        write_formula(element)
+    elif tag == "noscript" and (image := element.find("img")) and _stands_for_lazy_image(element):
+        element.replace_with(image.extract())
     elif tag in _NEVER_SHOWN:
         element.extract()
     elif tag in _PLAIN_BLOCKS:
@@ -155,6 +169,11 @@ def _simplify(element: Element) -> None:
             element.replace_with(Element("p", None, [Element("a", {"href": source}, [Text(name)])]))
         else:
             element.extract()
+
+
+def _stands_for_lazy_image(noscript: Element) -> bool:
+    """Whether its image is there for browsers that would not run the script which puts it in."""
+    return noscript.parent is not None and len(noscript.parent.find_all("img", limit=2)) == 1
 
 
 def _simplify_control(control: Element) -> None:

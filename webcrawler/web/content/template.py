@@ -7,7 +7,9 @@ from functools import cached_property
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+import orjson
 from turbohtml import Element, Node
+from xxhash import xxh3_64_hexdigest
 
 from webcrawler.web import urls
 from webcrawler.web.content.elements import HEADINGS, is_block, size, words_of
@@ -17,7 +19,7 @@ FEWEST_PAGES = 3
 FEWEST_PAGES_OF_A_FOLDER = 8
 _SHARE_OF_A_SITE, _SHARE_OF_A_FOLDER = 0.6, 0.8
 # A few words with no link, such as "In stock", are often a fact about the page.
-_SHARE_FOR_A_FEW_WORDS, _FEW_WORDS = 0.95, 4
+_SHARE_FOR_A_FEW_WORDS, _FEW_WORDS, _FEW_BYTES = 0.95, 4, 40
 _DEEPEST = 16
 _BLOCKS_AT_EACH_END = 150  # of a sampled page: a template is not found in the middle of a long one
 _LONGEST_BLOCK = 5000
@@ -64,16 +66,15 @@ class _Block:
 
     @property
     def is_few_words(self) -> bool:
-        return len(self.text.split()) < _FEW_WORDS and len(self.text.encode()) < 40 and not self.links
+        is_short = len(self.text.split()) < _FEW_WORDS and len(self.text.encode()) < _FEW_BYTES
+        return is_short and not self.links and self.tag not in HEADINGS
 
 
 def _blocks(element: Element, path: str, look_into: Callable[[str], bool]) -> Iterator[_Block]:
     for are_blocks, group in groupby(element.children, lambda n: isinstance(n, Element) and is_block(n)):
         nodes = list(group)
         if not are_blocks:
-            if any(node.tag == "img" or node.text.strip() for node in nodes if isinstance(node, Element)) or (
-                any(any(node.stripped_strings) for node in nodes)
-            ):
+            if any(node.text.strip() or any(node.iter_elements("img", True)) for node in nodes):
                 yield _Block(f"{path}/", nodes)
             continue
         for child in nodes:
@@ -158,6 +159,12 @@ class Repeats:
         )
 
     @cached_property
+    def digest(self) -> str:
+        """The same for all that drop the same."""
+        parts = [*map(sorted, (self.keys, self.menu_labels, self.paths)), self.is_one_site]
+        return xxh3_64_hexdigest(orjson.dumps(parts))
+
+    @cached_property
     def _ways(self) -> set[str]:
         """The paths of the elements that hold a repeated block."""
         return {way for path in self.paths for way in accumulate(path.split("/")[:-1], "{}/{}".format)}
@@ -191,6 +198,9 @@ class Repeats:
         return known >= _FEWEST_MENU_LINKS and 2 * known >= min(len(block.menu), len(self.menu_labels))
 
 
+_NO_REPEATS = Repeats()
+
+
 def _names(block: _Block, kept_next: _Block | None, is_next_dropped: bool) -> bool:
     """Whether a block that repeats is the heading or the label of something that does not."""
     if kept_next is None or block.tag == "h1":
@@ -215,7 +225,7 @@ class Template:
     repeats: dict[str, Repeats]
 
     def at(self, url: str) -> Repeats:
-        return self.repeats.get(folder_of(url)) or self.repeats.get(urls.origin(url)) or Repeats()
+        return self.repeats.get(folder_of(url)) or self.repeats.get(urls.origin(url)) or _NO_REPEATS
 
     def __or__(self, other: "Template") -> "Template":
         places = self.repeats.keys() | other.repeats.keys()

@@ -1,0 +1,92 @@
+"""Code blocks: without their line numbers, and with their language."""
+
+import re
+from itertools import chain, islice
+from textwrap import dedent
+
+from turbohtml import Element, Text
+
+from webcrawler.web.content.classes import Classes, Role
+from webcrawler.web.content.elements import children_of
+
+_LANGUAGE_CLASS = re.compile(
+    r"(?:(?<![^\s-])(?:language|lang)-|(?<!\S)(?:highlight-(?:source-|text-)?|src-|brush:\s*)|sourceCode\s+)"
+    r"(?!line\b|wrap|container)([\w+#]+(?:-[\w+#]+)?)"
+)
+_LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
+# Sphinx's `default` is Python wherever it has coloured the code.
+_USUAL_NAMES = {"python3": "python", "py3": "python", "default": "python", "none": "", "plaintext": "text"}
+_WRAPPERS = 3  # elements around a block that may name its language
+
+
+def drop_line_numbers(root: Element, classes: Classes) -> None:
+    for numbers in classes.select(root, Role.LINE_NUMBERS):
+        if not _are_numbers(numbers.text):
+            continue
+        if table := numbers.closest("table") if numbers.tag == "td" else None:
+            _unpack_numbered_table(table)
+        elif numbers.closest("pre, code") or (numbers.parent and numbers.parent.find("pre")):
+            numbers.extract()
+    # Without a class to go by: numbers in one cell, and code in the other.
+    for block in root.select("td:first-child pre") if root.find("td") else ():
+        if _are_numbers(block.text) and block.text.strip() and (table := block.closest("table")):
+            _unpack_numbered_table(table)
+
+
+def _are_numbers(text: str) -> bool:
+    return all(word.rstrip(".:").isdigit() for word in text.split())
+
+
+def _unpack_numbered_table(table: Element) -> None:
+    rows = [children_of(row) for row in table.iter_elements("tr")]
+    lines = [row for row in rows if len(row) == 2 and _are_numbers(row[0].text)]
+    if table.parent is None or not lines or any(len(row) > 1 and row not in lines for row in rows[:3]):
+        return
+    if len(lines) == 1 and lines[0][1].find("pre"):
+        file_names = [Element("p", None, [Text(row[0].text)]) for row in rows if len(row) == 1]
+        table.replace_with(*file_names, *[node.extract() for node in list(lines[0][1].children)])
+        return
+    # One row a line, or one element a line in the one cell.
+    cells = [cell for _, cell in lines]
+    code = "\n".join(
+        line.text.strip("\n") for line in (cells[0].select(".line") if len(cells) == 1 else []) or cells
+    )
+    if table.closest("pre"):
+        table.replace_with(Text(code))
+    else:
+        table.replace_with(Element("pre", {"class": table.attr("class") or ""}, [Text(code)]))
+
+
+def tidy_code(block: Element) -> None:
+    """Give a `pre` the class by which the library's writer knows its language, and no needless margin."""
+    code = block.find("code")
+    language = ""
+    for element in chain([code] if code else [], [block], islice(block.ancestors, _WRAPPERS)):
+        if isinstance(element, Element) and (language := _language_of(element, is_coloured=len(block) > 1)):
+            break
+    block.attrs["class"] = f"language-{language}" if language else ""
+    text = code_of(block).replace("\xa0", " ")
+    block.text = (dedent(text) if text[:1].isspace() else text).strip("\n")
+
+
+def code_of(block: Element) -> str:
+    """The text of a `pre`, whose lines may also be elements."""
+    for line in list(block.iter_elements(("br", "div", "p", "li")))[::-1]:
+        if line.tag == "br":
+            line.replace_with(Text("\n"))
+        elif not line.text.endswith("\n"):
+            after = line.next_sibling
+            if not (isinstance(after, Text) and after.data.startswith("\n")):
+                line.append(Text("\n"))
+    return block.text
+
+
+def _language_of(element: Element, *, is_coloured: bool) -> str:
+    name = element.attr("data-language") or element.attr("data-lang")
+    if not name and (found := _LANGUAGE_CLASS.search(element.attr("class") or "")):
+        name = found[1]
+    if not name and element.tag == "pre":
+        name = element.attr("lang")
+    if not name or not _LANGUAGE_NAME.fullmatch(name) or (name == "default" and not is_coloured):
+        return ""
+    return _USUAL_NAMES.get(name.lower(), name.lower())
