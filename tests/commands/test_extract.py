@@ -88,7 +88,7 @@ def test_each_element_is_a_row_and_each_field_a_column(extract, tmp_path):
 
 
 def test_a_field_called_url_keeps_its_name_and_no_heading_is_a_formula(extract):
-    out, _ = extract("--select", '{"url": "a::attr(href)", "=1": "h1::text"}', "--match", "test/$", "--csv")
+    out, _ = extract("--select", '{"url": "a::attr(href)", "=1": "h1::text"}', "--ignore", "about", "--csv")
     assert cells(out) == [["page_url", "url", "'=1"], [f"{SITE}/", "/kettle", "Shop"]]
 
 
@@ -104,7 +104,7 @@ def test_the_selectors_can_be_in_a_file(extract, tmp_path, encoding):
     [
         (["--select", '{"a": "h1", "b": "h9"}'], "Nothing matched the selector of b."),
         (["--select", '{"a": "td"}', "--each", "tbody tr"], "shows a tbody also where the page has none"),
-        (["--select", FIELDS, "--match", "nowhere"], "No page's URL contains nowhere."),
+        (["--select", FIELDS, "--match", "nowhere"], "The patterns leave out all 4 pages"),
     ],
 )
 def test_what_found_nothing_is_named(extract, words, note):

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from webcrawler.cli.command import FolderCommand
+from webcrawler.cli.page_options import add_url_options, page_filter
 from webcrawler.errors import CrawlError
-from webcrawler.options.patterns import url_pattern
 
 if TYPE_CHECKING:
     from webcrawler.reports.data_table import Table
@@ -32,13 +32,7 @@ class ExtractCommand(FolderCommand):
             help=".py files of Extractor classes, or their dotted paths, with commas",
         )
         parser.add_argument("--each", metavar="CSS", help="a row for each such element; may be XPath")
-        parser.add_argument(
-            "--match",
-            action="append",
-            default=[],
-            metavar="REGEX",
-            help="only the pages whose URL contains this (may be repeated)",
-        )
+        add_url_options(parser)
         parser.add_argument(
             "-o", "--output", metavar="FILE", help="a .csv, .jsonl or .json file (default: standard output)"
         )
@@ -85,9 +79,9 @@ def _table(crawl: "StoredCrawl", opts: argparse.Namespace) -> "Table":
     from webcrawler.reports import terminal
     from webcrawler.reports.extracting import select
 
-    match = [url_pattern(text, "--match") for text in opts.match]
+    wanted = page_filter(opts)
     if opts.select:
-        return select(crawl, opts.select[0], opts.each, match, terminal.note)
+        return select(crawl, opts.select[0], opts.each, wanted, terminal.note)
 
     from webcrawler.extract.offline import run_extractors
     from webcrawler.options.arguments import Options
@@ -95,4 +89,4 @@ def _table(crawl: "StoredCrawl", opts: argparse.Namespace) -> "Table":
     names = [name for each in opts.extractors for name in Options.parse({"extractors": each}).extractors]
     if not names:
         raise CrawlError("Bad --extractors: name a .py file or a dotted path.")
-    return run_extractors(crawl, list(dict.fromkeys(names)), match, terminal.note)
+    return run_extractors(crawl, list(dict.fromkeys(names)), wanted, terminal.note)

@@ -13,7 +13,8 @@ from scrapy.responsetypes import responsetypes
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.loading import load_extractors
 from webcrawler.reports.data_table import Data, Table, table_of_data
-from webcrawler.reports.extracting import Note, Patterns, read_pages
+from webcrawler.reports.extracting import Note, read_pages
+from webcrawler.reports.selection import PageFilter
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
 
@@ -21,13 +22,13 @@ from webcrawler.store.reader import StoredCrawl
 _Tallies = Counter[tuple[str, str]]
 
 
-def run_extractors(crawl: StoredCrawl, names: Sequence[str], match: Patterns, note: Note) -> Table:
+def run_extractors(crawl: StoredCrawl, names: Sequence[str], wanted: PageFilter, note: Note) -> Table:
     """What the extractors that `names` lead to push from the stored pages. Raises CrawlError."""
     extractors = _extraction(tuple(names)).extractors
     totals: _Tallies = Counter()
 
     def found() -> Iterator[tuple[str, Data]]:
-        for url, (data, tallies) in read_pages(crawl, partial(_extract, tuple(names)), match, note):
+        for url, (data, tallies) in read_pages(crawl, partial(_extract, tuple(names)), wanted, note):
             totals.update(tallies)
             yield url, data
 

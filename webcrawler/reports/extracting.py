@@ -1,7 +1,6 @@
 """Getting fields out of a stored crawl's pages."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TypeVar
 
@@ -10,6 +9,7 @@ from webcrawler.options.fields import parse_fields
 from webcrawler.reports.data_table import Table, table_of_fields
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.rereading import reread
+from webcrawler.reports.selection import PageFilter
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
@@ -18,28 +18,24 @@ from webcrawler.web.selectors import FieldSelectors, Values
 from webcrawler.wording import counted, listed
 
 T = TypeVar("T")
-Patterns = Sequence[re.Pattern[str]]
 Note = Callable[[str], None]
 
 
 def read_pages(
-    crawl: StoredCrawl, read: Callable[[StoredPage], T | None], match: Patterns, note: Note
+    crawl: StoredCrawl, read: Callable[[StoredPage], T | None], wanted: PageFilter, note: Note
 ) -> Iterator[tuple[str, T]]:
-    """Each stored page's URL, and what `read` makes of the page, unless that is None.
-
-    With `match`, only the pages whose URL contains one of those.
-    """
+    """Each wanted page's URL, and what `read` makes of its stored body, unless that is None."""
     graph = Graph(crawl)
-    pages = [page for page in graph if not match or any(each.search(graph.url(page)) for each in match)]
-    if match and not pages:
-        note(f"No page's URL contains {' or '.join(each.pattern for each in match)}.")
+    pages = [page for page in graph if wanted.allows(graph.url(page))]
+    if not pages:
+        note(f"The patterns leave out all {counted(len(graph), 'page')} of the crawl.")
     for page, result in zip(pages, reread(crawl, map(graph.content_id, pages), read), strict=True):
         if result is not None:
             yield graph.url(page), result
 
 
 def select(
-    crawl: StoredCrawl, selectors: str | Mapping[str, str], each: str | None, match: Patterns, note: Note
+    crawl: StoredCrawl, selectors: str | Mapping[str, str], each: str | None, wanted: PageFilter, note: Note
 ) -> Table:
     """A row for each element that `each` matches, or without it for each page where a field has a value.
 
@@ -60,7 +56,7 @@ def select(
     def found() -> Iterator[tuple[str, Values]]:
         page_count = row_count = 0
         unmatched = list(fields)
-        for url, rows in read_pages(crawl, partial(_rows, compiled), match, note):
+        for url, rows in read_pages(crawl, partial(_rows, compiled), wanted, note):
             page_count += 1
             for values in rows:
                 if each or any(values.values()):
