@@ -9,6 +9,7 @@ USER_AGENT = "webcrawler/1.0"
 
 # Ours.
 PROXIES: list[str] = []
+PUBLIC_ADDRESSES_ONLY = False
 TRAPS_ENABLED = True
 VISIT_LOG = "visitor"
 WORKERS = 0  # as many as the work needs and the machine has cores for

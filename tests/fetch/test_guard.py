@@ -54,11 +54,11 @@ class Network:
         except (DownloadConnectionRefusedError, DownloadFailedError, CannotResolveHostError):
             return sorted(set(self.dialled))
 
-    def crawl(self, starts, *hosts, **meta):
+    def crawl(self, starts, *hosts, public_only=False, **meta):
         async def use(handler):
             return [await self.visit(handler, host, **meta) for host in hosts]
 
-        return with_handler(use, AddressGuard(starts))
+        return with_handler(use, AddressGuard(starts, public_only=public_only))
 
 
 @pytest.fixture
@@ -154,3 +154,8 @@ def test_many_hosts_are_looked_up_at_once(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
     assert with_handler(use) == [[PUBLIC]] * 200
+
+
+def test_public_only_refuses_even_a_private_start(network):
+    starts = ["intranet.test", PRIVATE]
+    assert network.crawl(starts, *starts, "public.test", public_only=True) == [REFUSED, REFUSED, [PUBLIC]]

@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from functools import cache, partial
 
-from scrapy.http import Headers, Request, Response
-from scrapy.responsetypes import responsetypes
+from scrapy.http import Request, Response
 
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.loading import load_extractors
+from webcrawler.records import Fetched
 from webcrawler.reports.data_table import Data, Table, table_of_data
 from webcrawler.reports.extracting import Note, read_pages
 from webcrawler.reports.selection import PageFilter
+from webcrawler.responses import to_response
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
 
@@ -75,6 +76,7 @@ def _tallies(extraction: Extraction) -> _Tallies:
 
 
 def _response(page: StoredPage) -> Response:
-    headers = Headers({"Content-Type": page.content_type} if page.content_type else {})
-    kind = responsetypes.from_args(headers=headers, url=page.url, body=page.body)
-    return kind(page.url, headers=headers, body=page.body, request=Request(page.url))
+    headers = {b"Content-Type": [page.content_type.encode()]} if page.content_type else {}
+    response = to_response(Fetched(page.url, 200, headers, page.body))
+    response.request = Request(page.url)
+    return response

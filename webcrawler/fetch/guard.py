@@ -10,18 +10,20 @@ from webcrawler.web import urls
 from webcrawler.web.addresses import is_private
 
 _LOOK_UPS_AT_ONCE = 16
-_REFUSAL = "is a private address, and the crawl began on a public one"
+_REFUSAL = "is a private address, and the crawl keeps to public ones"
 
 
 class AddressGuard:
     """Private addresses are open to a start host that is private itself, and to all where every one is.
 
     A start host's first look-up settles what it is, so a later DNS answer gains it nothing. One that
-    does not resolve, or has any public address, counts as public.
+    does not resolve, or has any public address, counts as public. With `public_only`, private addresses are
+    open to none.
     """
 
-    def __init__(self, start_hosts: Collection[str]) -> None:
+    def __init__(self, start_hosts: Collection[str], *, public_only: bool = False) -> None:
         self.dns = Dns()
+        self._public_only = public_only
         self._unsettled_starts = {host.strip("[]") for host in start_hosts}
         self._private_starts: set[str] = set()
         self._starts = set(self._unsettled_starts)
@@ -71,6 +73,8 @@ class AddressGuard:
         return found
 
     async def _may_be_private(self, host: str) -> bool:
+        if self._public_only:
+            return False
         if host.strip("[]") in self._private_starts:
             return True
         async with self._settling:

@@ -20,7 +20,7 @@ _EXPLANATIONS = {
     Reason.DENIED: "deny, allow or a middleware rules it out",
     Reason.ROBOTS: "robots.txt forbids it",
     Reason.SIGNOUT: "it would sign the crawl out",
-    Reason.PRIVATE: "it is a private address, and the crawl started on a public one",
+    Reason.PRIVATE: "it is a private address, and the crawl keeps to public ones",
     Reason.TOO_LONG: "its URL is too long",
     Reason.DEPTH: "it is beyond DEPTH_LIMIT",
 }

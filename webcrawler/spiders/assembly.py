@@ -60,7 +60,8 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     extraction: Extraction = getattr(spider, "extraction", None) or Extraction()
     extraction.extractors += load_extractors(options.extractors)
     guard = AddressGuard(
-        list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in starts.public_origins))
+        list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in starts.public_origins)),
+        public_only=settings.getbool("PUBLIC_ADDRESSES_ONLY"),
     )
     console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
     rules = _frontier_settings(settings)
