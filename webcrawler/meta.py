@@ -11,6 +11,7 @@ REFUSAL = "webcrawler_refusal"  # why this request goes straight to its errback
 NEW_LINKS = "webcrawler_new_links"  # what the frontier leaves for the rules to choose from
 EXTRACTORS = "webcrawler_extractors"  # those whose `can_crawl` wants the page
 PAGE_BODY_ONLY = "webcrawler_page_body_only"  # a large body that is neither HTML nor text is dropped
+READS_DOCUMENTS = "webcrawler_reads_documents"  # even so, a document's body is kept
 IN_BROWSER = "webcrawler_in_browser"  # it has been downloaded, and is being rendered
 
 

@@ -99,3 +99,31 @@ def test_a_queued_link_is_dropped_once_another_page_labels_it_sign_out(serve, cl
 def test_without_credentials_a_sign_out_link_is_a_page(serve, cli):
     site = serve({"/": html("/logout")})
     assert site.url("/logout") in cli.crawl(site.url()).pages
+
+
+def test_links_that_change_something_are_left_alone_unless_asked_for(serve, cli):
+    unsafe = (
+        "/posts/7/delete",
+        "/x?_wpnonce=9f8e",
+        "/labelled",
+        "/posts/8",
+        "/behind/7/delete",
+        "/img/7/delete",
+    )
+    home = """<a href=/posts/7/delete>x</a><a href=/x?_wpnonce=9f8e>x</a><a href=/labelled>x</a>
+        <a href=/labelled>Delete</a><a href=/posts/8 data-method=delete>x</a><a href=/hop>x</a>
+        <a href=/posts/9 data-method=delete>x</a><a href=/help/how-to-delete-a-post>x</a>
+        <img src=/img/7/delete>"""
+    routes = {
+        "/": Answer(home),
+        "/hop": moved("/behind/7/delete"),
+        "/help/how-to-delete-a-post": html("/posts/9"),
+    }
+    site = serve({**routes, ...: html()})
+    run = cli.crawl(site.url(), headers=HEADERS, check="assets")
+    assert skipped(cli) == dict.fromkeys(site.urls(*unsafe[:-1]), "unsafe")
+    assert set(site.requested).isdisjoint(unsafe)
+    assert site.url("/posts/9") in run.pages
+    assert "5 links would change something. -a unsafe_links=true" in run.stderr
+    cli.crawl(site.url(), headers=HEADERS, check="assets", unsafe_links="true")
+    assert set(site.requested).issuperset(unsafe)

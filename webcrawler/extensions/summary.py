@@ -16,6 +16,7 @@ from webcrawler.parts import Component, part
 from webcrawler.store.checks import count_checks
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
+from webcrawler.store.responses import count_unread_documents
 from webcrawler.store.writer import Writer
 from webcrawler.web.kinds import pattern
 from webcrawler.wording import counted, listed
@@ -70,6 +71,17 @@ class Summary(Component):
             yield "Failed", listed(kinds, most=4)
         if skips := crawl.skip_counts():
             yield "Skipped", ", ".join(f"{count:,} {reason}" for reason, count in skips)
+        if unsafe := dict(skips).get(Reason.UNSAFE):
+            yield (
+                "",
+                f"{counted(unsafe, 'link')} would change something. -a unsafe_links=true follows such links.",
+            )
+        if documents := count_unread_documents(crawl):
+            were = "was" if documents == 1 else "were"
+            yield (
+                "Documents",
+                f"{counted(documents, 'document')} {were} not read. -a files=documents reads them.",
+            )
         for number, (origin, cause) in enumerate((dead := crawl.dead_hosts())[:_MOST_LINES]):
             yield "" if number else "Dead hosts", f"{origin}: {cause}"
         if len(dead) > _MOST_LINES:

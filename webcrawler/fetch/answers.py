@@ -12,7 +12,7 @@ from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.codings import CODINGS, decode
 from webcrawler.fetch.request import FetchRequest
 from webcrawler.records import Fetched
-from webcrawler.web import media
+from webcrawler.web import formats, media
 from webcrawler.web.heads import Head, content_type, list_items, split_head
 
 # Is shown the head and then each piece of the body, and stops the download by returning True.
@@ -67,6 +67,9 @@ class Answer:
         self._codings = [name for name in list_items(head.fields, b"Content-Encoding") if name in CODINGS]
         self._type = media.parse_content_type(content_type(head.fields))[0]
         self._may_drop = request.page_body_only and self._type not in media.READABLE_TYPES
+        if self._may_drop and request.reads_documents:
+            self._may_drop = not formats.is_named_a_document(request.url, self._type)
+            self._type = None if self._type in formats.ANY_FILE else self._type  # its first bytes will tell
         if request.body_file:
             self._may_drop = False
             Path(request.body_file).write_bytes(b"")
@@ -132,9 +135,11 @@ class Answer:
             raise FetchError(ErrorCode.TOO_LARGE, f"body is over {limit} (DOWNLOAD_MAXSIZE)")
 
     def _looks_readable(self) -> bool:
-        return (
-            not self._type and media.media_type("", self._decoded(_ENOUGH_TO_SNIFF)) in media.READABLE_TYPES
-        )
+        if self._type:
+            return False
+        start = self._decoded(_ENOUGH_TO_SNIFF)
+        may_be_document = self.request.reads_documents and start.startswith(formats.FIRST_BYTES)
+        return may_be_document or media.media_type("", start) in media.READABLE_TYPES
 
     def _decoded(self, limit: int) -> bytes:
         if len(self._codings) > _MAX_CODINGS:

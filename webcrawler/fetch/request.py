@@ -19,6 +19,7 @@ class FetchRequest(NamedTuple):
     proxy: str | None = None
     proxy_headers: tuple[bytes, ...] = ()  # whole lines
     bind_address: tuple[str, int] | None = None
+    reads_documents: bool = False  # a PDF or Office file counts as a page's body
 
 
 class FetchSettings(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from webcrawler.frontier.queues import HostQueues
-from webcrawler.frontier.seen import SIGNOUT, SeenUrls
+from webcrawler.frontier.seen import TAKEN, SeenUrls
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.frontier.traps import Traps
 from webcrawler.options.arguments import Options
@@ -11,8 +11,9 @@ from webcrawler.options.credentials import Credentials
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
+from webcrawler.web.formats import format_by_extension
+from webcrawler.web.hazards import Hazard, url_hazard
 from webcrawler.web.scope import Scope
-from webcrawler.web.signout import is_signout_url
 from webcrawler.web.static import is_static
 
 _EXPLANATIONS = {
@@ -20,6 +21,7 @@ _EXPLANATIONS = {
     Reason.DENIED: "deny, allow or a middleware rules it out",
     Reason.ROBOTS: "robots.txt forbids it",
     Reason.SIGNOUT: "it would sign the crawl out",
+    Reason.UNSAFE: "it would change something, which unsafe_links=true allows",
     Reason.PRIVATE: "it is a private address, and the crawl keeps to public ones",
     Reason.TOO_LONG: "its URL is too long",
     Reason.DEPTH: "it is beyond DEPTH_LIMIT",
@@ -39,8 +41,13 @@ class Admission:
         self.queues = HostQueues(store, settings.delay)
         self.scope = Scope([*start_origins, *store.progress.adopted], options.hosts, options.within)
         self.traps = Traps(store.traps) if settings.detects_traps else None
-        #: The url ids that a signed-in crawl leaves alone, since a link to each says "sign out" or nofollow.
-        self.signouts: set[int] = set()
+        #: By url id: what a signed-in crawl leaves alone, since a link to it says "sign out" or "delete".
+        self.hazards: dict[int, Reason] = {
+            ticket.id: reason
+            for reason in ((Reason.SIGNOUT, Reason.UNSAFE) if credentials and store.is_resumed else ())
+            for ticket in store.frontier.skipped_for(reason)
+        }
+        #: The url ids that not even its link checks ask for, since each link to them says nofollow.
         self.nofollows: set[int] = set()
         self._options, self._settings, self._credentials = options, settings, credentials
         self._progress = store.progress
@@ -64,8 +71,8 @@ class Admission:
         """The last word on a queued URL, by what has been learnt since."""
         if ticket.kind is not Kind.PAGE:
             return ticket.refusal or self.refusal(ticket)
-        if ticket.id in self.signouts:
-            return Reason.SIGNOUT
+        if ticket.id in self.hazards and ticket.parent:
+            return self.hazards[ticket.id]
         return self._hosts_refusal(ticket) or self._trap(ticket)
 
     def cut(self, ticket: Ticket) -> Reason | None:
@@ -95,10 +102,14 @@ class Admission:
         if not self._credentials.is_signed_in(url := ticket.url):
             return None
         url_id = self.seen.find(url) or 0
-        # An app's script or style sheet may be named after its sign-out button.
-        is_code = url.partition("?")[0].endswith((".js", ".mjs", ".css"))
-        if (is_signout_url(url) and not is_code) or self.seen[url_id] == SIGNOUT:
+        # A script's button may link to a page that the crawl has, which is safe to ask for again.
+        hazard, labelled = url_hazard(url), None if self.seen[url_id] == TAKEN else self.hazards.get(url_id)
+        if hazard is Hazard.SIGNOUT or labelled is Reason.SIGNOUT:
             return Reason.SIGNOUT
+        # The way in may carry a token, and the user's own requests are theirs to judge.
+        is_meant = self._options.unsafe_links or ticket.is_start or ticket.kind is Kind.REQUEST
+        if (hazard or labelled) and not is_meant:
+            return Reason.UNSAFE
         return Reason.NOFOLLOW if ticket.kind is Kind.CHECK and url_id in self.nofollows else None
 
     def _page_refusal(self, ticket: Ticket) -> Reason | None:
@@ -107,9 +118,12 @@ class Admission:
             return None if self.scope.may_start_at(url) else Reason.OFFSITE
         if url not in self.scope:
             return Reason.OFFSITE
-        if not ticket.may_be_file and is_static(url):
+        if not ticket.may_be_file and is_static(url) and not self._is_wanted_document(url):
             return Reason.STATIC
         return Reason.DENIED if allow and not allow.search(url) else None
+
+    def _is_wanted_document(self, url: str) -> bool:
+        return self._options.keeps("documents") and format_by_extension(url) is not None
 
     def _hosts_refusal(self, ticket: Ticket) -> Reason | None:
         host = self.queues.host_of(ticket.url)

@@ -10,7 +10,7 @@ from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.frontier.cookies import CookieJars
 from webcrawler.frontier.dispatcher import Dispatcher
 from webcrawler.frontier.retries import is_turned_away
-from webcrawler.frontier.seen import SIGNOUT, TAKEN, UNSEEN
+from webcrawler.frontier.seen import TAKEN, UNSEEN
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.items import Page
 from webcrawler.options.arguments import Options
@@ -232,11 +232,20 @@ class Frontier:
         page.depth, page.parent, page.fetched_at = source.depth, source.parent, timestamp()
         source.link_referrer_policy = parsed.referrer_policy
         url_ids = seen.number_all(page.links)
-        if parsed.signouts:
-            self._note_signouts(source, parsed.signouts)
+        self._note_hazards(source, parsed.signouts, Reason.SIGNOUT)
+        if not self.options.unsafe_links:
+            self._note_hazards(source, parsed.unsafe, Reason.UNSAFE)
         followable = []
         for url, url_id in () if page.redirect else seen.unsettled(page.links, url_ids):
             ticket = self.ticket(url, source)
+            if (
+                url in parsed.unsafe_method
+                and self._credentials.is_signed_in(url)
+                and not self.options.unsafe_links
+            ):
+                if seen[url_id] == UNSEEN:  # until a plain link takes it
+                    self.skip(ticket, Reason.UNSAFE)
+                continue
             if reason := self.admission.refusal(ticket):
                 # Signed in, not even a link check may follow it.
                 is_left_alone = url in parsed.nofollow and reason in (Reason.STATIC, Reason.OFFSITE)
@@ -255,13 +264,14 @@ class Frontier:
         link_ids = list(map(url_ids.__getitem__, parsed.link_order))
         return Visit(source, link_ids, parsed.capture, parsed.error_code), followable
 
-    def _note_signouts(self, source: Ticket, labelled: Iterable[str]) -> None:
+    def _note_hazards(self, source: Ticket, labelled: Iterable[str], reason: Reason) -> None:
         for url in filter(self._credentials.is_signed_in, labelled):
             ticket = self.ticket(url, source)
-            if self.seen[ticket.id] == TAKEN:  # by a link that did not say so
-                self.admission.signouts.add(ticket.id)
-            elif self.seen[ticket.id] != SIGNOUT:
-                self.skip(ticket, Reason.SIGNOUT)
+            if ticket.id not in self.admission.hazards:
+                self.admission.hazards[ticket.id] = reason
+                # One that a link without such a label has queued is turned back when its turn comes.
+                if self.seen[ticket.id] != TAKEN:
+                    self.skip(ticket, self.admission.refusal(ticket) or reason)
 
     def complete(self, visit: Visit, parsed: Parsed, *, follow_redirect: bool = True) -> list[Page]:
         """Once its links are offered: the pages that may now be stored. A redirect may have to wait."""

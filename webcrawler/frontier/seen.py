@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
 
-UNSEEN, PASSED_OVER, SETTLED, SIGNOUT, TAKEN = range(5)
+UNSEEN, PASSED_OVER, SETTLED, TAKEN = range(4)
 # Another link to such a URL may fare better. Other skips are settled, as far as links go.
-_DEPEND_ON_THE_LINK = frozenset({Reason.NOFOLLOW, Reason.DENIED, Reason.TRAP})
+_DEPEND_ON_THE_LINK = frozenset({Reason.NOFOLLOW, Reason.DENIED, Reason.TRAP, Reason.UNSAFE})
 
 
 class SeenUrls:
@@ -55,7 +55,5 @@ class SeenUrls:
         """Note a URL as skipped for `reason`, or else as taken."""
         if reason is None:
             self._states[url_id] = TAKEN
-        elif reason == Reason.SIGNOUT:
-            self._states[url_id] = SIGNOUT
         else:
             self._states[url_id] = PASSED_OVER if reason in _DEPEND_ON_THE_LINK else SETTLED

@@ -20,7 +20,7 @@ from webcrawler.fetch.fetcher import Fetcher
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.fetch.request import FetchRequest, FetchSettings
 from webcrawler.handlers.errors import scrapy_error
-from webcrawler.meta import PAGE_BODY_ONLY, ticket_of
+from webcrawler.meta import PAGE_BODY_ONLY, READS_DOCUMENTS, ticket_of
 from webcrawler.parts import part, provide
 from webcrawler.records import Fetched
 from webcrawler.responses import to_response
@@ -120,6 +120,7 @@ class HttpHandler(BaseDownloadHandler):
             get("proxy"),
             tuple(for_proxy.to_string().split(b"\r\n")) if for_proxy else (),
             bind and ((bind, 0) if isinstance(bind, str) else tuple(bind)),
+            get(READS_DOCUMENTS, False),
         )
 
 

@@ -90,5 +90,6 @@ class RevalidateMiddleware(Component):
             # The rest of a 304's headers are news, but these describe its own empty body.
             if name.title() not in (b"Content-Type", b"Content-Length", b"Content-Encoding"):
                 headers[name.title()] = values
-        body, protocol = self._pages.body(stored.body_id), confirmation.protocol or "HTTP/1.1"
+        body = self._pages.body(stored.served_body_id or stored.body_id)  # a document's is the file
+        protocol = confirmation.protocol or "HTTP/1.1"
         return to_response(Fetched(confirmation.url, 200, headers, body, protocol, ("revalidated",)))

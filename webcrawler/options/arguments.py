@@ -95,6 +95,7 @@ class Options(BaseModel):
     headers: dict[str, str] = Field(
         {}, repr=False, description="JSON, or @FILE, of headers for the start hosts"
     )
+    unsafe_links: Flag = Field(False, description="true follows links such as Delete even when signed in")
     render: Render = Field("auto", description="when to use a browser: auto, always or never")
     select: dict[str, str] = Field(
         {}, description='JSON, or @FILE, of fields for each page\'s data, such as {"price": ".price::text"}'

@@ -87,7 +87,7 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     for close in store.close, parser.close, supervisor.cancel_tasks:
         supervisor.callback(close)
     frontier = Frontier(options, rules, starts, credentials, store, supervisor)
-    renderer, requests = Renderer(crawler, options, parser.is_shell), TicketRequests(crawler)
+    renderer, requests = Renderer(crawler, options, parser.is_shell), TicketRequests(crawler, options)
     callbacks = Callbacks(
         crawler, frontier, Visitor(frontier, parser, renderer, extraction), requests, supervisor
     )
@@ -149,6 +149,8 @@ def _parse_options(
         select=options.select,
         obey_nofollow=rules.obeys_robots,
         find_signouts=bool(credentials),
+        read_documents=options.keeps("documents"),
+        keep_files=bool(options.files),
         list_found=settings["VISIT_LOG"] == "visitor",
     )
 

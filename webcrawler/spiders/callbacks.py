@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError, HttpErrorMiddleware
 from scrapy.spiders import CrawlSpider
 from scrapy.utils.misc import arg_to_iter
@@ -169,14 +169,22 @@ class Callbacks:
         if own and own.callback:
             return _outputs(own.callback(response, **cb_kwargs))
         if ticket.rule is None:
-            return spider.parse_with_rules(
+            return self._with_rules(
                 response, spider.parse_start_url, cb_kwargs, self._frontier.options.follow
             )
         rule = spider.rules[ticket.rule]
         follow = rule.follow and self._frontier.options.follow
-        return spider.parse_with_rules(
-            response, self._method(rule.callback), rule.cb_kwargs | cb_kwargs, follow
-        )
+        return self._with_rules(response, self._method(rule.callback), rule.cb_kwargs | cb_kwargs, follow)
+
+    def _with_rules(
+        self, response: Response, callback: Any, cb_kwargs: dict[str, Any], follow: bool
+    ) -> AsyncIterator[Any]:
+        outputs = self._spider.parse_with_rules(response, callback, cb_kwargs, follow)
+        if isinstance(response, HtmlResponse) or not (follow and response.meta.get(meta.NEW_LINKS)):
+            return outputs
+        # Scrapy's rules pass over all but HTML, and a document has links too.
+        as_html = HtmlResponse(response.url, request=response.request)
+        return _chained(outputs, self._spider.parse_with_rules(as_html, None, {}))
 
     def _errback(self, ticket: Ticket, request: Request) -> Any:
         errback = own.errback if (own := request.meta.get(meta.OWN_REQUEST)) else None
@@ -211,4 +219,10 @@ async def _outputs(returned: Any) -> AsyncIterator[Any]:
         returned.raiseException()
     else:
         for output in arg_to_iter(returned):
+            yield output
+
+
+async def _chained(*streams: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    for stream in streams:
+        async for output in stream:
             yield output

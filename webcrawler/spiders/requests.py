@@ -11,6 +11,7 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from webcrawler import meta
+from webcrawler.options.arguments import Options
 from webcrawler.store.records import Kind, Ticket
 from webcrawler.web import urls
 
@@ -22,6 +23,7 @@ _OUR_META = (
     meta.NEW_LINKS,
     meta.EXTRACTORS,
     meta.PAGE_BODY_ONLY,
+    meta.READS_DOCUMENTS,
     "verbatim_url",
 )
 
@@ -37,7 +39,8 @@ class TicketRequests:
     that is not all of it, the request stays in memory: its headers and cookies may be credentials.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, options: Options) -> None:
+        self._reads_documents = options.keeps("documents")
         self._spider = cast("Any", crawler.spider)
         #: Scrapy's own, for its policies. As a spider middleware it would see none of the rebuilt requests.
         self.referrers = (
@@ -130,6 +133,8 @@ class TicketRequests:
             ours[meta.PAGE_BODY_ONLY] = not (
                 rule.callback if rule else ticket.request or self._spider.reads_start_urls
             )
+            if self._reads_documents:
+                ours[meta.READS_DOCUMENTS] = True
         elif ticket.kind is not Kind.REQUEST:
             ours["body_prefix"] = ticket.body_prefix
             ours["dont_cache"] = ticket.kind is Kind.CONTROL or ticket.method == "POST"

@@ -106,11 +106,11 @@ class PageTables:
 
     def stored_version(self, url_id: int) -> StoredVersion | None:
         row = self._db.execute(
-            f"""SELECT id, body_id, digest, rendered, headers, {_UPDATED}, {_COMPARED}
+            f"""SELECT id, body_id, digest, rendered, headers, {_UPDATED}, served_body_id, {_COMPARED}
             FROM content WHERE url_id = ? AND body_id IS NOT NULL ORDER BY id DESC LIMIT 1""",
             (url_id,),
         ).fetchone()
-        return StoredVersion._make((*row[:9], row[9:])) if row else None
+        return StoredVersion._make((*row[:10], row[10:])) if row else None
 
     def body(self, body_id: int) -> bytes:
         return bodies.unpack(self._db.execute("SELECT data FROM body WHERE id = ?", (body_id,)).fetchone()[0])

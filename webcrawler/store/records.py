@@ -28,6 +28,7 @@ class Reason(StrEnum):
     TRAP = "trap"
     PRIVATE = "private"
     SIGNOUT = "signout"
+    UNSAFE = "unsafe"
     TOO_LONG = "too_long"
     UNREACHABLE = "unreachable"
 
@@ -59,6 +60,7 @@ class StoredVersion(NamedTuple):
     last_modified: str | None
     variant: str | None
     head: bytes | None
+    served_body_id: int | None
     compared: tuple[object, ...]  # the columns that decide whether the page has changed
 
 

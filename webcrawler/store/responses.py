@@ -7,7 +7,9 @@ import orjson
 
 from webcrawler.store import bodies
 from webcrawler.store.reader import StoredCrawl
+from webcrawler.store.records import Reason
 from webcrawler.web import urls
+from webcrawler.web.formats import DOCUMENT_TYPES, format_by_extension
 from webcrawler.web.heads import Fields, header_texts, split_head
 
 _PAGES = """
@@ -74,6 +76,18 @@ def read_body(crawl: StoredCrawl, body_id: int) -> bytes:
 
 def has_assets(crawl: StoredCrawl) -> bool:
     return not {"assets", "all"}.isdisjoint(crawl.options.get("files") or ())
+
+
+def count_unread_documents(crawl: StoredCrawl) -> int:
+    """Those that `files=documents` would make pages with text."""
+    if not {"documents", "all"}.isdisjoint(crawl.options.get("files") or ()):
+        return 0
+    [answered] = crawl.db.execute(
+        """SELECT count(*) FROM visit JOIN content ON content.id = content_id
+        WHERE crawl_id = ? AND status = 200 AND content_type IN (SELECT value FROM json_each(?))""",
+        (crawl.id, orjson.dumps(list(DOCUMENT_TYPES.values())).decode()),
+    ).fetchone()
+    return int(answered) + sum(bool(format_by_extension(url)) for url, _ in crawl.skipped(Reason.STATIC))
 
 
 class StoredFile(NamedTuple):

@@ -15,8 +15,9 @@ DOCUMENT_TYPES = {
     "epub": "application/epub+zip",
 }
 _BY_TYPE = {media_type: name for name, media_type in DOCUMENT_TYPES.items()} | {"application/x-pdf": "pdf"}
-# What servers call any file that they offer for download.
-_ANY_FILE = frozenset(
+FIRST_BYTES = (b"%PDF-", b"PK")
+#: What servers call any file that they offer for download.
+ANY_FILE = frozenset(
     {None, "binary/octet-stream"}
     | {f"application/{name}" for name in ("octet-stream", "download", "force-download", "x-download")}
 )
@@ -39,16 +40,15 @@ def format_by_extension(url: str) -> str | None:
     return extension if dot and extension in DOCUMENT_TYPES else None
 
 
-def may_be_document(url: str, media_type: str | None) -> bool:
-    """Whether a response with this declared type is worth downloading whole."""
-    return media_type in _BY_TYPE or media_type in _ANY_FILE or format_by_extension(url) is not None
+def is_named_a_document(url: str, media_type: str | None) -> bool:
+    return media_type in _BY_TYPE or format_by_extension(url) is not None
 
 
 def document_format(url: str, media_type: str | None, body: bytes) -> str | None:
     """The format that the body shows, or else that the response claims, as a damaged file only does."""
     if body.startswith(b"%PDF-"):
         return "pdf"
-    if not may_be_document(url, media_type):
+    if media_type not in ANY_FILE and not is_named_a_document(url, media_type):
         return None
     if body.startswith(b"PK"):
         # A ZIP file lists its parts at its end, after any document that is embedded in it.
