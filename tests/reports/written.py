@@ -21,7 +21,8 @@ def page(target, *links, body=None, **fields):
 
 def write_crawl(folder, pages, starts=("/",), skipped_as=Reason.STATIC, **options):
     """Store a finished crawl that fetched `pages` in that order. Other link targets are skipped."""
-    writer = Writer(folder, "shape", Options.parse(options).public(), timedelta())
+    described = Options.parse(options).public() | {"start_url": SITE + starts[0]}
+    writer = Writer(folder, "shape", described, timedelta())
     number, packer = writer.urls.number, bodies.Packer()
     for item, body in pages:
         visit = Visit(Ticket(item.url, number(item.url)), list(map(number, item.links)))
