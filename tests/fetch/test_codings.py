@@ -30,6 +30,9 @@ FORMS = {
     "gzip without its trailer": ("gzip", GZIPPED[:-8]),
     "garbage after gzip": ("gzip", GZIPPED + b"<!-- cached -->" + GZIPPED),
     "garbage after deflate": ("deflate", zlib.compress(PAGE) + b"\n"),
+    "a byte after br": ("br", brotli.compress(PAGE) + b"\n"),
+    "much garbage after br": ("br", brotli.compress(PAGE) + b"<!-- cached -->" * 999),
+    "garbage after zstd": ("zstd", zstd.compress(PAGE) + b"\n"),
     "two gzip members": ("gzip", gzip.compress(PAGE[:9]) + gzip.compress(PAGE[9:])),
     "two zstd frames": ("zstd", zstd.compress(PAGE[:9]) + zstd.compress(PAGE[9:])),
 }

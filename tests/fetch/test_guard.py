@@ -13,10 +13,11 @@ from scrapy.exceptions import (
     IgnoreRequest,
 )
 
-from tests.fetch.fetching import is_retried, request, with_handler
-from webcrawler.errors import FetchError
+from tests.fetch.fetching import fetch, is_retried, request, with_handler
+from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch import dns, transfers
 from webcrawler.fetch.guard import AddressGuard
+from webcrawler.handlers.errors import fetch_error
 
 PUBLIC, PRIVATE = "93.184.216.34", "10.0.0.5"
 REFUSED = "refused by the guard"
@@ -25,6 +26,7 @@ REFUSED = "refused by the guard"
 class Network:
     def __init__(self):
         self.names = {"public.test": [PUBLIC], "intranet.test": [PRIVATE], "wiki.test": ["10.0.0.6"]}
+        self.errno = errno.ECONNREFUSED
         self.looked_up = []
         self.dialled = []
         self._system = socket.getaddrinfo
@@ -38,9 +40,9 @@ class Network:
             for found in self._system(address, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)
         ]
 
-    def connect(self, family, address):
+    def connect(self, family, address, kind=None):
         self.dialled.append(address)
-        raise OSError(errno.ECONNREFUSED, "recorded")
+        raise OSError(self.errno, "recorded")
 
     async def visit(self, handler, host, **meta):
         """The addresses that a request for `host` dials, or REFUSED."""
@@ -159,3 +161,45 @@ def test_many_hosts_are_looked_up_at_once(monkeypatch):
 def test_public_only_refuses_even_a_private_start(network):
     starts = ["intranet.test", PRIVATE]
     assert network.crawl(starts, *starts, "public.test", public_only=True) == [REFUSED, REFUSED, [PUBLIC]]
+
+
+def failure(url):
+    with pytest.raises(Exception) as caught:
+        fetch(url, guard=AddressGuard([PUBLIC]))
+    return fetch_error(caught.value).code
+
+
+@pytest.mark.parametrize(
+    ("number", "host", "code"),
+    [
+        (errno.EMFILE, "public.test", ErrorCode.SHORTAGE),
+        (errno.ENOMEM, "public.test", ErrorCode.SHORTAGE),
+        (errno.ENETUNREACH, "public.test", ErrorCode.SHORTAGE),
+        (errno.ENETUNREACH, "[2606:2800::1]", ErrorCode.CONNECTION),
+        (errno.EHOSTUNREACH, "public.test", ErrorCode.CONNECTION),
+    ],
+)
+def test_a_shortage_on_this_machine_is_not_the_sites_failure(network, number, host, code):
+    network.errno = number
+    assert failure(f"http://{host}/") is code
+
+
+def test_an_unanswered_look_up_is_the_hosts_failure_only_while_other_names_resolve(network, monkeypatch):
+    def getaddrinfo(host, *args, **options):
+        if host not in network.names:
+            raise socket.gaierror(socket.EAI_AGAIN, "no answer")
+        return network.getaddrinfo(host, None)
+
+    async def code(handler, host):
+        with pytest.raises(Exception) as caught:
+            await handler.download_request(request(f"http://{host}/"))
+        return fetch_error(caught.value).code
+
+    async def use(handler):
+        codes = [await code(handler, host) for host in ("lame.test", "a.invalid", "public.test", "lame.test")]
+        network.names.clear()
+        return [*codes, await code(handler, "lame.test")]
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    codes = with_handler(use, AddressGuard([PUBLIC]))
+    assert codes == ["shortage", "dns", "connection_refused", "dns", "shortage"]

@@ -1,6 +1,7 @@
 """Responses that break RFC 9112. Chromium shows those that are read here, and refuses those that fail."""
 
 import asyncio
+import gzip
 import time
 from contextlib import suppress
 
@@ -104,7 +105,7 @@ def test_an_unreadable_head_fails_with_its_reason(serve, reason):
     "answer",
     [
         raw(b"Content-Length: 500\r\n"),
-        raw(CHUNKED, CHUNKS[:-5]),
+        Raw(raw(CHUNKED, CHUNKS[:-5]).chunks.replace(b"text/html", b"application/pdf")),
         raw(CHUNKED, b"ff\r\n<p>"),
         raw(CHUNKED, b"zz\r\n<p>"),
         raw(CHUNKED, b"-3\r\n<p>"),
@@ -177,3 +178,27 @@ def test_a_sloppy_answer_is_read_through_a_proxy(serve):
     proxy = serve({...: SHOWN["no colon"]})
     assert fetch(request("http://127.0.0.2:1/a", {"proxy": proxy.origin})).body == b"<p>hello"
     assert set(proxy.requested) == {"http://127.0.0.2:1/a"}
+
+
+def unfinished(body, fields=b"", end=b"\r\n"):
+    return raw(CHUNKED + fields, b"%x\r\n%b%b" % (len(body), body, end))
+
+
+@pytest.mark.parametrize("is_tls", [False, True])
+@pytest.mark.parametrize("end", [b"", b"\r\n", b"\r\n0", b"\r\n0\r\n"])
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_page_that_lacks_only_its_last_chunk_is_whole(serve, certified, is_packed, end, is_tls):
+    page = b"<html><p>hello</HTML>\n<!-- 3 ms -->\n"
+    packing = (gzip.compress(page), b"Content-Encoding: gzip\r\n") if is_packed else (page, b"")
+    site = serve({"/": unfinished(*packing, end)}, tls=certified("127.0.0.1") if is_tls else None)
+    response = fetch(site.url())
+    assert (response.body, response.flags) == (page, [])
+
+
+def test_a_page_without_a_closing_tag_is_kept_once_it_has_ended_twice_at_the_same_chunk(serve):
+    growing = iter([b"<p>he", b"<p>hel"])
+    site = serve({"/same": unfinished(b"<p>hello"), "/cut": lambda asked: unfinished(next(growing))})
+    response = fetch(site.url("/same"))
+    assert (response.body, response.flags) == (b"<p>hello", ["dataloss"])
+    with pytest.raises(ResponseDataLossError):
+        fetch(site.url("/cut"))

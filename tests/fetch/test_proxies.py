@@ -5,11 +5,13 @@ from types import SimpleNamespace
 import pytest
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.exceptions import DownloadFailedError, NotConfigured
+from scrapy.http import Response
 from scrapy.settings import Settings
 
 from tests.fetch.fetching import fetch, raw, request, with_handler
 from tests.sites import html
-from webcrawler.errors import CrawlError, FetchError
+from webcrawler.errors import CrawlError, ErrorCode, FetchError
+from webcrawler.handlers.errors import fetch_error
 from webcrawler.middlewares.proxies import ProxyRotationMiddleware, read_proxies
 
 CREDENTIALS = "Basic bWU6czNjcmV0"
@@ -146,6 +148,17 @@ def test_a_sloppy_answer_is_read_through_a_tunnel(serve, certified):
 def test_a_refused_tunnel_blames_the_proxy(serve):
     with pytest.raises(DownloadFailedError, match="the proxy refused the tunnel with status 407"):
         through_tunnel(serve({}), 407)
+
+
+def test_a_proxys_407_is_never_the_sites_answer(serve):
+    refusing = serve({...: html(status=407)})
+    asking = proxied("http://site.test/", refusing.origin)
+    with pytest.raises(DownloadFailedError) as by_our_handler:
+        fetch(asking)
+    with pytest.raises(DownloadFailedError) as after_another:
+        rotation("a:1").process_response(asking, Response(asking.url, status=407))
+    assert {fetch_error(each.value).code for each in (by_our_handler, after_another)} == {ErrorCode.PROXY}
+    assert fetch(refusing.url()).status == 407
 
 
 def test_a_dead_proxy_is_not_taken_for_a_dead_site(dead_url):

@@ -1,6 +1,7 @@
 """Puts a response together from the bytes that arrive, and decides how much of its body is kept."""
 
 import asyncio
+import re
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
@@ -9,8 +10,9 @@ from pathlib import Path
 from time import monotonic
 
 from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.fetch.budget import LARGE_BYTES, Budget
 from webcrawler.fetch.codings import CODINGS, decode
-from webcrawler.fetch.request import FetchRequest
+from webcrawler.fetch.request import PROXY_REFUSAL, FetchRequest
 from webcrawler.records import Fetched
 from webcrawler.web import formats, media
 from webcrawler.web.heads import Head, content_type, list_items, split_head
@@ -23,6 +25,7 @@ MAX_UNREADABLE_BYTES = 64 * 1024
 _MAX_CODINGS = 5
 _MAX_INTERIM_HEADS = 100
 _ENOUGH_TO_SNIFF = 2048
+_CLOSING_TAG = re.compile(rb"</(?:html|body|urlset|sitemapindex)>(?:\s|<!--(?:(?!-->).)*-->)*\Z", re.I | re.S)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SECONDS_FOR_REDIRECT_BODY = 1
 
@@ -36,12 +39,23 @@ class Answer:
     wants_more = True
     is_http2 = is_redirect = False
     size = _interim_heads = 0
+    first_try_size: int | None = None
+    _seconds_left: float | None = None
     _unread = b""
 
-    def __init__(self, request: FetchRequest, listener: Listener | None, deadline: asyncio.Timeout) -> None:
-        self.request, self._listener, self._deadline = request, listener, deadline
+    def __init__(
+        self, request: FetchRequest, listener: Listener | None, deadline: asyncio.Timeout, budget: Budget
+    ) -> None:
+        self.request, self._listener, self._deadline, self._budget = request, listener, deadline, budget
         self._max_size = request.max_size or sys.maxsize // 2
         self._buffer = BytesIO()
+
+    def again(self) -> "Answer":
+        """An empty answer, for a second try."""
+        self._budget.end(self)
+        second = Answer(self.request, self._listener, self._deadline, self._budget)
+        second.first_try_size = self.size
+        return second
 
     def add_head(self, data: bytes) -> bytes:
         """Returns what follows the head, once that is whole."""
@@ -58,6 +72,8 @@ class Answer:
 
     def _begin(self, head: Head) -> None:
         request, self._head_at = self.request, monotonic()
+        if head.status == 407 and request.proxy and not request.url.startswith("https:"):
+            raise FetchError(ErrorCode.PROXY, PROXY_REFUSAL)
         is_bodiless = request.method == "HEAD" or head.status in (204, 304)
         self.head = head._replace(length=0, chunked=False) if is_bodiless else head
         self.is_redirect = head.status in _REDIRECTS and b"Location" in head.fields
@@ -83,12 +99,48 @@ class Answer:
             self.size += self._buffer.write(data)
         self._judge(data, max(self.size, (self.head and self.head.length) or 0))
 
+    def wait_for_room(self) -> asyncio.Future[None] | None:
+        """None where more of the body may be read. Otherwise its clock stops until the future is done."""
+        if self.size <= LARGE_BYTES or self.request.body_file:
+            return None
+        if (turn := self._budget.ask(self, self.size)) and not self._deadline.expired():
+            if end := self._deadline.when():
+                self._seconds_left = end - turn.get_loop().time()
+                self._deadline.reschedule(None)
+        elif self._seconds_left is not None:
+            self._deadline.reschedule(asyncio.get_running_loop().time() + self._seconds_left)
+            self._seconds_left = None
+        return turn
+
+    def unpacks_too_much(self) -> bool:
+        """Whether decompressing the body would add a large one to a budget that is spent."""
+        return (
+            bool(self._codings and self._budget.is_spent) and len(self._decoded(LARGE_BYTES)) >= LARGE_BYTES
+        )
+
+    def lacks_only_last_chunk(self, *, is_between_chunks: bool = False) -> bool:
+        """Whether a chunked body that broke off is whole all the same.
+
+        It is if it ends with its closing tag. A page may leave that out, so one that ends with a whole chunk,
+        at the same byte as on the first try, is kept too, as a browser keeps it. That one is flagged.
+        """
+        if not (self.head and self.head.chunked and self.size):
+            return False
+        with suppress(FetchError):
+            if _CLOSING_TAG.search(self._decoded(self._max_size + 1)[-_ENOUGH_TO_SNIFF:]):
+                return True
+        if is_between_chunks and self.size == self.first_try_size and self._type in media.HTML_TYPES:
+            self.flags = ("dataloss",)
+        return "dataloss" in self.flags
+
     def excuse(self, error: TimeoutError | FetchError) -> None:
         """Raise `error` as a FetchError, unless what has arrived will do."""
         if isinstance(error, TimeoutError):
             what = "body not complete" if self.head else "no answer"
             error = FetchError(ErrorCode.TIMEOUT, f"{what} within {self.request.timeout:g} s")
         is_cut = self.head and error.code in (ErrorCode.TIMEOUT, ErrorCode.TRUNCATED)
+        if is_cut and self.lacks_only_last_chunk():
+            return
         if not (is_cut and (self.is_redirect or self.request.allow_dataloss)):
             raise error from None
         self.flags = (

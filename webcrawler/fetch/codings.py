@@ -7,6 +7,7 @@ gives what it holds.
 import re
 import sys
 import zlib
+from contextlib import suppress
 
 import brotli  # type: ignore[import-untyped]
 
@@ -31,7 +32,7 @@ def decode(coding: bytes, data: bytes, limit: int) -> bytes:
     coding, pieces = coding.removeprefix(b"x-"), []
     try:
         if coding == b"br":
-            return bytes(brotli.Decompressor().process(data, output_buffer_limit=limit))
+            return _unbrotli(data, limit)
         for _ in range(_MAX_STREAMS):  # gzip and zstd streams may follow one another
             stream = zstd.ZstdDecompressor() if coding == b"zstd" else zlib.decompressobj(-zlib.MAX_WBITS)
             pieces.append(stream.decompress(memoryview(data)[_header_size(coding, data) :], limit))
@@ -43,6 +44,21 @@ def decode(coding: bytes, data: bytes, limit: int) -> bytes:
         message = f"body is not the {coding.decode()} it is declared to be"
         raise FetchError(ErrorCode.DECODING, message) from error
     raise FetchError(ErrorCode.DECODING, f"body has over {_MAX_STREAMS} {coding.decode()} streams")
+
+
+def _unbrotli(data: bytes, limit: int) -> bytes:
+    """brotli refuses input that goes on after the stream, so smaller and smaller steps find its end."""
+    sound = 0
+    for step in (len(data) + 1, 1024, 1):
+        stream, body = brotli.Decompressor(), bytearray()
+        with suppress(brotli.error):
+            body += stream.process(data[:sound], output_buffer_limit=limit)
+            while sound < len(data) and len(body) < limit and not stream.is_finished():
+                body += stream.process(data[sound : sound + step], output_buffer_limit=limit - len(body))
+                sound += step
+            if body or sound >= len(data):  # one byte of plain text can pass for an empty stream
+                return bytes(body)
+    raise brotli.error
 
 
 def _header_size(coding: bytes, data: bytes) -> int:

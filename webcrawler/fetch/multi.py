@@ -32,6 +32,14 @@ class Multi:
             done.cancel()
             self._multi.remove_handle(curl)
 
+    def resume(self, curl: pycurl.Curl) -> None:
+        """Go on with a transfer that its write callback paused."""
+        if (done := self._waiting.get(curl)) and not done.done():
+            try:
+                curl.unpause()
+            except pycurl.error as error:  # the callback gave up on what libcurl had kept back
+                done.set_result(error.args[0])
+
     def close(self) -> None:
         if not self._multi.closed:
             for curl in list(self._waiting):

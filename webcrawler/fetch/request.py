@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from webcrawler.web.heads import Fields
 
+PROXY_REFUSAL = "the proxy refused the request with status 407"
+
 
 class FetchRequest(NamedTuple):
     url: str  # sent as written, without its fragment and user name
@@ -20,6 +22,10 @@ class FetchRequest(NamedTuple):
     proxy_headers: tuple[bytes, ...] = ()  # whole lines
     bind_address: tuple[str, int] | None = None
     reads_documents: bool = False  # a PDF or Office file counts as a page's body
+
+    @property
+    def is_repeatable(self) -> bool:
+        return self.method in ("GET", "HEAD") and not self.body
 
 
 class FetchSettings(NamedTuple):

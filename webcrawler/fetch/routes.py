@@ -1,5 +1,6 @@
 """How an origin is reached, directly or through a proxy, as options for libcurl."""
 
+import asyncio
 import os
 import re
 import ssl
@@ -24,7 +25,8 @@ _FEW_AUTHORITIES_BYTES = 64 * 1024
 class Route:
     """Also keeps what the origin's answers have shown."""
 
-    is_http2_broken = False
+    is_http2_broken = lacks_issuer = False
+    search: asyncio.Task[bool] | None = None  # for the certificates that the server left out
     lenient_turns = 0  # how many of the next requests go straight to the lenient reader
     certificate: tuple[bytes, str] | tuple[()] = ()  # in DER, and when it ends
 
@@ -76,6 +78,14 @@ class Route:
             ours[b"Content-Length"] = b"%d" % len(request.body)
         lines[:0] = [name + b": " + value for name, value in ours.items() if name not in given]
         return b"\r\n".join([request.method.encode() + b" %b HTTP/1.1" % target, *lines, b"", request.body])
+
+    def trust(self, issuers: bytes) -> None:
+        """These take the place of the file of authorities, so the folder of them is needed again."""
+        self.options = self.options | {
+            pycurl.CAINFO_BLOB: issuers,
+            pycurl.CAPATH: ssl.get_default_verify_paths().capath,
+            pycurl.SSL_OPTIONS: pycurl.SSLOPT_NO_PARTIALCHAIN,
+        }
 
     def note_certificate(self, curl: pycurl.Curl) -> None:
         """libcurl shows it only to the transfer that made the connection."""

@@ -15,6 +15,7 @@ from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.answers import Answer
 from webcrawler.fetch.multi import Multi
 from webcrawler.fetch.routes import Route
+from webcrawler.fetch.shortages import shortage
 from webcrawler.web.addresses import is_private, literal
 from webcrawler.web.chunks import BadChunkError, ChunkReader
 
@@ -24,62 +25,80 @@ _READ_BYTES = 256 * 1024
 # libcurl's error codes, several of which pycurl has no name for: see `man libcurl-errors`.
 _BROKEN_HTTP2 = (16, 92)
 _MALFORMED_ANSWER = (1, 8, 23, 56, 61, 63, 100)
+_NO_ISSUER = (20, 21)  # of OpenSSL's verdicts on a certificate
+
+_HTTP1 = {pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1}
+_BARE = _HTTP1 | {pycurl.CONNECT_ONLY: True}
+_UNVERIFIED = {pycurl.SSL_VERIFYPEER: False, pycurl.SSL_SESSIONID_CACHE: False}
 
 
 class Transfer:
     """A libcurl handle. It is used again and again, which spares setting its options."""
 
-    _route: Route | None = None
+    _options: dict[int, Any] | None = None  # those of a route, where the handle has just those
 
     def __init__(self, multi: Multi) -> None:
         self._multi, self._curl = multi, pycurl.Curl()
 
     async def run(self, route: Route, addresses: Sequence[str], answer: Answer, *, lenient: bool) -> bool:
         """Fill in `answer`. Returns False where the lenient reader may do better."""
+        self._set_up(route, addresses, answer, _BARE if lenient else _HTTP1 if route.is_http2_broken else {})
+        try:
+            code = await (self._exchange(route) if lenient else self._get(route))
+        finally:
+            self._multi.remove(self._curl)
+            del self._answer
+        head = answer.head
+        if head and not code:
+            return True
+        number = self._errno or self._curl.getinfo(pycurl.OS_ERRNO)
+        is_hang_up = code == pycurl.E_RECV_ERROR and not number
+        # A body without a length ends with its connection, and many servers end TLS without notice.
+        is_unframed = head and head.length is None and not head.chunked and not answer.is_http2
+        if head and is_unframed and is_hang_up and (lenient or b"Transfer-Encoding" not in head.fields):
+            return True
+        if self._sendings and answer.first_try_size is None and answer.request.is_repeatable:
+            # libcurl does not say whether a server that hung up had agreed to HTTP/2.
+            may_be_http2 = route.is_tls and not (lenient or head or route.is_http2_broken)
+            is_http2_fault = code in _BROKEN_HTTP2 or (may_be_http2 and self._sendings == 1)
+            route.is_http2_broken |= is_http2_fault
+            is_sloppy = not lenient and code in _MALFORMED_ANSWER and not number
+            if is_sloppy and (head or not is_hang_up):
+                route.lenient_turns = _LENIENT_TURNS
+            is_unfinished = head and head.chunked and not number and not answer.lacks_only_last_chunk()
+            is_dropped = is_http2_fault or code == pycurl.E_ABORTED_BY_CALLBACK
+            if (is_sloppy or is_unfinished or is_dropped) and not answer.is_redirect:
+                return False
+        route.lacks_issuer |= self._curl.getinfo(pycurl.SSL_VERIFYRESULT) in _NO_ISSUER
+        raise self._failure(code, number, answer)
+
+    async def certificates(self, route: Route, addresses: Sequence[str], answer: Answer) -> list[bytes]:
+        """What the server sends in a handshake, unverified and in PEM. No request is sent."""
+        self._set_up(route, addresses, answer, _BARE | _UNVERIFIED)
+        self._curl.unsetopt(pycurl.PREREQFUNCTION)
+        try:
+            await self._multi.add(self._curl)
+            return [dict(each).get(b"Cert", b"") for each in self._curl.getinfo_raw(pycurl.INFO_CERTINFO)]
+        finally:
+            self._multi.remove(self._curl)
+
+    def _set_up(self, route: Route, addresses: Sequence[str], answer: Answer, extra: dict[int, Any]) -> None:
         curl, self._addresses, self._answer = self._curl, addresses, answer
         self._lines: list[bytes] = []
         self._error: Exception | None = None
         self._sendings = self._errno = 0
-        if route is not self._route or lenient or route.is_http2_broken:
-            self._set_up(route, lenient)
+        if route.options is not self._options or extra:
+            curl.reset()
+            curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+            curl.setopt(pycurl.PREREQFUNCTION, partial(self._connected, route))
+            curl.setopt(pycurl.HEADERFUNCTION, self._take_line)
+            curl.setopt(pycurl.WRITEFUNCTION, self._take_body)
+            for option, value in (route.options | extra).items():
+                curl.setopt(option, value)
+            self._options = None if extra else route.options
         if not literal(route.host):
             listed = ",".join(f"[{each}]" if ":" in each else each for each in addresses)
             curl.setopt(pycurl.RESOLVE, [f"+{route.host}:{route.port}:{listed}"])
-        try:
-            code = await (self._exchange(route) if lenient else self._get(route))
-        finally:
-            self._multi.remove(curl)
-            self._route = None if lenient else route
-            del self._answer
-        head, number = answer.head, self._errno or curl.getinfo(pycurl.OS_ERRNO)
-        # A body without a length ends with its connection, and many servers end TLS without notice.
-        is_unframed = head and head.length is None and not head.chunked and not answer.is_http2
-        is_misread = not lenient and head and b"Transfer-Encoding" in head.fields
-        if head and (
-            not code or (is_unframed and code == pycurl.E_RECV_ERROR and not (number or is_misread))
-        ):
-            return True
-        if not lenient and self._sendings and not answer.is_redirect:
-            route.is_http2_broken |= code in _BROKEN_HTTP2
-            if is_sloppy := code in _MALFORMED_ANSWER and not number:
-                route.lenient_turns = _LENIENT_TURNS
-            if is_sloppy or code in _BROKEN_HTTP2 or code == pycurl.E_ABORTED_BY_CALLBACK:
-                return False
-        raise self._failure(code, number, answer)
-
-    def _set_up(self, route: Route, lenient: bool) -> None:
-        self._curl.reset()
-        own = {
-            pycurl.OPENSOCKETFUNCTION: self._open_socket,
-            pycurl.PREREQFUNCTION: partial(self._connected, route),
-            pycurl.HEADERFUNCTION: self._take_line,
-            pycurl.WRITEFUNCTION: partial(self._take, Answer.add_body),
-            pycurl.CONNECT_ONLY: lenient,
-        }
-        if lenient or route.is_http2_broken:
-            own[pycurl.HTTP_VERSION] = pycurl.CURL_HTTP_VERSION_1_1
-        for option, value in (route.options | own).items():
-            self._curl.setopt(option, value)
 
     async def _get(self, route: Route) -> int:
         curl, request = self._curl, self._answer.request
@@ -108,7 +127,10 @@ class Transfer:
                     answer.add_body(chunks.read(data) if head.chunked else data[:end])
                 if not answer.wants_more or chunks.finished or (head and answer.size == head.length):
                     return 0
-        return int(pycurl.E_RECV_ERROR)
+                while turn := answer.wait_for_room():
+                    await turn
+        is_whole = answer.lacks_only_last_chunk(is_between_chunks=chunks.is_between_chunks)
+        return 0 if is_whole else int(pycurl.E_RECV_ERROR)
 
     async def _io(self, call: Callable[[], Any], watch: Callable[..., None]) -> Any:
         loop, descriptor = asyncio.get_running_loop(), self._curl.getinfo(pycurl.ACTIVESOCKET)
@@ -149,6 +171,12 @@ class Transfer:
                 return self._take(Answer.add_head, head)
         return None
 
+    def _take_body(self, data: bytes) -> int | None:
+        if turn := self._answer.wait_for_room():
+            turn.add_done_callback(lambda _: self._multi.resume(self._curl))
+            return int(pycurl.WRITEFUNC_PAUSE)
+        return self._take(Answer.add_body, data)
+
     def _take(self, add: Callable[[Answer, bytes], object], data: bytes) -> int | None:
         try:
             add(answer := self._answer, data)
@@ -162,12 +190,18 @@ class Transfer:
         """libcurl's error `code`, and the system's error `number`, in plain words."""
         detail = self._curl.errstr_raw().decode(errors="replace").rpartition(":")[2].strip()
         reason = os.strerror(number).lower() if number else "connection failed"
+        if number == errno.ENETUNREACH and _has_no_route(self._addresses):
+            number = errno.ENETDOWN
+        if lack := shortage(errno.ENOMEM if code == pycurl.E_OUT_OF_MEMORY else number):
+            return lack
         if answer.head:
             return FetchError(ErrorCode.TRUNCATED, "body was cut short")
         if self._sendings:
             return FetchError(ErrorCode.CONNECTION, "connection closed without an answer")
         if (status := self._curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
             return FetchError(ErrorCode.PROXY, f"the proxy refused the tunnel with status {status}")
+        if code == pycurl.E_SSL_CACERT_BADFILE:
+            socket.socket().close()  # it may be descriptors that are wanting
         if code in (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE):
             return FetchError(ErrorCode.CERTIFICATE, f"certificate not trusted: {detail}")
         if code in (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CIPHER):
@@ -178,6 +212,16 @@ class Transfer:
         return FetchError(ErrorCode.CONNECTION_REFUSED if is_refused else ErrorCode.CONNECTION, reason)
 
 
-def new_socket(family: int, address: str) -> socket.socket:
-    """For libcurl to connect to `address`."""
-    return socket.socket(family)
+def new_socket(family: int, address: str, kind: int = socket.SOCK_STREAM) -> socket.socket:
+    """One that is to be connected to `address`."""
+    return socket.socket(family, kind)
+
+
+def _has_no_route(addresses: Sequence[str]) -> bool:
+    """Tells this machine's lack of a network from a far router's, and from the usual lack of IPv6."""
+    if not (address := next((each for each in addresses if ":" not in each), None)):
+        return False
+    with suppress(OSError), new_socket(socket.AF_INET, address, socket.SOCK_DGRAM) as probe:
+        probe.connect((address, 9))  # which only chooses a route, and sends nothing
+        return False
+    return True

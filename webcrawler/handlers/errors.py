@@ -8,6 +8,7 @@ from twisted.internet import error as twisted
 
 from webcrawler.errors import ErrorCode as Code
 from webcrawler.errors import FetchError
+from webcrawler.fetch.shortages import shortage
 
 _MAX_LENGTH = 200
 _USERINFO = re.compile(r"(?<=://)[^/\s]*@")
@@ -50,11 +51,14 @@ def fetch_error(exception: BaseException) -> FetchError:
     for each in (exception, exception.__cause__):
         if isinstance(each, FetchError):
             return FetchError(each.code, _line(str(each)))
+        if each and (lack := shortage(each)):
+            return lack
     name, message = type(exception).__name__, str(exception).strip()
     for kind, codes in _SCRAPY.items():
         if isinstance(exception, kind):  # its message is written for people
             return FetchError(codes[0], _line(message or name))
     code = next((code for kinds, code in _OTHERS.items() if isinstance(exception, kinds)), Code.OTHER)
+    code = Code.PROXY if name == "TunnelError" else code  # importing it would load Twisted's HTTP client
     return FetchError(code, _line(f"{name}: {message}" if message else name))
 
 

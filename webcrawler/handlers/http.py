@@ -81,6 +81,7 @@ class HttpHandler(BaseDownloadHandler):
         if 0 < meta.get("download_warnsize", 0 if "download_maxsize" in meta else self._warn_size) < size:
             logger.warning("Received %d bytes, which is larger than download warn size, in %s", size, request)
         response = to_response(fetched, file)
+        self._fetcher.budget.hold(response, len(fetched.body))
         if stops and stops[0].fail:
             stops[0].response = response
             raise stops[0]

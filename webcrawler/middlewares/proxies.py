@@ -9,9 +9,12 @@ from can_ada import can_parse
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlError, ErrorCode, FetchError
+from webcrawler.fetch.request import PROXY_REFUSAL
+from webcrawler.handlers.errors import scrapy_error
 
 _FORM = "http(s)://[user:password@]host:port"
 _PROXY_URL = re.compile(r"https?://[^/?# ]+(?<!:0)/?", re.IGNORECASE)
@@ -26,7 +29,7 @@ class ProxyRotationMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if proxies := read_proxies(crawler.settings):
+        if (proxies := read_proxies(crawler.settings)) or crawler.settings.getdict("DOWNLOAD_HANDLERS"):
             return cls(proxies)
         raise NotConfigured
 
@@ -35,11 +38,17 @@ class ProxyRotationMiddleware:
         if "proxy_turn" in meta:
             # The shared turn could hand a retry the very proxy that has just failed it.
             meta["proxy_turn"] = (meta["proxy_turn"] + 1) % len(self._proxies)
-        elif "proxy" in meta:
+        elif "proxy" in meta or not self._proxies:
             return
         else:
             meta["proxy_turn"] = next(self._turns)
         meta["proxy"] = self._proxies[meta["proxy_turn"]]
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        """Another download handler may hand on a proxy's refusal as if it were the site's answer."""
+        if response.status == 407 and request.meta.get("proxy") and not request.url.startswith("https:"):
+            raise scrapy_error(FetchError(ErrorCode.PROXY, PROXY_REFUSAL))
+        return response
 
 
 def read_proxies(settings: BaseSettings) -> list[str]:

@@ -5,8 +5,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
-# Older releases of Python take most of this block for global.
-_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")
+# Some releases of Python take these for global: protocol assignments, 6to4 relays and documentation.
+_SPECIAL = [ip_network(block) for block in ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20")]
 
 
 @lru_cache(maxsize=1024)
@@ -24,10 +24,10 @@ def is_private(address: str) -> bool:
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
         carried = _carried_ipv4(ip)
-        if carried is None:
-            return ip not in _GLOBAL_UNICAST or not ip.is_global
-        ip = carried
-    return not ip.is_global or ip.is_multicast or ip in _PROTOCOL_ASSIGNMENTS
+        if carried is None and ip not in _GLOBAL_UNICAST:
+            return True
+        ip = ip if carried is None else carried
+    return not ip.is_global or ip.is_multicast or any(ip in block for block in _SPECIAL)
 
 
 def _carried_ipv4(ip: IPv6Address) -> IPv4Address | None:

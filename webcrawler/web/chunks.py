@@ -38,6 +38,10 @@ class ChunkReader:
         self.unread = data[at:]
         return b"".join(pieces)
 
+    @property
+    def is_between_chunks(self) -> bool:
+        return not (self._left_in_chunk or self.unread.strip(b"0\r"))
+
     def _read_line(self, line: bytes) -> None:
         if self._in_trailers:
             self.finished = not line
