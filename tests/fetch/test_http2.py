@@ -11,6 +11,7 @@ from scrapy.exceptions import DownloadTimeoutError
 
 from tests.fetch.fetching import fetch, fetch_all, request, with_handler
 from tests.sites import html, until, unused_port
+from webcrawler.fetch import budget
 from webcrawler.meta import PAGE_BODY_ONLY
 
 END = datetime(2099, 5, 6, tzinfo=UTC)
@@ -72,6 +73,19 @@ def test_a_dropped_body_costs_only_its_own_stream(nginx):
     large = f"{nginx}/large"
     first, dropped, whole, last = fetch_all(nginx, request(large, {PAGE_BODY_ONLY: True}), large, nginx)
     assert (dropped.flags, len(whole.body), last.body) == (["body_dropped"], 3_000_000, first.body)
+
+
+def test_many_long_streams_that_would_wait_go_on_without_http2(nginx, monkeypatch):
+    monkeypatch.setattr(budget, "_BUDGET_BYTES", 1_000_000)
+
+    async def use(handler):
+        async def visit():
+            response = await handler.download_request(request(f"{nginx}/large"))
+            return response.protocol, len(response.body)
+
+        return await asyncio.gather(*(visit() for _ in range(30)))
+
+    assert set(with_handler(use)) == {("h2", 3_000_000), ("HTTP/1.1", 3_000_000)}
 
 
 def test_a_server_that_agrees_to_http2_and_does_not_speak_it_is_read(serve, certified):

@@ -24,6 +24,7 @@ MAX_UNREADABLE_BYTES = 64 * 1024
 
 _MAX_CODINGS = 5
 _MAX_INTERIM_HEADS = 100
+_SHORT_STREAM_BYTES = 2 * 1024 * 1024
 _ENOUGH_TO_SNIFF = 2048
 _CLOSING_TAG = re.compile(rb"</(?:html|body|urlset|sitemapindex)>(?:\s|<!--(?:(?!-->).)*-->)*\Z", re.I | re.S)
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -53,6 +54,7 @@ class Answer:
     def again(self) -> "Answer":
         """An empty answer, for a second try."""
         self._budget.end(self)
+        self._restart_clock()
         second = Answer(self.request, self._listener, self._deadline, self._budget)
         second.first_try_size = self.size
         return second
@@ -107,10 +109,20 @@ class Answer:
             if end := self._deadline.when():
                 self._seconds_left = end - turn.get_loop().time()
                 self._deadline.reschedule(None)
-        elif self._seconds_left is not None:
+        else:
+            self._restart_clock()
+        return turn
+
+    def _restart_clock(self) -> None:
+        if self._seconds_left is not None:
             self._deadline.reschedule(asyncio.get_running_loop().time() + self._seconds_left)
             self._seconds_left = None
-        return turn
+
+    def would_crowd_memory(self) -> bool:
+        """libcurl takes in up to 10 MB of an HTTP/2 stream that waits, so few long ones may wait at once."""
+        if self.size <= LARGE_BYTES or not self._budget.is_crowded(self) or self.request.body_file:
+            return False
+        return not (self.head and self.head.length and self.head.length < _SHORT_STREAM_BYTES)
 
     def unpacks_too_much(self) -> bool:
         """Whether decompressing the body would add a large one to a budget that is spent."""

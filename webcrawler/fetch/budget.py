@@ -3,10 +3,12 @@
 import asyncio
 import weakref
 from contextlib import suppress
+from itertools import islice
 
 LARGE_BYTES = 256 * 1024  # a smaller body is not counted, and never waits
 
 _BUDGET_BYTES = 48 * 1024 * 1024
+_FEW_DOWNLOADS = 8
 # A response that a user's code keeps for good must not stop the crawl.
 _LONGEST_HOLD_SECONDS = 10
 
@@ -23,6 +25,11 @@ class Budget:
     @property
     def is_spent(self) -> bool:
         return self._total + self._held > _BUDGET_BYTES
+
+    def is_crowded(self, download: object) -> bool:
+        """Whether `download` would have to wait behind many others."""
+        is_many = self.is_spent and len(self._arriving) > _FEW_DOWNLOADS
+        return is_many and download not in islice(self._arriving, _FEW_DOWNLOADS)
 
     def ask(self, download: object, size: int) -> asyncio.Future[None] | None:
         """None where a download that has `size` bytes may go on. Otherwise, when to ask again."""

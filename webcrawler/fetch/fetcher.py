@@ -70,7 +70,7 @@ class Fetcher:
                         await transfer.run(route, addresses, answer, lenient=True)
             except (TimeoutError, FetchError) as error:
                 # Some servers agree to HTTP/2 and then hang, so a retry does without it.
-                route.is_http2_broken |= bool(route.is_tls and answer.ip_address and not answer.head)
+                route.avoids_http2 |= bool(route.is_tls and answer.ip_address and not answer.head)
                 answer.excuse(error)
             while answer.unpacks_too_much() and (turn := self.budget.ask(answer, answer.size)):
                 await turn

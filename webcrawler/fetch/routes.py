@@ -25,7 +25,7 @@ _FEW_AUTHORITIES_BYTES = 64 * 1024
 class Route:
     """Also keeps what the origin's answers have shown."""
 
-    is_http2_broken = lacks_issuer = False
+    avoids_http2 = lacks_issuer = False
     search: asyncio.Task[bool] | None = None  # for the certificates that the server left out
     lenient_turns = 0  # how many of the next requests go straight to the lenient reader
     certificate: tuple[bytes, str] | tuple[()] = ()  # in DER, and when it ends

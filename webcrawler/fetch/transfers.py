@@ -42,7 +42,7 @@ class Transfer:
 
     async def run(self, route: Route, addresses: Sequence[str], answer: Answer, *, lenient: bool) -> bool:
         """Fill in `answer`. Returns False where the lenient reader may do better."""
-        self._set_up(route, addresses, answer, _BARE if lenient else _HTTP1 if route.is_http2_broken else {})
+        self._set_up(route, addresses, answer, _BARE if lenient else _HTTP1 if route.avoids_http2 else {})
         try:
             code = await (self._exchange(route) if lenient else self._get(route))
         finally:
@@ -59,9 +59,9 @@ class Transfer:
             return True
         if self._sendings and answer.first_try_size is None and answer.request.is_repeatable:
             # libcurl does not say whether a server that hung up had agreed to HTTP/2.
-            may_be_http2 = route.is_tls and not (lenient or head or route.is_http2_broken)
+            may_be_http2 = route.is_tls and not (lenient or head or route.avoids_http2)
             is_http2_fault = code in _BROKEN_HTTP2 or (may_be_http2 and self._sendings == 1)
-            route.is_http2_broken |= is_http2_fault
+            route.avoids_http2 |= is_http2_fault
             is_sloppy = not lenient and code in _MALFORMED_ANSWER and not number
             if is_sloppy and (head or not is_hang_up):
                 route.lenient_turns = _LENIENT_TURNS
@@ -92,7 +92,7 @@ class Transfer:
             curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
             curl.setopt(pycurl.PREREQFUNCTION, partial(self._connected, route))
             curl.setopt(pycurl.HEADERFUNCTION, self._take_line)
-            curl.setopt(pycurl.WRITEFUNCTION, self._take_body)
+            curl.setopt(pycurl.WRITEFUNCTION, partial(self._take_body, route))
             for option, value in (route.options | extra).items():
                 curl.setopt(option, value)
             self._options = None if extra else route.options
@@ -171,7 +171,10 @@ class Transfer:
                 return self._take(Answer.add_head, head)
         return None
 
-    def _take_body(self, data: bytes) -> int | None:
+    def _take_body(self, route: Route, data: bytes) -> int | None:
+        if self._answer.is_http2 and self._answer.would_crowd_memory():
+            route.avoids_http2 = True
+            return _ABORT  # and so to a second try
         if turn := self._answer.wait_for_room():
             turn.add_done_callback(lambda _: self._multi.resume(self._curl))
             return int(pycurl.WRITEFUNC_PAUSE)
