@@ -43,7 +43,7 @@ class Route:
             pycurl.USERAGENT: "",
             pycurl.PROXY: f"{peer.protocol}//{self.host}:{self.port}" if proxy else "",
             pycurl.NOPROXY: "",  # the environment is for the caller to heed
-            pycurl.DNS_CACHE_TIMEOUT: 5,  # libcurl walks this cache after each transfer
+            pycurl.DNS_CACHE_TIMEOUT: 1,  # libcurl walks this cache after each transfer
             pycurl.MAXAGE_CONN: max(1, int(settings.keep_alive)),
             pycurl.FORBID_REUSE: not settings.keep_alive,
             pycurl.PIPEWAIT: self.is_tls,  # one connection will do if the server speaks HTTP/2
