@@ -155,9 +155,8 @@ class Answer:
             return
         if not (is_cut and (self.is_redirect or self.request.allow_dataloss)):
             raise error from None
-        self.flags = (
-            () if self.is_redirect else ("dataloss",)
-        )  # a browser does not wait for a redirect's body
+        if not self.is_redirect:  # a browser does not wait for a redirect's body
+            self.flags = ("dataloss",)
 
     def fetched(self, started: float, certificate: tuple[bytes, str] | tuple[()]) -> Fetched:
         assert self.head

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from webcrawler.fetch.shortages import check_descriptors
 from webcrawler.web import addresses
 
 _SECONDS_CACHED = 60
@@ -41,7 +42,7 @@ class Dns:
 
     async def is_down(self, host: str) -> bool:
         """For a host that was not found: whether look-ups fail for all, which says nothing of that one."""
-        socket.socket().close()  # out of descriptors, the system may call any name unknown
+        check_descriptors()
         _, answer = self._answers.get(host, (0, None))
         if answer is None or await asyncio.shield(answer) is not None:
             return False

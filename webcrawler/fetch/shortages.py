@@ -1,6 +1,7 @@
 """Failures that are this machine's, and say nothing of the site."""
 
 import errno
+import os
 
 from webcrawler.errors import ErrorCode, FetchError
 
@@ -12,6 +13,12 @@ _LACKING = {
     errno.ENOSPC: "this machine has run out of disk space",
     errno.ENETDOWN: "this machine has no network",
 }
+
+
+def check_descriptors() -> None:
+    """Raise OSError where none are left. Libraries then fail in other words, such as "unknown host"."""
+    for descriptor in os.pipe():
+        os.close(descriptor)
 
 
 def shortage(error: BaseException | int) -> FetchError | None:

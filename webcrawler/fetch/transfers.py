@@ -15,7 +15,7 @@ from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.answers import Answer
 from webcrawler.fetch.multi import Multi
 from webcrawler.fetch.routes import Route
-from webcrawler.fetch.shortages import shortage
+from webcrawler.fetch.shortages import check_descriptors, shortage
 from webcrawler.web.addresses import is_private, literal
 from webcrawler.web.chunks import BadChunkError, ChunkReader
 
@@ -203,8 +203,8 @@ class Transfer:
             return FetchError(ErrorCode.CONNECTION, "connection closed without an answer")
         if (status := self._curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
             return FetchError(ErrorCode.PROXY, f"the proxy refused the tunnel with status {status}")
-        if code == pycurl.E_SSL_CACERT_BADFILE:
-            socket.socket().close()  # it may be descriptors that are wanting
+        if not number:
+            check_descriptors()
         if code in (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE):
             return FetchError(ErrorCode.CERTIFICATE, f"certificate not trusted: {detail}")
         if code in (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CIPHER):
@@ -215,9 +215,15 @@ class Transfer:
         return FetchError(ErrorCode.CONNECTION_REFUSED if is_refused else ErrorCode.CONNECTION, reason)
 
 
+class _Socket(socket.socket):
+    def __del__(self) -> None:
+        """pycurl takes a copy of the descriptor, and drops this object without closing it."""
+        self.close()
+
+
 def new_socket(family: int, address: str, kind: int = socket.SOCK_STREAM) -> socket.socket:
     """One that is to be connected to `address`."""
-    return socket.socket(family, kind)
+    return _Socket(family, kind)
 
 
 def _has_no_route(addresses: Sequence[str]) -> bool:
