@@ -1,7 +1,10 @@
 """The handler, the guard and the proxies, as a user meets them."""
 
 import gzip
+import json
 import os
+
+import pytest
 
 from tests.fetch.fetching import raw
 from tests.sites import Answer, branching, html
@@ -44,12 +47,15 @@ def test_a_bad_proxy_ends_the_command_in_one_line(serve, cli):
     assert "PROXIES" in cli.start_crawl(serve({}).url(), PROXIES="ftp://127.0.0.2:1").failure()
 
 
-def test_a_public_site_cannot_lead_the_crawl_to_a_private_one(serve, cli):
-    # Too long a label for any DNS server to be asked. It counts as public, and only the proxy knows it.
-    name = "a" * 64 + ".test"
+@pytest.mark.parametrize(
+    "handlers", [{}, {"http": "scrapy.core.downloader.handlers.http11.HTTP11DownloadHandler"}]
+)
+def test_a_public_site_cannot_lead_the_crawl_to_a_private_one(serve, cli, handlers):
+    name = "site.invalid"  # no DNS server is asked, so it counts as public, and only the proxy knows it
     public, inside = f"http://{name}/", serve({"/": html()}, "127.0.0.2")
     proxy = serve({public: html(inside.url())})
-    pages = cli.crawl(public, hosts=f"{name},127.0.0.2", PROXIES=proxy.origin).pages
+    settings = {"PROXIES": proxy.origin, "DOWNLOAD_HANDLERS": json.dumps(handlers)}
+    pages = cli.crawl(public, hosts=f"{name},127.0.0.2", **settings).pages
     assert list(pages) == [public]
     assert inside.log == []
     assert all(asked.target.startswith(public) for asked in proxy.log)

@@ -218,7 +218,8 @@ class Transfer:
 class _Socket(socket.socket):
     def __del__(self) -> None:
         """pycurl takes a copy of the descriptor, and drops this object without closing it."""
-        self.close()
+        if self.fileno() >= 0:
+            self.close()
 
 
 def new_socket(family: int, address: str, kind: int = socket.SOCK_STREAM) -> socket.socket:
