@@ -18,6 +18,8 @@ QUESTIONS = {  # each as typed, without the folder
     "audit": "audit --fail-on trap",  # the manuals have broken links, and exit code 1 should mean a failure
     "audit-html": "audit --fail-on trap --html audit.html",
     "diff": "diff",
+    "extract": 'extract --select {"heading":"h1::text","notes":".note::text"} -o rows.csv',
+    "structured": "export structured -o exported",
     **{name: f"export {name} -o exported" for name in EXPORTS},
 }
 GENERATED_KEYWORD = word(1000)

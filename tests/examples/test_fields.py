@@ -20,7 +20,8 @@ def test_the_examples_do_what_the_page_says(cli):
             return cli.spawn("sh", "-ec", script, env={"PATH": path}).wait()
 
         assert follow(afterwards).stdout == table.replace("https://example.com/", url)
-        follow(during)  # the site is unchanged, so this crawl reads the stored bodies
+        # The site is unchanged, so this crawl reads the stored bodies.
+        assert "origin on 4 pages, name on " in follow(during).stderr
         follow(structured)
 
     pages = {

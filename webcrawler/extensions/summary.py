@@ -14,6 +14,7 @@ from webcrawler.extract.extraction import Extraction
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.parts import Component, part
 from webcrawler.store.checks import count_checks
+from webcrawler.store.data import count_pages_by_field
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
 from webcrawler.store.responses import count_unread_documents
@@ -53,6 +54,10 @@ class Summary(Component):
         folder = shlex.quote(str(crawl.folder))
         notes += [("Folder", str(crawl.folder)), ("Next", f"webcrawler audit {folder}")]
         notes.append(("", f"webcrawler search {folder} WORDS"))
+        if crawl.options.get("select") or any(
+            each["pushed"] for each in crawl.progress.extractor_tallies.values()
+        ):
+            notes.append(("", f"webcrawler export {folder} data -o data.csv"))
         if self._store.has_earlier_crawls:
             notes.append(("", f"webcrawler diff {folder}"))
         self._say(
@@ -95,6 +100,13 @@ class Summary(Component):
             yield (
                 "Keywords",
                 listed([f"“{word}” on {counted(n, 'page')}" for word, n in pages.most_common()], most=5),
+            )
+        if fields := crawl.options.get("select"):
+            filled = count_pages_by_field(crawl)
+            emptiest_first = sorted(fields, key=filled.__getitem__)
+            yield (
+                "Fields",
+                listed([f"{name} on {counted(filled[name], 'page')}" for name in emptiest_first], most=5),
             )
         for number, note in enumerate(part(self.crawler, Extraction).notes()):
             yield "" if number else "Extractors", note
