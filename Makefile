@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --compile
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make requirements"
+BROWSERS := chromium-headless-shell chromium chromium-browser google-chrome google-chrome-stable
 SUITE := peers
 ARGS :=
 
@@ -12,22 +13,22 @@ ARGS :=
 unexport URL
 crawl: export ROOT_URL := $(or $(value URL),$(value ROOT_URL))
 
-.PHONY: help crawl serve test lint bench requirements chromium
+.PHONY: help crawl serve test lint bench requirements
 .NOTPARALLEL:
 
 help:
 	@sed -n 's/^## /make /p' Makefile
 
 ## crawl [URL=...]    crawl a site into crawls/; with no URL, the example site
-crawl: $(VENV)/.runtime
+crawl: $(VENV)/.runtime $(VENV)/.browser
 	@if [ -n "$$ROOT_URL" ]; then $(BIN)/webcrawler crawl site $(ARGS); else $(BIN)/python examples/demo.py $(ARGS); fi
 
 ## serve              start the keyword service and its web interface
-serve: $(VENV)/.runtime
+serve: $(VENV)/.runtime $(VENV)/.browser
 	@$(BIN)/webcrawler serve $(ARGS)
 
 ## test               run the tests
-test: $(VENV)/.dev chromium
+test: $(VENV)/.dev $(VENV)/.browser
 	$(BIN)/pytest -n 2 -ra $(ARGS)
 
 ## lint               check style, types and the direction of imports
@@ -47,11 +48,13 @@ requirements: | $(BIN)/uv
 	$(PIN) --output-file requirements-dev.txt --all-extras --constraints requirements.txt $(ARGS) \
 		$$(sed -n 's/==.*//; s/^[a-z]/--no-emit-package &/p' requirements.txt)
 
-chromium: $(VENV)/.runtime
-	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null \
-		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -qqy chromium; } \
-		|| $(BIN)/playwright install chromium \
-		|| echo "Chromium could not be installed, so the browser tests will be skipped." >&2
+# A crawl works without a browser, so a failure here stops nothing, and is tried again next time.
+$(VENV)/.browser: | $(VENV)/.runtime
+	@if { for name in $(BROWSERS); do command -v $$name && break; done; } >/dev/null || { \
+		echo "Installing Chromium, for pages that scripts build" >&2; \
+		{ [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -qqy chromium-headless-shell; } >/dev/null \
+		|| $(BIN)/playwright install chromium >&2; }; \
+	then touch $@; else echo "Chromium could not be installed. On Debian: sudo apt install chromium" >&2; fi
 
 $(VENV)/.dev: requirements-dev.txt $(VENV)/.runtime
 	@echo "Installing $< into $(VENV)" >&2

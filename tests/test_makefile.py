@@ -1,5 +1,6 @@
 """The Makefile, run in a scratch folder with stand-ins for the programs that it calls."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def built_venv(make, tmp_path):
     script(tmp_path / ".venv/bin/python", 'echo python "$@"')
     script(tmp_path / ".venv/bin/webcrawler", 'printf "%s %s" "$*" "$ROOT_URL"')
     (tmp_path / ".venv/.runtime").touch()
+    (tmp_path / ".venv/.browser").touch()
 
 
 @pytest.mark.parametrize(
@@ -45,6 +47,24 @@ def test_a_url_stays_text(make, built_venv, tmp_path, url):
 
 def test_without_a_url_the_example_site_is_crawled(make, built_venv):
     assert make("crawl").wait().stdout == "python examples/demo.py\n"
+
+
+@pytest.mark.parametrize(
+    ("user_id", "works", "installs"),
+    [(0, "true", "apt-get apt-get"), (1000, "true", "playwright"), (0, "false", "apt-get playwright " * 2)],
+)
+def test_a_missing_browser_is_installed_once_and_never_stops_the_crawl(
+    built_venv, cli, tmp_path, user_id, works, installs
+):
+    (tmp_path / ".venv/.browser").unlink()
+    script(tmp_path / "bin/id", f"echo {user_id}")
+    script(tmp_path / "bin/apt-get", f"echo apt-get >> installs; {works}")
+    script(tmp_path / ".venv/bin/playwright", f"echo playwright >> installs; {works}")
+    environment = NOT_A_SUB_MAKE | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    for _ in range(2):
+        run = cli.spawn("make", "crawl", "BROWSERS=no-such-browser", env=environment).wait()
+        assert run.stdout == "python examples/demo.py\n"
+    assert (tmp_path / "installs").read_text().split() == installs.split()
 
 
 @pytest.mark.parametrize(

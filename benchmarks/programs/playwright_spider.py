@@ -12,6 +12,7 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
 url, at_once = sys.argv[1:]
+chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # as webcrawler chooses
 
 
 def in_browser(request: Request, response: Response) -> Request:
@@ -33,7 +34,7 @@ process = AsyncCrawlerProcess(
         "CONCURRENT_REQUESTS": at_once,
         "CONCURRENT_REQUESTS_PER_DOMAIN": at_once,
         "DOWNLOAD_HANDLERS": {"http": "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"},
-        "PLAYWRIGHT_LAUNCH_OPTIONS": {"executable_path": shutil.which("chromium")},
+        "PLAYWRIGHT_LAUNCH_OPTIONS": {"executable_path": chromium},
         "LOG_LEVEL": "WARNING",
     }
 )

@@ -1,5 +1,6 @@
 from webcrawler.browser.activity import Activity
 from webcrawler.browser.calls import Call
+from webcrawler.store.records import Ticket
 
 
 def call(target, **fields):
@@ -32,7 +33,7 @@ def test_an_unanswered_call_is_waited_for_until_it_looks_like_a_long_poll():
 
 def test_time_stands_still_while_the_crawl_holds_a_call_back():
     activity = Activity()
-    activity.began(call("/data", is_queued=True))
+    activity.began(call("/data", ticket=Ticket("http://a.test/data")))
     activity.pass_time(100)
     assert (activity.seconds, settles(activity)) == (0, False)
 

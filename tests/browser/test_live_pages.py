@@ -52,11 +52,13 @@ def test_a_live_page_keeps_to_the_rules_and_is_always_closed(serve, cli):
         }
     )
     (cli.folder / "live.py").write_text(EXTRACTORS)
-    crawl = cli.crawl(site.url("/first"), extractors="live.py", DOWNLOAD_TIMEOUT=3, PLAYWRIGHT_MAX_CONTEXTS=1)
+    crawl = cli.crawl(
+        site.url("/first"), extractors="live.py", DOWNLOAD_TIMEOUT=1.5, PLAYWRIGHT_MAX_CONTEXTS=1
+    )
     assert crawl.pages[site.url("/first")]["data"] == {"clicked": ["two"]}
     assert crawl.pages[site.url("/last")]["data"] == {"built": ["oolong"], "closed": [[True, True]]}
     assert "/private" not in site.requested
-    assert f"An extractor was stopped after 12 s on {site.url('/hang')}" in crawl.stderr
+    assert f"An extractor was stopped after 6 s on {site.url('/hang')}" in crawl.stderr
 
 
 def test_a_crawler_renders_in_its_own_thread_and_again(serve, cli):

@@ -95,7 +95,7 @@ def test_a_public_page_reaches_nothing_private_by_any_means(serve, cli):
 
 
 def test_a_hosts_pace_holds_and_does_not_use_up_the_pages_time(serve, cli):
-    refusals = [Answer(status=429, headers={"Retry-After": "7"})]
+    refusals = [Answer(status=429, headers={"Retry-After": "5"})]
     site = serve(
         {
             "/robots.txt": text("User-agent: *\nCrawl-delay: 0.5"),
@@ -105,11 +105,11 @@ def test_a_hosts_pace_holds_and_does_not_use_up_the_pages_time(serve, cli):
         }
     )
     pages = cli.crawl(
-        site.url(), keywords="oolong", sitemaps=False, DOWNLOAD_TIMEOUT=5, CONCURRENT_REQUESTS=1
+        site.url(), keywords="oolong", sitemaps=False, DOWNLOAD_TIMEOUT=2, CONCURRENT_REQUESTS=1
     ).pages
     assert pages[site.url()]["keywords"] == {"oolong": 1}
     refused, served = asked_for(site, "/data")
-    assert served.at - refused.at >= 7
+    assert served.at - refused.at >= 5
     assert min(later.at - earlier.at for earlier, later in pairwise(site.log[1:])) > 0.25
 
 

@@ -66,7 +66,7 @@ def test_late_content_is_waited_for_and_endless_activity_is_not(serve, cli):
     }
     answers = {
         "/data": text("ready", delay=2),
-        "/late-data": text("ready", delay=7),
+        "/late-data": text("ready", delay=6),
         "/never": text("", delay=90),
     }
     site = serve({"/": html(*pages), **pages, **answers, ...: text(".")})
@@ -112,6 +112,53 @@ def test_a_route_is_a_page_unless_its_id_is_only_a_place_in_one(serve, cli):
     assert set(pages) == set(pages[site.url()]["links"])
 
 
+def test_what_scrolling_reveals_is_read_and_an_endless_list_ends(serve, cli):
+    def tall(script):
+        gap = '<p style="height: 4000px">Teas</p>'
+        return app(f"root.innerHTML = '{gap}<p id=middle>.</p>{gap}<p id=end>.</p>'; {script}")
+
+    def seen(target, action):
+        return f"new IntersectionObserver(([it]) => it.isIntersecting && ({action})).observe({target})"
+
+    link = 'middle.innerHTML = "<a href=/found{}>oolong</a>"'.format
+    more = 'fetch("/more").then(() => end.insertAdjacentHTML("beforebegin", root.firstChild.outerHTML))'
+    pages = {
+        "/observer": tall(seen("middle", link(1))),
+        "/listener": tall(f"addEventListener('scroll', () => scrollY > 7000 && ({link(2)}))"),
+        "/pane": tall("root.style = 'height: 300px; overflow: auto';" + seen("end", link(3))),
+        "/virtual": tall(
+            f"onscroll = () => scrollY > 3000 && scrollY < 5000 ? {link(4)} : middle.innerHTML = '.'"
+        ),
+        "/endless": tall(seen("end", more)),
+    }
+    site = serve({"/": html(*pages), **pages, "/more": text(""), ...: html()})
+    found = cli.crawl(site.url(), keywords="oolong").pages
+    assert [found[url]["links"] for url in site.urls(*pages)[:4]] == [site.urls(f"/found{n}") for n in "1234"]
+    assert [found[url]["keywords"] for url in site.urls(*pages)[:3]] == [{"oolong": 1}] * 3
+    assert 5 <= len(asked_for(site, "/more")) <= 11
+
+
+def test_a_page_finds_no_trace_of_the_one_before_it_in_its_tab(serve, cli):
+    mark = "localStorage.a = sessionStorage.b = name = document.cookie = 'c=1'"
+    leavings = [
+        mark,
+        f"onpagehide = onunload = onbeforeunload = () => {{ {mark} }}",
+        f"const c = new MessageChannel(); (c.port1.onmessage = () => {{ {mark}; c.port2.postMessage(0) }})()",
+        "onpagehide = () => { for (;;); }",
+        "await new Promise(done => { indexedDB.open('d').onsuccess = done })",
+        "await (await caches.open('e')).put('/a', new Response('a'))",
+        "",
+    ]
+    script = """(async () => {
+        document.title = JSON.stringify([...Object.keys(localStorage), ...Object.keys(sessionStorage),
+            ...name, ...document.cookie, ...await indexedDB.databases(), ...await caches.keys()]);
+        %s; root.innerHTML = "<a href=/%d>on</a>" })()"""
+    site = serve({f"/{n}": app(script % (each, (n + 1) % len(leavings))) for n, each in enumerate(leavings)})
+    crawl = cli.crawl(site.url("/0"), LOG_LEVEL="INFO")
+    assert [page["title"] for page in crawl.pages.values()] == ["[]"] * len(leavings)
+    assert "'playwright/context_count': 3," in crawl.stderr  # a database or a cache ends its tab
+
+
 def test_an_unruly_page_costs_only_itself(serve, cli):
     unruly = {
         "/spin": app("for (;;);", body='<nav><a href="/served">on</a></nav><div id="root"></div>'),
@@ -122,9 +169,9 @@ def test_an_unruly_page_costs_only_itself(serve, cli):
             for (const link of root.children) link.click()"""),
     }
     site = serve({"/": html(*unruly), **unruly, "/served": showing("tea"), "/down.js": Answer(status=500)})
-    crawl = cli.crawl(site.url(), DOWNLOAD_TIMEOUT=10, DOWNLOAD_MAXSIZE=100_000, RETRY_TIMES=0)
+    crawl = cli.crawl(site.url(), DOWNLOAD_TIMEOUT=6, DOWNLOAD_MAXSIZE=100_000, RETRY_TIMES=0)
     assert {url: page["error"] for url, page in crawl.pages.items() if page["error"]} == {
-        site.url("/spin"): "needs a browser, but its scripts still ran after 10 s",
+        site.url("/spin"): "needs a browser, but its scripts still ran after 6 s",
         site.url("/huge"): "needs a browser, but it grew beyond DOWNLOAD_MAXSIZE",
         site.url("/broken"): f"needs a browser, but could not load {site.url('/down.js')}: it answered 500",
     }

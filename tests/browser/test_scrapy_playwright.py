@@ -24,7 +24,7 @@ async def greet(page, request):
     await page.add_init_script("window.greeting = 'hello'")
 
 async def tagged(*, playwright_request, scrapy_request_data, **_):
-    return {**scrapy_request_data["headers"].to_unicode_dict(), "X-Tag": "1"}
+    return {**dict(scrapy_request_data["headers"].to_tuple_list()), "X-Tag": "1"}
 
 class Own(SiteSpider):
     name = "own"
@@ -32,7 +32,7 @@ class Own(SiteSpider):
         "DOWNLOAD_HANDLERS": {"http": STOCK, "https": STOCK},
         "PLAYWRIGHT_ABORT_REQUEST": lambda request: request.url.endswith("/ad"),
         "PLAYWRIGHT_PROCESS_REQUEST_HEADERS": tagged,
-        "PLAYWRIGHT_CONTEXTS": {"german": {"locale": "de-DE"}},
+        "PLAYWRIGHT_CONTEXTS": {"german": {"locale": "de-DE", "user_data_dir": "profile"}},
     }
 
     def ask(self, response, path, callback, **keys):
@@ -46,6 +46,8 @@ class Own(SiteSpider):
             page_event_handlers={"console": lambda message: message.type == "log" and say(log=message.text)},
         )
         yield self.ask(response, "/first", self.first, context="german", include_page=True)
+        picture = [PageMethod("screenshot", path="picture.png")]
+        yield self.ask(response, "/picture", lambda response: None, page_methods=picture)
         missing = [PageMethod("click", "#missing", timeout=100)]
         yield self.ask(response, "/broken", self.clicked, page_methods=missing)
 
@@ -85,6 +87,8 @@ def test_its_settings_and_meta_keys_work_by_the_crawls_rules(serve, cli):
             "/button": app(click, body='<button>go</button><div id="root"></div>'),
             "/data": text("oolong"),
             "/broken": html(),
+            "/picture": app(body='<img src="/pot.png">'),
+            "/pot.png": text(""),
             **dict.fromkeys(["/first", "/again", "/shared", "/apart"], storage),
         }
     )
@@ -108,4 +112,6 @@ def test_its_settings_and_meta_keys_work_by_the_crawls_rules(serve, cli):
         ("1", "s3cret"),
         ("1", None),
     ]
+    assert (cli.folder / "picture.png").read_bytes().startswith(b"\x89PNG")
+    assert "do not go with the page itself" in run.stderr
     assert "Traceback" not in run.stderr

@@ -29,6 +29,10 @@ SHELLS = {
     "heading and a waiting list": '<h1>Teas</h1><ul id="teas"><li>Loading teas…</li></ul>',
     "heading and a list that a script fills": """<h1>Teas</h1><div id="teas"></div>
         <script>document.getElementById("teas").innerHTML = list()</script>""",
+    "an introduction and a list that a script loads": """<h1>Teas</h1><p>Our range.</p><div id="teas"></div>
+        <script>fetch("/teas").then(show); more.onclick = () => teas.append(next())</script>""",
+    "an introduction and a list in the script": """<h1>Teas</h1><p>Our range.</p><div id="teas"></div>
+        <script>teas.innerHTML = "<a href=/oolong>Oolong</a>"</script>""",
 }
 PAGES = {
     "server-rendered react": f'<div id="root"><h1>Oolong</h1><p>{PROSE}</p></div>',
@@ -43,6 +47,14 @@ PAGES = {
     "a notice beside content": "<noscript>Please enable JavaScript.</noscript><h1>Index</h1>",
     "about loading": "<h1>Loading data into tables</h1><p>See the manual.</p>",
     "declarative shadow root": '<tea-app><template shadowrootmode="open"><p>Oolong</p></template></tea-app>',
+    "footnotes": """<h1>Moved</h1><div id="footnotes"><hr></div>
+        <script>document.getElementById("footnotes").innerHTML += notes()</script>""",
+    "an outline of its own headings": """<div id="outline"></div><h2>Brewing</h2><p>Use hot water.</p>
+        <script>for (const each of document.querySelectorAll("h2")) outline.append(each.id)</script>""",
+    "a calculator": """<p>Grams for a pot</p><input id="cups"><div id="answer"></div>
+        <script>cups.addEventListener("input", () => { answer.innerHTML = cups.value * 3 })</script>""",
+    "search results": """<h1>Search</h1><form><input name="q"></form><div id="search-results"></div>
+        <script>fetch("/index.json").then(found => $("#search-results").append(found))</script>""",
     "deeply nested": "<div>" * 3000,
 }
 

@@ -9,7 +9,14 @@ from scrapy.settings import BaseSettings
 
 from webcrawler.errors import CrawlError
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The headless shell comes first: it draws no window, and so takes far less time and memory.
+_PROGRAMS = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
 
 # Nothing can listen on port 0, so whatever we do not intercept, such as a WebSocket, goes nowhere.
 _DEAD_END = {"server": "http://127.0.0.1:0", "bypass": "<-loopback>"}
@@ -23,12 +30,16 @@ _UNWANTED_FEATURES = (
     "NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
     # These get in the way of automation.
     "AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,PaintHolding",
+    # These rebuild a tab's insides for every page that it shows.
+    "RenderDocument",
     # These start processes for every new window, which nobody will look at.
     "InitialWebUI,SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup",
     "WebUIOmniboxPopup,WebUIReloadButton",
 )
 _FLAGS = (
     f"--disable-features={','.join(_UNWANTED_FEATURES)}",
+    # The first two are Playwright's, likewise. The third saves a process that has no network to serve.
+    "--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,NetworkServiceInProcess2",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # the same, in the headless shell

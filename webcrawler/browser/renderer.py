@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy import Request
@@ -23,9 +23,15 @@ if TYPE_CHECKING:
     from webcrawler.browser.tab import Tab
 
 HANDLER = "webcrawler-playwright"  # its name in DOWNLOAD_HANDLERS_BY_NAME
-SERVED, TAB = "webcrawler_served", "webcrawler_tab"  # the keys of `meta` that it reads, and writes
+JOB, TAB = "webcrawler_render_job", "webcrawler_tab"  # the keys of `meta` that it reads, and writes
 
 _TABS_FOR_A_CORE = 4
+
+
+class RenderJob(NamedTuple):
+    served: Response
+    asked: Request | None  # the user's request, where that asks for the browser
+    make_room: Callable[[], Awaitable[None]]  # lets one more page start, while this one waits
 
 
 class Rendering(NamedTuple):
@@ -50,6 +56,8 @@ class Renderer:
         self._places = asyncio.Semaphore(
             count("PLAYWRIGHT_MAX_CONTEXTS") or min(count("CONCURRENT_REQUESTS") or most, most)
         )
+        # Busy pages gain nothing from more tabs than this. One that waits makes room for another.
+        self._busy = asyncio.Semaphore(count("PLAYWRIGHT_MAX_CONTEXTS") or most // 2)
         crawler.signals.connect(self._notes, signals.summary_notes)
 
     def wants(self, response: Response, parsed: Parsed) -> bool:
@@ -70,24 +78,26 @@ class Renderer:
 
         async def show(url: str) -> Snapshot:
             try:
-                _, other = await self._open(served.replace(url=url), None)
+                _, other = await self._open(RenderJob(served.replace(url=url), None, turn.aclose))
             except FetchError:
                 return Snapshot()
             await other.closing.aclose()
             return other.snapshot
 
-        async with self._places:
-            response, tab = await self._open(served, asked)
+        turn = AsyncExitStack()
+        async with self._places, turn:
+            await turn.enter_async_context(self._busy)
+            response, tab = await self._open(RenderJob(served, asked, turn.aclose))
             async with tab.closing:
                 anchors = set() if asked else await self._anchors.find(served.url, tab.snapshot, show)
                 self._crawler.stats.inc_value("browser/page_count")
                 response.request = served.request
                 yield Rendering(response, anchors, tab)
 
-    async def _open(self, served: Response, asked: Request | None) -> tuple[Response, "Tab"]:
+    async def _open(self, job: RenderJob) -> tuple[Response, "Tab"]:
         if not self._crawler.engine.running:
             raise CrawlClosingError
-        request = Request(served.url, meta={"download_handler": HANDLER, SERVED: (served, asked)})
+        request = Request(job.served.url, meta={"download_handler": HANDLER, JOB: job})
         try:
             # Straight to the handler: the page's own requests need the download slots.
             response = await self._crawler.engine.downloader.handlers.download_request_async(request)

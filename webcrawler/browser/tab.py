@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack
 from time import monotonic
@@ -19,22 +20,33 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_TICK = 0.06
+_TICK = 0.04
+_LOOKS_WHILE_BUSY = 12  # a page that needs more is waiting for answers or timers, not for the processor
 _SECONDS_FOR_A_SNAPSHOT = 2
 _SECONDS_TO_OPEN = 60
 _TIMEOUTS_FOR_USERS = 4
 _LONGEST_WAIT = 3600
 _NO_LIMIT = 10**9
+# Whatever could run or navigate. A NUL is a sign of UTF-16, in which this cannot tell.
+_SCRIPT = re.compile(rb"[<:]script|script:|[\s/\"']on[a-z]+\s*=|srcdoc|equiv\W+refresh|\0", re.IGNORECASE)
 
 
 class Tab:
-    def __init__(self, crawler: Crawler, interceptor: Interceptor) -> None:
+    def __init__(
+        self, crawler: Crawler, interceptor: Interceptor, make_room: Callable[[], Awaitable[None]]
+    ) -> None:
         self.interceptor = interceptor
         self.page: playwright.Page | None = None
         self.snapshot = Snapshot()
+        self.is_settled = False
         #: What has to be done when the crawl is through with the page.
         self.closing = AsyncExitStack()
+        #: Whether any script may run in it. If not, there is nothing to wait for.
+        self.may_change = "Refresh" in interceptor.served.headers or bool(
+            _SCRIPT.search(interceptor.served.body)
+        )
         self._crawler = crawler
+        self._make_room = make_room
         self._activity = interceptor.activity
         self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or _NO_LIMIT
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or _NO_LIMIT
@@ -51,6 +63,7 @@ class Tab:
         """Let extractors' `work` use the live page. None where they would not give it back."""
         assert self.page
         self.begin(self.page, is_live=True)
+        await self._make_room()
         response.meta["playwright_page"] = self.page
         try:
             return await self.watch(work)
@@ -80,12 +93,19 @@ class Tab:
 
     async def settle(self, page: playwright.Page, is_shell: Callable[[str, bytes], Awaitable[bool]]) -> None:
         """Take the snapshot once the page is quiet, unless it is still a shell and may yet be filled."""
-        activity, interceptor = self._activity, self.interceptor
+        activity, interceptor, may_scroll = self._activity, self.interceptor, not self.interceptor.is_live
+        if not self.may_change:
+            await page.wait_for_load_state("domcontentloaded")
+            self.snapshot = await self._take_snapshot(page)
+            return
+        looks = 0
         while not interceptor.redirect:
+            if (looks := looks + 1) == _LOOKS_WHILE_BUSY:
+                await self._make_room()
             await asyncio.sleep(_TICK)
             is_late = activity.seconds >= self._limit
             try:
-                activity.looked(**await page.evaluate("webcrawlerProbe.look()"))
+                activity.looked(**await page.evaluate("on => webcrawlerProbe.look(on)", may_scroll))
                 if not (activity.is_quiet or is_late):
                     continue
                 self.snapshot = await self._take_snapshot(page)

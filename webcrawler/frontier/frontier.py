@@ -24,7 +24,12 @@ from webcrawler.web import urls
 
 _MOST_SECOND_CHANCES = 3
 # A failure that an outage could cause, as against one that lies in the page's own answer.
-_NO_ANSWER = frozenset(ErrorCode) - {ErrorCode.TOO_LARGE, ErrorCode.DECODING, ErrorCode.UNSENDABLE}
+_NO_ANSWER = frozenset(ErrorCode) - {
+    ErrorCode.TOO_LARGE,
+    ErrorCode.DECODING,
+    ErrorCode.UNSENDABLE,
+    ErrorCode.NEEDS_BROWSER,
+}
 
 
 class Frontier:

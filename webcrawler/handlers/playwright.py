@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
-from functools import partial
-from importlib.resources import files
+from functools import cache, partial
 from typing import Any
 from uuid import uuid4
 
@@ -22,8 +20,9 @@ from webcrawler.browser.chromium import NO_NETWORK, launch_options
 from webcrawler.browser.errors import CrawlClosingError, NoBrowserError, render_error
 from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.network import Network
-from webcrawler.browser.renderer import SERVED, TAB, Renderer
+from webcrawler.browser.renderer import JOB, TAB, Renderer
 from webcrawler.browser.tab import Tab
+from webcrawler.browser.tab_pool import SECONDS_TO_REUSE, TabPool, close_quietly
 from webcrawler.errors import FetchError
 from webcrawler.options.credentials import Credentials
 from webcrawler.parts import part
@@ -31,9 +30,8 @@ from webcrawler.web import urls
 
 logger = logging.getLogger(__name__)
 
-_PROBE = files("webcrawler.browser").joinpath("probe.js").read_text()
-_SECONDS_TO_CLOSE = 10
 _ATTEMPTS = 4
+_NOT_FOR_PAGES = "A browser context's cookies and headers do not go with the page itself: use -a headers=..."
 _SECRET_HEADERS = ("Authorization", "Cookie", "Proxy-Authorization")
 
 
@@ -51,30 +49,39 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self.context_semaphore = asyncio.Semaphore(10**9)  # the renderer keeps PLAYWRIGHT_MAX_CONTEXTS
         self.browser_provider = LazyProvider(partial(self.browser_provider_cls, config), config)
         self._credentials = part(crawler, Credentials)
+        is_local = not (config.cdp_url or config.connect_url)
+        self._pool = TabPool(is_hidden=is_local and config.launch_options.get("headless", True))
+        self._warn_once = cache(logger.warning)
         self._one_suspect = asyncio.Lock()
 
     async def download_request(self, request: Request) -> Response:
-        served, asked = request.meta[SERVED]
+        served, asked, make_room = request.meta[JOB]
+        own_keys = {key: each for key, each in (asked.meta if asked else {}).items() if "playwright_" in key}
         for attempt in range(_ATTEMPTS):
             headers_for = partial(self._headers_for, served.request)
             interceptor = Interceptor(served, part(self.crawler, Network), headers_for)
-            tab = request.meta[TAB] = Tab(self.crawler, interceptor)
+            tab = request.meta[TAB] = Tab(self.crawler, interceptor, make_room)
+            # Whatever fails in a used tab gets a new one.
+            used = None if attempt or own_keys else self._pool.take()
             try:
                 # The pages that were open when the browser crashed try again one by one, since one did it.
                 async with self._one_suspect if attempt else nullcontext():
-                    return await tab.watch(self._render(tab, served, asked))
+                    return await tab.watch(self._render(tab, asked, own_keys, used))
             except (FetchError, NoBrowserError, CrawlClosingError, asyncio.CancelledError):
                 await tab.closing.aclose()
                 raise
             except Exception as error:  # a driver that has died raises a bare Exception
                 logger.debug("Rendering %s failed", served.url, exc_info=True)
                 await tab.closing.aclose()
-                if isinstance(error, TimeoutError) or not await self._is_browser_lost(tab):
+                if isinstance(error, TimeoutError) or not (used or await self._is_browser_lost(tab)):
                     raise render_error(_why(error)) from error
         raise render_error("the browser crashed")
 
-    async def _render(self, tab: Tab, served: Response, asked: Request | None) -> Response:
-        given = {key: each for key, each in (asked.meta if asked else {}).items() if "playwright" in key}
+    async def _render(
+        self, tab: Tab, asked: Request | None, given: dict[str, Any], used: playwright.Page | None
+    ) -> Response:
+        served = tab.interceptor.served
+        tab.may_change |= bool(given)
         methods = given.get("playwright_page_methods") or ()
         methods = list(methods.values() if isinstance(methods, dict) else methods)
         if any(getattr(each, "method", None) in ("screenshot", "pdf") for each in methods):
@@ -83,10 +90,16 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         options = given.get("playwright_context_kwargs") or self._context_options.get(name or "default", {})
         name = name or ("default" if "user_data_dir" in options else None)
         options = {"user_agent": self.crawler.settings["USER_AGENT"] or None, **options, **NO_NETWORK}
-        options.setdefault("accept_downloads", bool(methods or given.get("playwright_include_page")))
+        options.setdefault("accept_downloads", bool(given))
+
+        if options.keys() & {"storage_state", "user_data_dir", "extra_http_headers"}:
+            self._warn_once(_NOT_FOR_PAGES)
 
         async def prepare(page: playwright.Page, _: Request) -> None:
-            tab.closing.push_async_callback(_close_quietly, page.close if name else page.context.close)
+            if name or given or "storage_state" in options:
+                tab.closing.push_async_callback(close_quietly, page.close if name else page.context.close)
+            else:
+                tab.closing.push_async_callback(self._pool.release, page, tab)
             tab.closing.callback(tab.interceptor.abandon)
             tab.begin(page, is_live=bool(methods))
             if asked and given.get("playwright_include_page"):
@@ -95,30 +108,34 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             if callback := given.get("playwright_page_init_callback"):
                 await load_object(callback)(page, asked)
 
-        ours = {
+        ours: dict[str, Any] = {
             "playwright": True,
             "playwright_context": name or uuid4().hex,
             "playwright_context_kwargs": options,
             "playwright_include_page": True,
             "playwright_page_init_callback": prepare,
             "playwright_page_goto_kwargs": {"wait_until": "load" if methods else "commit"}
-            | (given.get("playwright_page_goto_kwargs") or {}),
+            | given.get("playwright_page_goto_kwargs", {}),
             "playwright_page_methods": [*methods, PageMethod(_stop)],
         }
+        if used:
+            ours["playwright_page"] = used
+            ours["playwright_page_goto_kwargs"]["timeout"] = SECONDS_TO_REUSE * 1000
         with suppress(_LoadedError):
             await super().download_request(Request(served.url, meta=given | ours | {"verbatim_url": True}))
         assert tab.page
         await tab.settle(tab.page, part(self.crawler, Renderer).is_shell)
+        tab.is_settled = True
         return tab.snapshot.as_response(tab.interceptor.served, tab.page.url if methods else served.url)
 
     async def _guard(self, page: playwright.Page, interceptor: Interceptor) -> None:
         """The last route wins, so scrapy-playwright's own, which would use the network, is never asked."""
         await page.route("**", interceptor.answer)
-        await page.add_init_script(_PROBE)
-        page.on("popup", lambda popup: _close_quietly(popup.close))
         served = interceptor.served
+        await self._pool.prepare(page, served.url)
         if not self._credentials.is_signed_in(served.url):  # or a script could carry off the sign-in
-            for pair in filter(None, _cookies_sent(served).split(b"; ")):
+            sent = (served.request and served.request.headers.get("Cookie")) or b""
+            for pair in filter(None, sent.split(b"; ")):
                 name, _, value = pair.decode(errors="replace").partition("=")
                 cookie: Any = {"name": name, "value": value, "url": f"{urls.origin(served.url)}/"}
                 with suppress(playwright.Error):  # Chromium is stricter than the jar
@@ -153,7 +170,7 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         return True
 
     async def close(self) -> None:
-        await _close_quietly(super().close)
+        await close_quietly(super().close)
         await self.browser_provider.close()
 
 
@@ -169,7 +186,7 @@ class LazyProvider:
         return await self._launch(lambda provider: provider.launch_browser())
 
     async def launch_persistent_context(self, context_kwargs: dict[str, Any]) -> Any:
-        options = self._config.launch_options | launch_options(context_kwargs, self._config.browser_type_name)
+        options = launch_options(self._config.launch_options | context_kwargs, self._config.browser_type_name)
         return await self._launch(lambda provider: provider.launch_persistent_context(options))
 
     async def _launch(self, launch: Any) -> Any:
@@ -202,7 +219,7 @@ class LazyProvider:
     async def close(self) -> None:
         provider, self._provider = self._provider, None
         if provider:
-            await _close_quietly(provider.close)  # the driver takes a browser that it launched with it
+            await close_quietly(provider.close)  # the driver takes a browser that it launched with it
 
 
 class _LoadedError(Exception):
@@ -219,13 +236,3 @@ def _why(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return line or "it timed out"
     return "it crashed" if line.lower().endswith("crashed") else f"it failed: {line or type(error).__name__}"
-
-
-async def _close_quietly(close: Callable[[], Awaitable[object]]) -> None:
-    """What has crashed or hangs cannot be closed, and must not hold up the crawl."""
-    with suppress(Exception):
-        await asyncio.wait_for(close(), _SECONDS_TO_CLOSE)
-
-
-def _cookies_sent(served: Response) -> bytes:
-    return (served.request and served.request.headers.get("Cookie")) or b""

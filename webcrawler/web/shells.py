@@ -53,6 +53,19 @@ _WAITING_TEXT = re.compile(
     re.IGNORECASE,
 )
 _WRITES_MARKUP = re.compile(r"innerHTML|append|insertAdjacent|replaceChildren|\.html\(|render\(|mount\(")
+# A script that reads the page or waits for its reader adds no content of its own, unless it loads some.
+_DECORATES = re.compile(
+    r"getElementsByTagName|querySelectorAll|childNodes|\.value\b|new Date"
+    r"|(?:\bon|['\".])(?:click|submit|change|input|key(?:up|down))\b"
+)
+_LOADS_DATA = re.compile(r"fetch\(|XMLHttpRequest|ajax|getJSON|axios|import\(|JSON\.parse|\[\s*[{'\"]")
+# Boxes that go with a page's content, and are not it.
+_ACCESSORY_ID = re.compile(
+    r"(?:^|[-_])(?:(?:foot|end|side)notes?|toc|search|breadcrumbs?|comments|disqus|share|ads?|advert|"
+    r"modal|toast|tooltip|clock|year|copyright)(?:$|[-_])",
+    re.IGNORECASE,
+)
+_HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 def is_shell(tree: turbohtml.Document) -> bool:
@@ -74,8 +87,16 @@ def is_shell(tree: turbohtml.Document) -> bool:
     if not content:
         return bool(survey.gaps or survey.is_waiting or not survey.has_surroundings)
     # Beside a little content, an empty element needs more to speak for it.
-    writers = "".join(script.text for script in scripts if _WRITES_MARKUP.search(script.text))
-    return survey.has_waiting_gap or any(name and _is_named(name, writers) for name in survey.gaps)
+    is_bare = content == survey.heading_content
+    writers = "".join(
+        source
+        for source in (script.text for script in scripts)
+        if _WRITES_MARKUP.search(source)
+        and (is_bare or _LOADS_DATA.search(source) or not _DECORATES.search(source))
+    )
+    return survey.has_waiting_gap or any(
+        name and not _ACCESSORY_ID.search(name) and _is_named(name, writers) for name in survey.gaps
+    )
 
 
 def _plainly_has_content(tree: turbohtml.Document) -> bool:
@@ -101,6 +122,7 @@ class _HasContentError(Exception):
 @dataclass(slots=True)
 class _Survey:
     characters: int = 0
+    heading_content: int = 0
     gaps: list[str] = field(default_factory=list)  # the ids of empty elements that a script could fill
     has_empty_mount: bool = False
     has_waiting_gap: bool = False
@@ -156,6 +178,8 @@ class _Survey:
             self.waits, self.characters, content = self.waits + 1, characters, 0
         elif tag in _MEDIA_TAGS:
             return content or 1
+        elif tag in _HEADING_TAGS:
+            self.heading_content += content
         is_mount = _MOUNT_ID.fullmatch(element_id.lower()) or _MOUNT_TAG.fullmatch(tag)
         if not content and (is_mount or not _MOUNT_ATTRIBUTES.isdisjoint(attributes)):
             self.has_empty_mount = True
