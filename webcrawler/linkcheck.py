@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from webcrawler.errors import CrawlError
 from webcrawler.crawler import Crawler
+from webcrawler.errors import CrawlError
 from webcrawler.extract.queue import UrlQueue
 from webcrawler.fetch.folder import PLACEHOLDER_ORIGIN, StaticFolder, is_page
 from webcrawler.reports.audit import Audit

@@ -161,3 +161,10 @@ def test_a_change_on_every_page_does_not_flood_the_terminal(cli):
     assert f"300 pages → {SITE}/menu.pdf" in shown
     assert len(shown.splitlines()) < 25
     assert len(cli.run("diff", "out", "--all").stdout.splitlines()) > 600
+
+
+def test_any_two_crawls_can_be_listed_and_compared_line_by_line(cli):
+    for words in "one", "two", "three":
+        write_crawl(cli.folder / "out", [page("/", body=words)])
+    assert [each["id"] for each in json.loads(cli.run("diff", "out", "--list", "--json").stdout)] == [1, 2, 3]
+    assert "    - one\n    + two\n" in cli.run("diff", "out", "--from", "1", "--to", "2", "--text").stdout

@@ -78,6 +78,28 @@ def test_the_sitemap_lists_only_indexable_pages(tmp_path):
     assert locations(exported(tmp_path, "sitemap")) == [item.url for item, _ in indexable]
 
 
+def test_the_sitemaps_urls_are_those_of_rfc_3986(tmp_path):
+    write_crawl(tmp_path, [page("/50%-off/%C3%A9?f[0]=a|b&x={^}")])
+    assert locations(exported(tmp_path, "sitemap")) == [f"{SITE}/50%25-off/%C3%A9?f%5B0%5D=a%7Cb&x=%7B%5E%7D"]
+
+
+@pytest.mark.parametrize("live", ["https://live.test", "https://live.test/docs"])
+def test_a_previews_sitemap_lists_the_live_sites_urls(tmp_path, live):
+    pages = [page(target, canonical=live + target.partition("?")[0]) for target in ("/", "/a", "/b", "/a?x")]
+    notes = []
+    with open_crawl(write_crawl(tmp_path, [*pages, page("/z")])) as crawl:
+        xml = b"".join(FORMATS["sitemap"].stream(crawl, notes.append))
+    assert locations(xml) == [live + target for target in ("/", "/a", "/b", "/z")]
+    assert live in notes[0]
+
+
+def test_an_empty_sitemap_says_why(tmp_path):
+    notes = []
+    with open_crawl(write_crawl(tmp_path, [page("/", noindex=True)])) as crawl:
+        FORMATS["sitemap"].stream(crawl, notes.append)
+    assert "noindex" in notes[0]
+
+
 def test_a_sitemap_of_over_50000_urls_is_an_index_and_its_parts(tmp_path):
     write_crawl(tmp_path, [page(f"/docs/{n}") for n in range(50_001)], ["/docs/0"], within="/docs/")
     with open_crawl(tmp_path) as crawl:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tests.reports.written import SITE, page, write_crawl
 from tests.sites import spelled
+from webcrawler.errors import CrawlError
 from webcrawler.reports.search import search
 from webcrawler.store.reader import open_crawl
 
@@ -195,3 +196,31 @@ def test_a_read_only_folder_is_searched_and_left_as_it_is(tmp_path, monkeypatch,
     assert newly_indexed(tmp_path) == (1 if has_old_index else 2)
     assert targets(tmp_path, "fresh") == ["/new"]
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("table", ["visit", "content", "body"])
+def test_a_damaged_store_is_not_blamed_on_the_index(tmp_path, table):
+    path = write_crawl(tmp_path, pages_of(TEXTS)) / "crawl.db"
+    with closing(sqlite3.connect(path)) as db:
+        roots = db.execute("SELECT rootpage FROM sqlite_master WHERE tbl_name = ?", (table,)).fetchall()
+        [(size,)] = db.execute("PRAGMA page_size")
+    with path.open("r+b") as file:
+        for (root,) in roots:
+            file.seek((root - 1) * size)
+            file.write(b"\xff" * size)
+    with pytest.raises(CrawlError, match=r"Cannot read .*crawl\.db"):
+        ask(tmp_path, "tea")
+
+
+def test_a_damaged_body_is_blamed_on_the_store(tmp_path):
+    with closing(sqlite3.connect(write_crawl(tmp_path, pages_of(TEXTS)) / "crawl.db")) as db, db:
+        db.execute("UPDATE body SET data = x'00010203'")
+    with pytest.raises(CrawlError, match=r"crawl\.db"):
+        ask(tmp_path, "tea")
+
+
+def test_damaged_text_in_the_index_is_made_anew(tmp_path):
+    newly_indexed(write_crawl(tmp_path, pages_of(TEXTS)))
+    with closing(sqlite3.connect(tmp_path / "search.db")) as db, db:
+        db.execute("UPDATE text SET data = x'00010203'")
+    assert targets(tmp_path, "mind") == ["/cpp"]

@@ -1,5 +1,6 @@
 """The form in which bodies are stored: one Zstandard frame each."""
 
+import sqlite3
 import sys
 
 from xxhash import xxh3_128_digest
@@ -8,6 +9,12 @@ if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+
+class DamagedBodyError(sqlite3.DatabaseError):
+    """Damage to a file that SQLite cannot see, to be told like the damage that it can."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 
 
 class Packer:
@@ -21,7 +28,10 @@ class Packer:
 
 
 def unpack(packed: bytes) -> bytes:
-    return zstd.ZstdDecompressor().decompress(packed)
+    try:
+        return zstd.ZstdDecompressor().decompress(packed)
+    except zstd.ZstdError as error:
+        raise DamagedBodyError("a page that it holds is damaged") from error
 
 
 def digest(body: bytes) -> bytes:

@@ -157,10 +157,8 @@ class SearchIndex:
         query = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
         return [word for (word,) in self._db.execute(query, (start, f"{start}\U0010ffff"))]
 
-    def matches(self, wanted: Wanted, excluded: Sequence[Phrase], or_name: str) -> list[Match]:
-        query = _all_of(wanted, _TEXT_COLUMNS)
-        if or_name:
-            query = f'({query}) OR {{names aliases}}: "{or_name}"'
+    def matches(self, any_of: Sequence[Wanted], excluded: Sequence[Phrase]) -> list[Match]:
+        query = " OR ".join(f"({_all_of(wanted, _TEXT_COLUMNS)})" for wanted in any_of)
         if excluded:
             query = f"({query}) NOT {_all_of([excluded], _TEXT_COLUMNS)}"
         return list(map(Match._make, self._db.execute(_MATCHES, (query,))))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, repeat
 from operator import attrgetter
 
 from webcrawler.items import CONTENT_FIELDS
@@ -18,8 +17,7 @@ from webcrawler.web.document import has_rel, link_label
 from webcrawler.web.harmless import for_spreadsheet
 
 _FACTS = "error", *CONTENT_FIELDS, "fetched_at"
-# Such an href names no scheme or host, so it is a link without being resolved.
-_PLAINLY_RELATIVE = re.compile(r"/?[\w.#?-][^:]*\Z", re.ASCII)
+_NEEDS_QUOTES = re.compile('[",]')
 
 
 def pages(graph: Graph) -> Iterator[bytes]:
@@ -59,23 +57,40 @@ def links(graph: Graph) -> Iterator[bytes]:
         endings = anchors.splitlines(keepends=True) if anchors and url_id not in redirects else []
         # A redirect or a refresh comes first, and is a link without an element.
         endings[:0] = [b",,false\r\n"] * (len(targets) - len(endings))
-        yield b"".join(chain.from_iterable(zip(repeat(cell(url_id)), map(cell, targets), endings)))
+        cells = [cell(url_id)] * (3 * len(targets))
+        cells[1::3], cells[2::3] = map(cell, targets), endings[: len(targets)]
+        yield b"".join(cells)
 
 
 def _anchor_lines(page: StoredPage) -> bytes:
     """The fragment, text and nofollow cells of each link that an element makes. None holds a line break."""
     if not (document := document_of(page)):
         return b""
-    has_nofollow = document.has_nofollow_links
     base_is_web = urls.is_web(document.base.href)
-    return csv_lines(
-        (
-            for_spreadsheet(" ".join(href.partition("#")[2].split())) if "#" in href else "",
-            for_spreadsheet(link_label(element)),
-            "true" if has_nofollow and has_rel(element, "nofollow") else "false",
-        )
+    found = [
+        (element, href)
         for element, href in document.links()
-        if (base_is_web and _PLAINLY_RELATIVE.match(href)) or urls.is_web(document.resolve(href) or "")
+        # Such an href names no scheme or host, so it is a link without being resolved.
+        if (base_is_web and ":" not in href and (href[:1] in ".#?" or href.removeprefix("/")[:1].isalnum()))
+        or urls.is_web(document.resolve(href) or "")
+    ]
+    cells = [b"false\r\n"] * (3 * len(found))
+    cells[0::3] = [_text_cell(href.partition("#")[2]) if "#" in href else b"," for _, href in found]
+    cells[1::3] = [
+        text if (text := _text_cell(element.text)) != b"," else _text_cell(link_label(element))
+        for element, _ in found
+    ]
+    if document.has_nofollow_links:
+        cells[2::3] = [b"true\r\n" if has_rel(element, "nofollow") else b"false\r\n" for element, _ in found]
+    return b"".join(cells)
+
+
+@lru_cache(maxsize=50_000)
+def _text_cell(text: str) -> bytes:
+    """With the comma after it. A site's links say the same few things over and over."""
+    text = for_spreadsheet(" ".join(text.split()))
+    return (
+        csv_lines([(text, "")]).removesuffix(b"\r\n") if _NEEDS_QUOTES.search(text) else f"{text},".encode()
     )
 
 

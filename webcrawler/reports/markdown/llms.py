@@ -1,6 +1,5 @@
 """The two files of the llms.txt convention: a list of the site's pages, and all of their text."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
@@ -13,12 +12,13 @@ from webcrawler.reports.markdown.pages import Job
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.readable import ReadablePage
 from webcrawler.web import urls
-from webcrawler.web.content.markdown import escaped, link_target
+from webcrawler.web.content.links import link_target
+from webcrawler.web.content.markdown import escaped
 from webcrawler.web.content.template import Template
+from webcrawler.web.titles import title_ending
 
 _LONGEST_NOTE = 200
 _SHORTEST_SENTENCE = 40
-_TITLE_PARTS = re.compile(r" (?:[|–—·•-]|::) ")
 
 
 def index(job: Job) -> Iterator[bytes]:
@@ -74,7 +74,7 @@ def _head(job: Job, opening: str) -> str:
     if not pages:
         return "# No pages\n"
     # What most titles end in is the site's name.
-    endings = Counter(parts[-1] for page in pages if len(parts := _TITLE_PARTS.split(page.title or "")) > 1)
+    endings = Counter(filter(None, (title_ending(page.title or "") for page in pages)))
     shared = [ending for ending, count in endings.most_common(1) if count > max(1, len(pages) / 2)]
     name = next(iter(shared), pages[0].title or urls.host_and_port(pages[0].url)[0])
     summary = pages[0].description or opening

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from typing import cast
 from urllib.parse import unquote
 
 import orjson
 from turbohtml import Element
 
-from webcrawler.reports.content import learn_template, main_text
-from webcrawler.reports.rereading import document_of, reread
+from webcrawler.reports.content import content_document, learn_template, main_text
+from webcrawler.reports.rereading import reread
 from webcrawler.reports.search import Watcher, words
 from webcrawler.reports.selection import Selection, content_digest
 from webcrawler.store import bodies
@@ -20,16 +21,19 @@ from webcrawler.store.database import FILE_NAME, explained
 from webcrawler.store.readable import ReadablePage, readable_pages, redirect_targets
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.search_index import Entry, SearchIndex, Words
+from webcrawler.web import urls
 from webcrawler.web.content import main_content
 from webcrawler.web.content.template import Template
 from webcrawler.web.content.text import SectionedText, sectioned_text
 from webcrawler.web.document import Document
+from webcrawler.web.titles import own_title
 
 # A page of a large site lends the text of its first links only, which keeps indexing quick.
 _MOST_LINKS, _FEWEST_LINKS_OF_A_PAGE = 100_000, 8
 _LONGEST_LINK_TEXT = 200
 _MOST_TEXTS_OF_A_TARGET = 500
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?![a-z])")
+_EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _FIRST_WORD = re.compile(r"^[a-z]+[.-]", re.MULTILINE)
 _BEFORE_LAST_WORD = re.compile(r"^.*[ *]", re.MULTILINE)
 
@@ -66,10 +70,11 @@ def _key(page: ReadablePage, template: Template) -> bytes:
 
 
 def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
-    links, language = [], ""
-    if document := document_of(page):
+    links, ids, language = [], [], ""
+    if document := content_document(page):
         root = main_content(document, template).root
         links = list(_links(document, root, most_links))
+        ids = cast("list[str]", root.xpath(".//@id"))
         found = sectioned_text(root)
         declared = _LANGUAGE.match(((document.tree.root or root).attr("lang") or "").lower())
         language = declared[0] if declared else ""
@@ -77,8 +82,8 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
         found = SectionedText(main_text(page, template), [], [], [], [])
     headings, terms, names = map("\n".join, (found.headings, found.terms, found.names))
     # `c.PyList_New` and `term-generator` are also known without their first word, as are a term's own words.
-    anchors = "\n".join(filter(None, found.anchors))
-    aliases = [headings, terms, _BEFORE_LAST_WORD.sub("", terms), anchors, _FIRST_WORD.sub("", names)]
+    path = _EXTENSION.sub("", unquote(urls.target(page.url).strip("/")))
+    aliases = [headings, terms, _BEFORE_LAST_WORD.sub("", terms), _FIRST_WORD.sub("", names), *ids, path]
     indexed = Words(
         title="",
         url=words.indexed(unquote(page.url.partition("://")[2])),
@@ -92,7 +97,9 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
 
 
 def _with_title(entry: Entry, page: ReadablePage) -> Entry:
-    return entry._replace(words=entry.words._replace(title=words.indexed(page.title or "")))
+    title = page.title or ""
+    aliases = f"{entry.words.aliases} {words.as_names(own_title(title))}"
+    return entry._replace(words=entry.words._replace(title=words.indexed(title), aliases=aliases))
 
 
 def _links(document: Document, root: Element, most: int) -> Iterator[tuple[str, str]]:

@@ -23,6 +23,8 @@ class Term(NamedTuple):
     field: str | None = None
     #: Other forms of its one word, which match too.
     forms: tuple[str, ...] = ()
+    #: In a name such as `HashMap.put`, how many of the words come before its last dot.
+    owner_length: int = 0
 
     def phrases(self) -> list[Phrase]:
         spellings = [self.words, *((form,) for form in self.forms)]
@@ -86,6 +88,12 @@ class Query(NamedTuple):
         is_name = len(terms) == len(self.wanted) and not any(term.is_prefix or term.field for term in terms)
         return tuple(word for term in terms for word in term.words) if is_name else ()
 
+    @property
+    def names(self) -> list[tuple[str, ...]]:
+        """What a section that answers it may be called, best first: `date.today`, `today`, `date`."""
+        cut = self.terms[0].owner_length if len(self.terms) == 1 else 0
+        return [name for name in dict.fromkeys([self.name, self.name[cut:], self.name[:cut]]) if name]
+
 
 def _terms(part: re.Match[str]) -> Iterator[Term]:
     phrase, bare, field = part["phrase"], part["bare"], part["field"] and part["field"].lower()
@@ -94,4 +102,6 @@ def _terms(part: re.Match[str]) -> Iterator[Term]:
     clauses = spelled(bare.lstrip("+")).split(BREAK) if bare else [spelled(" ".join((phrase or "").split()))]
     for number, clause in enumerate(clauses, 1):
         if words := words_in(clause.strip(f" {BREAK}")):
-            yield Term(words, (bare or phrase).endswith("*") and number == len(clauses), not bare, field)
+            is_prefix = (bare or phrase).endswith("*") and number == len(clauses)
+            owner = words_in(clause.rstrip(".").rpartition(".")[0])
+            yield Term(words, is_prefix, not bare, field, owner_length=len(owner))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 from unicodedata import is_normalized, normalize
 
@@ -27,17 +27,17 @@ class Section(NamedTuple):
 
 
 def passage(
-    text: str, anchors: list[str | None], patterns: Sequence[re.Pattern[str]], name: Sequence[str]
+    text: str, anchors: list[str | None], patterns: Sequence[re.Pattern[str]], names: Sequence[Sequence[str]]
 ) -> tuple[list[Part], Section | None]:
     """A few lines' worth of a page's text, in its own spelling, and the section that they are in.
 
-    They are from the section called `name`, if there is one, and else from where most of the patterns meet.
+    They are from a section with one of `names`, or else from where most of the patterns meet.
     """
     parts = normalize("NFC", text).split(_SECTION_MARK)
     titles = [part.lstrip().partition("\n")[0] for part in parts[1:]]
     starts = list(accumulate(map(len, parts)))[:-1]
     text = "".join(parts)
-    if (number := _section_called(NAME_JOINER.join(name), titles, anchors)) is not None:
+    if (number := _section_for(list(map(NAME_JOINER.join, names)), patterns, titles, anchors)) is not None:
         first = last = starts[number]
     else:
         first, last = _best_span(composed(text), patterns)
@@ -50,17 +50,28 @@ def passage(
     return _snippet(text, first, last, patterns), Section(title, anchor)
 
 
-def _section_called(name: str, titles: list[str], anchors: list[str | None]) -> int | None:
-    if not name or not titles or len(anchors) != len(titles):
+def _section_for(
+    names: list[str], patterns: Sequence[re.Pattern[str]], titles: list[str], anchors: list[str | None]
+) -> int | None:
+    """The section whose anchor or title is one of `names`, or else whose title has all the patterns."""
+    if not patterns or not titles or len(anchors) != len(titles):
         return None
-    ids = as_names("\n".join((anchor or "").replace("\n", " ") for anchor in anchors)).split(" ")
-    called = as_names("\n".join(title.partition("(")[0] for title in titles)).split(" ")
-    for names in (ids, called) if len(ids) == len(called) == len(titles) else ():
-        if name in names:
-            return names.index(name)
-    return next(
-        (number for number, each in enumerate(ids[: len(titles)]) if each.endswith(NAME_JOINER + name)), None
-    )
+    ids = as_names("\n".join([(anchor or "").replace("\n", " ") for anchor in anchors])).split(" ")
+    called = as_names("\n".join([title.partition("(")[0] for title in titles])).split(" ")
+    if len(ids) != len(titles) or len(called) != len(titles):  # a full-width comma, say, parts a name
+        ids = called = []
+    for name in names:
+        whole = (n for kind in (ids, called) for n, each in enumerate(kind) if each == name)
+        by_ending = (n for n, each in enumerate(ids) if each.endswith(NAME_JOINER + name))
+        if (number := next(chain(whole, by_ending), None)) is not None:
+            return number
+    by_words = (n for n, each in enumerate(titles[1:], 1) if _has_all(each.partition("(")[0], patterns))
+    return next(by_words, None)
+
+
+def _has_all(title: str, patterns: Sequence[re.Pattern[str]]) -> bool:
+    indexed = spelled(composed(title))
+    return all(pattern.search(indexed) for pattern in patterns)
 
 
 def _snippet(text: str, first: int, last: int, patterns: Sequence[re.Pattern[str]]) -> list[Part]:

@@ -67,6 +67,8 @@ def composed(text: str) -> str:
 
 def spelled(text: str) -> str:
     """Composed text as it is indexed: in lower case, without accents, and with only ASCII between words."""
+    if text.isascii():
+        return _spell_ascii(text)
     # This is `text.translate(_SPELLINGS)`, but far quicker for text that is mostly ASCII.
     pieces = _BEYOND_ASCII.split(text)
     pieces[::2] = map(_spell_ascii, pieces[::2])

@@ -40,9 +40,10 @@ class MainContent:
 
 def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainContent:
     """This takes the document's tree apart."""
-    is_declared = declares_article(document)
-    content = _own_part(document)
     repeats = template.at(document.url)
+    # On a site little hangs on it, and so the body is spared a search.
+    is_declared = declares_article((repeats.is_one_site and document.tree.find("head")) or document.tree)
+    content = _own_part(document)
     repeats.drop_from(content.root)
     if repeats.is_one_site:
         if is_declared:

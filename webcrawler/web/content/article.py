@@ -8,7 +8,6 @@ from turbohtml import Element, Node, Text
 
 from webcrawler.web.content.classes import dashed
 from webcrawler.web.content.elements import HEADINGS, holds, is_block, link_size, size
-from webcrawler.web.document import Document
 
 _DECLARATIONS = (
     "meta[property='og:type'][content*=article i], meta[name='og:type'][content*=article i], "
@@ -101,14 +100,11 @@ class _Box:
             waiting += reversed(box.children)
 
 
-def declares_article(document: Document) -> bool:
-    body = document.source[0]
-    if b"rticle" not in body and b"BlogPosting" not in body:
-        return False
-    scripts = document.tree.select("script[type*=json]")
-    return bool(document.tree.select_one(_DECLARATIONS)) or any(
-        _DECLARED_IN_JSON.search(s.text) for s in scripts
-    )
+def declares_article(part: Node) -> bool:
+    """Whether `part` of a page has an article's OpenGraph type, JSON-LD or microdata."""
+    if part.select_one(_DECLARATIONS):
+        return True
+    return any(_DECLARED_IN_JSON.search(script.text) for script in part.select("script[type*=json]"))
 
 
 def drop_apart(root: Element, heading: Element | None) -> None:

@@ -83,7 +83,7 @@ class Classes:
 
     def __init__(self, root: Element) -> None:
         self._names: defaultdict[Role, set[str]] = defaultdict(set)
-        for attribute in set(cast("list[str]", root.xpath("descendant::*/@class"))):
+        for attribute in set(cast("list[str]", root.xpath(".//@class"))):
             for role, name in _roles_in(attribute):
                 self._names[role].add(name)
 

@@ -7,7 +7,7 @@ from textwrap import dedent
 from turbohtml import Element, Text
 
 from webcrawler.web.content.classes import Classes, Role
-from webcrawler.web.content.elements import children_of
+from webcrawler.web.content.elements import children_of, innermost_first
 
 _LANGUAGE_CLASS = re.compile(
     r"(?:(?<![^\s-])(?:language|lang)-|(?<!\S)(?:highlight-(?:source-|text-)?|src-|brush:\s*)|sourceCode\s+)"
@@ -28,7 +28,7 @@ def drop_line_numbers(root: Element, classes: Classes) -> None:
         elif numbers.closest("pre, code") or (numbers.parent and numbers.parent.find("pre")):
             numbers.extract()
     # Without a class to go by: numbers in one cell, and code in the other.
-    for block in root.select("td:first-child pre") if root.find("td") else ():
+    for block in root.select("td:first-child pre"):
         if _are_numbers(block.text) and block.text.strip() and (table := block.closest("table")):
             _unpack_numbered_table(table)
 
@@ -71,7 +71,7 @@ def tidy_code(block: Element) -> None:
 
 def code_of(block: Element) -> str:
     """The text of a `pre`, whose lines may also be elements."""
-    for line in list(block.iter_elements(("br", "div", "p", "li")))[::-1]:
+    for line in innermost_first(block, ("br", "div", "p", "li")):
         if line.tag == "br":
             line.replace_with(Text("\n"))
         elif not line.text.endswith("\n"):

@@ -1,5 +1,7 @@
 """Small questions about elements, and small changes to them."""
 
+from collections.abc import Iterable
+
 from turbohtml import Element, Node, Text
 
 from webcrawler.web.text import BLOCK_TAGS
@@ -57,3 +59,8 @@ def holds(outer: Element, inner: Node) -> bool:
 def label(text: str) -> Element:
     """A line in bold, which names what follows it."""
     return Element("p", None, [Element("strong", None, [Text(text)])])
+
+
+def innermost_first(root: Element, tags: Iterable[str]) -> list[Element]:
+    """The order in which to replace elements: changing one then detaches none that is still to come."""
+    return list(root.iter_elements(tags))[::-1]

@@ -12,24 +12,18 @@ from turbohtml import Element, Markdown, Text
 from webcrawler.web.content import MainContent, tables
 from webcrawler.web.content.classes import Role
 from webcrawler.web.content.code import tidy_code
-from webcrawler.web.content.elements import HEADINGS, children_of, label, size, words_of
+from webcrawler.web.content.elements import HEADINGS, children_of, innermost_first, label, size, words_of
 from webcrawler.web.content.formulas import FORMULA
+from webcrawler.web.content.links import MARK, mark_links
 from webcrawler.web.content.sections import anchor_of
 
-# The HTML parser leaves no NUL in a tree, so it can mark places in the output.
-_MARK = "\0"
-_HEADING_MARK = f"{_MARK}#{_MARK}"
-_NO_URL = f"{_MARK}{_MARK}"
-_BACKSLASH_MARK = f"{_MARK}/{_MARK}"
+_HEADING_MARK = f"{MARK}#{MARK}"
+_BACKSLASH_MARK = f"{MARK}/{MARK}"
 
-_SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
-_BREAKS_A_URL = re.compile(r"[ <>\\|]")
-_BALANCED = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
-# The library sets a marked URL in angle brackets, and then gives the link's tooltip.
-_URL_END = re.compile(rf'{_MARK}>(?: "(?:\\.|[^"\\])*")?')
-_EMPTY_LINK = re.compile(rf"\[(?<![!\\]\[)\]\(<{_MARK}[^{_MARK}]*{_URL_END.pattern}\)")
+# The library sets a marked URL in angle brackets.
+_EMPTY_LINK = re.compile(rf"\[(?<![!\\]\[)\]\(<{MARK}[^{MARK}]*{MARK}>\)")
 _UNDERSCORES_IN_A_WORD = re.compile(r"\\_(?<=[^\W_]\\_)(?:\\_)*(?=[^\W_])")
-_RAW_HTML = re.compile(r"</(?:table|ul|ol|dl|menu|blockquote|li|div)>|&#160;")
+_RAW_HTML = re.compile(r"</(?:table|ul|ol|dl|menu|blockquote|li|div)>")
 _HEADING_LINE = re.compile(r"[ >]*(?:[-*+] |\d+[.)] )*(#{1,6}) ")
 _ADMONITION_KIND = re.compile(
     r"\b(note|tip|hint|info|important|warning|caution|danger|error)\b", re.IGNORECASE
@@ -45,7 +39,6 @@ def _bold(element: Element, text: str) -> str:
 
 
 _OPTIONS = Markdown(
-    tables=Markdown.Tables(cell_blocks="text"),
     converters={
         "dt": _bold,
         "summary": _bold,
@@ -74,7 +67,7 @@ def markdown(content: MainContent) -> str:
 def markdown_around_urls(content: MainContent) -> list[str]:
     """The Markdown in pieces, of which every second is the URL of a link or an image."""
     _reshape(content)
-    return _written(content, _MARK).split(_MARK)
+    return _written(content, MARK).split(MARK)
 
 
 def markdown_sections(content: MainContent) -> list[Section]:
@@ -85,7 +78,7 @@ def markdown_sections(content: MainContent) -> list[Section]:
     names = [(words_of(heading), anchor_of(heading)) for heading in headings]
     for number, heading in enumerate(headings):
         heading.insert(0, Text(f"{_HEADING_MARK}{number}{_HEADING_MARK}"))
-    first, *rest = _written(content, "").split(_HEADING_MARK)
+    first, *rest = _written(content, "", len(headings)).split(_HEADING_MARK)
     sections = [Section(0, "", None, first)]
     for number_text, text in zip(rest[::2], rest[1::2], strict=True):
         before, _, line_start = sections[-1].markdown.rpartition("\n")
@@ -97,27 +90,28 @@ def markdown_sections(content: MainContent) -> list[Section]:
     return [section._replace(markdown=text) for section in sections if (text := section.markdown.strip("\n"))]
 
 
-def _written(content: MainContent, around_urls: str) -> str:
+def _written(content: MainContent, around_urls: str, marked_headings: int = 0) -> str:
     root = content.root
     text = root.to_markdown(_OPTIONS)
     has_escapes = "\\_" in text
-    is_guarded = has_escapes and "\\_" in root.text  # the page's own `\_`, which in code is no escape
+    is_guarded = has_escapes and content.document.mentions(
+        b"\\_"
+    )  # the page's own, which in code is no escape
     # The library keeps the white space around a URL, which parts its marks from their brackets.
-    is_padded = text.count(_MARK) != sum(map(text.count, (f"(<{_MARK}", f"{_MARK}>", *[_HEADING_MARK] * 2)))
-    if is_guarded or is_padded or _RAW_HTML.search(text):
+    is_padded = text.count(MARK) != text.count(f"(<{MARK}") + text.count(f"{MARK}>") + 4 * marked_headings
+    if is_guarded or is_padded or "&#160;" in text or _RAW_HTML.search(text):
         _scrub(root)
         text = root.to_markdown(_OPTIONS)
+        # In what stayed HTML.
+        text = text.replace(f'="{MARK}', f'="{around_urls}').replace(f'{MARK}"', f'{around_urls}"')
     if has_escapes:
         text = _unescape_words(text)
     if is_guarded:
         text = text.replace(_BACKSLASH_MARK, "")
     if "[](<" in text:
         text = _EMPTY_LINK.sub("", text)
-    text = _URL_END.sub(f"{_MARK}>", text) if f'{_MARK}> "' in text else text
-    text = text.replace(f"{_MARK}>)[", f"{_MARK}>) [")  # links that only a style sheet keeps apart
-    text = text.replace(f"(<{_MARK}", f"({around_urls}").replace(f"{_MARK}>", around_urls)
-    if f'="{_MARK}' in text:  # in what stayed HTML
-        text = text.replace(f'="{_MARK}', f'="{around_urls}').replace(f'{_MARK}"', f'{around_urls}"')
+    text = text.replace(f"{MARK}>)[", f"{MARK}>) [")  # links that only a style sheet keeps apart
+    text = text.replace(f"(<{MARK}", f"({around_urls}").replace(f"{MARK}>", around_urls)
     return text if text.isascii() else text.replace("\xa0", " ").replace("\u200b", "")
 
 
@@ -153,7 +147,7 @@ def _reshape(content: MainContent) -> None:
             [*root.iter_elements("figcaption"), *classes.select(root, Role.CAPTION)]
         ):
             _caption_image(caption, root)
-    for element in list(root.iter_elements(("pre", "img", "table", "ol"))):
+    for element in innermost_first(root, ("pre", "img", "table", "ol")):
         if element.tag == "pre":
             tidy_code(element)
         elif element.tag == "img":
@@ -164,7 +158,7 @@ def _reshape(content: MainContent) -> None:
             _number_items(element)
     for grid in classes.select(root, Role.GRID):
         tables.table_from_cells(grid)
-    _resolve_links(content)
+    mark_links(root, content.document)
 
 
 def _mend(element: Element) -> None:
@@ -241,35 +235,6 @@ def _number_items(items: Element) -> None:
         for number, entry in enumerate(entries):
             entry.insert(0, Text(f"({top - number}) "))
         items.tag = "ul"
-
-
-def _resolve_links(content: MainContent) -> None:
-    known: dict[str, str] = {}
-
-    def marked(href: str) -> str:
-        if (url := known.get(href)) is None:
-            url = known[href] = _marked_url(content.document.resolve(href))
-        return url
-
-    content.root.strip_tags("code a").rewrite_links(marked)
-    if _NO_URL in known.values():
-        for element in list(content.root.iter_elements(("a", "img"))):
-            if element.attr("href") == _NO_URL:
-                element.unwrap()
-            elif element.attr("src") == _NO_URL:
-                element.replace_with(Text(element.attr("alt") or ""))
-
-
-def _marked_url(url: str | None) -> str:
-    return f"{_MARK}{link_target(url)}{_MARK}" if url and url.startswith(_SCHEMES) else _NO_URL
-
-
-def link_target(url: str) -> str:
-    """`url` as it can stand between a link's brackets."""
-    url = _BREAKS_A_URL.sub(lambda found: f"%{ord(found[0]):02X}", url)
-    if ("(" in url or ")" in url) and not _BALANCED.fullmatch(url):
-        url = url.replace("(", "%28").replace(")", "%29")
-    return url
 
 
 def escaped(text: str) -> str:

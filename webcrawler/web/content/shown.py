@@ -11,6 +11,7 @@ from webcrawler.web.content.elements import (
     HEADINGS,
     children_of,
     holds,
+    innermost_first,
     is_in_sentence,
     label,
     neighbour,
@@ -54,7 +55,7 @@ def keep_shown(root: Element, classes: Classes) -> None:
         _drop_permalink(link)
     for element in classes.select(root, Role.UNSEEN, Role.CONTROL):
         element.extract()
-    for element in list(root.iter_elements(_SPECIAL_TAGS)):
+    for element in innermost_first(root, _SPECIAL_TAGS):
         _simplify(element)
     for element in classes.select(root, Role.FORMULA):
         write_formula(element)

@@ -17,18 +17,17 @@ _ROLES = {
     "complementary": "aside",
 }
 _LANDMARKS = frozenset(_ROLES.values())
+_MOST_MAINS = 100
 
 
 def marked_main(body: Element) -> Element | None:
     """The element that the page itself calls its main content."""
-    marked = [each for each in body.select("main, [role=main]") if not is_hidden(each)]
+    marked = [each for each in body.select("main, [role=main]") if not is_hidden(each)][:_MOST_MAINS]
     marked = [each for each in marked if any(each.stripped_strings) or each.find("img")]
     if not marked:
         return None
     # An inner one is the more exact. Several side by side are all meant.
-    inner = [
-        each for each in marked if not any(other != each and holds(each, other) for other in marked[:20])
-    ]
+    inner = [each for each in marked if not any(other != each and holds(each, other) for other in marked)]
     if len(marked) > 1 and len(inner) == 1 and 2 * size(inner[0]) < size(marked[0]):
         return marked[0]
     main = inner[0]
@@ -55,10 +54,20 @@ def drop_surroundings(root: Element, classes: Classes, *, is_main: bool) -> None
         if kind in _LANDMARKS and _surrounds(element, kind, is_main):
             _drop_unless_it_is_the_page(element, root)
     for element in classes.select(root, Role.NAVIGATION):
-        if element.find("a") and is_mostly_links(element) and not element.closest("pre, code, p"):
+        if _is_navigation(element, root):
             _drop_unless_it_is_the_page(element, root)
     for element in classes.select(root, Role.NOTICE):
         _drop_unless_it_is_the_page(element, root)
+
+
+def _is_navigation(element: Element, root: Element) -> bool:
+    """For an element whose class says so."""
+    if not element.find("a") or not is_mostly_links(element) or element.closest("pre, code, p"):
+        return False
+    if element.tag == "table" and element.select_one("th + th"):  # links sorted into columns are data
+        return False
+    is_contents_page = "toc" in (element.attr("class") or "") and 4 * size(element) > 3 * size(root)
+    return not is_contents_page
 
 
 def _surrounds(element: Element, kind: str, is_main: bool) -> bool:

@@ -165,4 +165,5 @@ def _flatten(cell: Element) -> None:
             block.insert_before(Element("br"))
     for block in blocks:
         block.tag = "span"
-        block.append(Text(" "))
+        if isinstance(after := block.next_sibling, Text) and after.data.strip():
+            block.append(Element("br"))

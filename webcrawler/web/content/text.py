@@ -6,7 +6,7 @@ from typing import NamedTuple
 from turbohtml import Element, PlainText, Text
 
 from webcrawler.web.content.code import code_of
-from webcrawler.web.content.elements import HEADINGS
+from webcrawler.web.content.elements import HEADINGS, innermost_first
 from webcrawler.web.content.sections import anchor_of
 
 #: Stands before each heading, and each term with an anchor. The HTML parser leaves none in a page's text.
@@ -31,7 +31,7 @@ class SectionedText(NamedTuple):
 
 
 def plain_text(root: Element) -> str:
-    for element in list(root.iter_elements(_RESHAPED)):
+    for element in innermost_first(root, _RESHAPED):
         _reshape(element)
     return "\n".join(filter(None, map(str.strip, root.to_text(_PLAIN).split("\n"))))
 
