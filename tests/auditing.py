@@ -12,9 +12,9 @@ def titled(title, *hrefs, text=None, head="", **answer):
     return html(*hrefs, text=text or title, head=f"<title>{title}</title>{head}", **answer)
 
 
-def audit_of(cli, *ignore):
+def audit_of(cli, *ignore, **options):
     with open_crawl(cli.folder / "out") as crawl:
-        return audit(crawl, ignore)
+        return audit(crawl, ignore, **options)
 
 
 def found(cli, site, kind=None):

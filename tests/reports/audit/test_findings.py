@@ -84,6 +84,61 @@ def test_anchors_are_looked_for_where_a_browser_would(cli, serve):
     assert audit_of(cli).unrendered == 1
 
 
+def test_a_redirects_own_anchor_wins(cli, serve):
+    site = serve(
+        {
+            "/": titled("Home", "/old#gone", "/older#gone", "/refresh#gone", "/top#gone", "/stale#here"),
+            "/old": moved("/new#here"),
+            "/older": moved("/old#other"),
+            "/refresh": html(head='<meta http-equiv=refresh content="0; url=/new#here">'),
+            "/top": moved("/new#"),
+            "/stale": moved("/new#lost"),
+            "/new": titled("New", text="<i id=here></i>"),
+        }
+    )
+    cli.crawl(site.url())
+    assert found(cli, site, "broken_anchor") == {"/stale": ["/"]}
+    assert details(cli, site)["/stale"] == f"redirects to {site.url('/new')}, which has no anchor “lost”"
+
+
+def test_a_soft_404_reads_like_the_answer_to_a_url_that_cannot_exist(cli, serve):
+    def missing(asked):
+        return titled(
+            f"Hups: {asked.target}", text=f"<h1>Hups</h1>Sivua {asked.target} emme tunne. Aika {asked.at}."
+        )
+
+    def answer(asked):
+        folder = asked.target.split("/")[1]
+        return {"shop": missing(asked), "blog": moved("/hupsis"), "old": moved("/")}.get(
+            folder, Answer(status=404)
+        )
+
+    targets = (
+        "/shop/tea",
+        "/shop/hups",
+        "/shop/gone",
+        "/blog/post",
+        "/blog/gone",
+        "/old/page",
+        "/old/gone",
+        "/home",
+    )
+    site = serve(
+        {
+            "/": titled("Home", *targets),
+            "/shop/tea": titled("Tea"),
+            "/shop/hups": titled("Hups", text="<h1>Hups</h1>A blend of ours, with smoke and a little pine."),
+            "/blog/post": titled("Post"),
+            "/hupsis": titled("Hupsis", text="Täällä ei ole mitään."),
+            "/old/page": titled("Page"),
+            "/home": moved("/"),
+            ...: answer,
+        }
+    )
+    cli.crawl(site.url(), check="assets")
+    assert set(found(cli, site, "soft_404")) == {"/shop/gone", "/blog/gone", "/old/gone"}
+
+
 def test_a_rendered_page_has_the_anchors_that_its_scripts_make(chromium, cli, serve):
     script = """document.title = "App"; root.innerHTML =
         `<h1 id=team>Team ${location.hash}</h1><a href="#/about">about</a><a href="#team">up</a>`"""

@@ -16,8 +16,12 @@ def report(tmp_path_factory):
     cli = Cli(tmp_path_factory.mktemp("report"))
     title = RISKY.replace("<", "&lt;")
     routes = {target: titled(title, "/", "/gone", text=target) for target in CHAPTERS}
-    home = titled("Home", *CHAPTERS, "/old", "/" + "long" * 60, "#lost", "javascript://a b/", "/book/07#x")
-    site = Server({"/": home, "/old": moved("/book/00"), **routes})
+    home = titled(
+        "Home", *CHAPTERS, "/old", "/über my file" + "long" * 60, "#lost", "javascript://a b/", "/book/07#x"
+    )
+    site = Server({"/": titled("Home", "/mended", "/gone"), "/old": moved("/book/00"), **routes})
+    cli.crawl(site.url())
+    site.routes |= {"/": home, "/mended": titled("Mended")}
     cli.crawl(site.url().replace("//", "//me:secret@"), TRAPS_ENABLED=False)
     site.close()
     cli.run("audit", "out", "--html", "report.html", code=1)
@@ -61,7 +65,7 @@ def test_findings_filter_sort_and_unfold_by_keyboard(page):
     addresses = page.locator("#finding-list .address")
     expect(addresses.first).to_have_text("/gone")
     page.get_by_label("Sort").select_option("address")
-    expect(addresses.first).to_have_text("/#lost")
+    expect(addresses.first).to_have_text("The whole site")
 
     page.get_by_role("radio", name="All").press("ArrowRight")
     expect(addresses).to_have_count(2)
@@ -72,6 +76,22 @@ def test_findings_filter_sort_and_unfold_by_keyboard(page):
     page.locator(".sources").get_by_role("button").press("Enter")
     expect(page.locator(".sources a")).to_have_text(CHAPTERS)
     expect(page.locator(".sources a").nth(20)).to_be_focused()
+
+
+@in_browser
+def test_it_opens_with_what_to_fix_first_and_what_changed(page):
+    first = page.locator("#first-list .address a").all_inner_texts()
+    assert (first[0], len(first)) == ("/gone", 8)
+    expect(page.locator("#fixed-list .address a").first).to_have_text("/mended")
+    expect(page.locator("#new-list")).to_contain_text("/#lost")
+    expect(page.locator("#new-list")).not_to_contain_text("/gone")
+
+
+@in_browser
+def test_an_address_is_shown_and_found_as_people_spell_it(page):
+    for words in "ÜBER my file", "%C3%BCber%20my":
+        page.get_by_label("Filter").fill(words)
+        expect(page.locator("#finding-list .address")).to_contain_text(["/über my file"])
 
 
 @in_browser

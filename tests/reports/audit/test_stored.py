@@ -1,0 +1,121 @@
+"""Crawls put straight into a store: sites that are large, or that loopback cannot be."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.reports.written import SITE, page, write_crawl
+from webcrawler.reports.audit import CHECKS, audit
+from webcrawler.reports.audit.baseline import Baseline
+from webcrawler.reports.audit.priorities import changes
+from webcrawler.reports.audit.summary import caveats, verdict
+from webcrawler.store.reader import open_crawl
+
+
+def audit_of(folder, *kinds):
+    with open_crawl(folder) as crawl:
+        return audit(crawl, kinds=kinds or CHECKS)
+
+
+def template_site(folder, count, faulty):
+    """Each of the first `faulty` pages has the template's faults."""
+    targets = ["/", *(f"/{n}" for n in range(1, count))]
+    body = "<a href=#main>Skip</a><img src=/logo.png>"
+    pages = [
+        page(target, *targets, body=body * (n < faulty) + "<p>Tea" + "<img src=/own.png>" * (n == 2))
+        for n, target in enumerate(targets)
+    ]
+    return audit_of(write_crawl(folder, pages), "missing_alt", "broken_anchor")
+
+
+def test_what_is_wrong_on_nearly_every_page_is_one_finding(tmp_path):
+    found = template_site(tmp_path, 20, faulty=18).findings
+    assert [(each.kind, each.url, each.site_wide, each.detail) for each in found] == [
+        ("broken_anchor", f"{SITE}/", True, "a link into the page itself finds no anchor “main”"),
+        ("missing_alt", f"{SITE}/2", False, f"{SITE}/own.png has no alt"),
+        ("missing_alt", f"{SITE}/", True, f"{SITE}/logo.png has no alt"),
+    ]
+    assert len(found[0].sources) == len(found[2].sources) == 18
+
+
+def test_a_baseline_follows_a_fault_between_the_site_and_its_pages(tmp_path):
+    sizes = {"everywhere": (20, 20), "grown": (30, 30), "on some": (20, 6)}
+    audits = {
+        name: template_site(tmp_path / name, *size).only(["missing_alt"]) for name, size in sizes.items()
+    }
+
+    def new(before, now):
+        Baseline(audits[before].site, audits[before].findings).mark(audits[now])
+        return len(audits[now].new_findings)
+
+    assert len(audits["on some"].findings) == 6
+    assert (new("everywhere", "grown"), new("everywhere", "on some"), new("on some", "everywhere")) == (
+        0,
+        0,
+        1,
+    )
+
+
+def with_checks(folder, answers):
+    """A crawl whose home page links to these URLs, each checked with a status or an error's code."""
+    home, body = page("/", body="<p>Tea", title="Home")
+    home.links = list(answers)
+    write_crawl(folder, [(home, body)], check="external")
+    with closing(sqlite3.connect(folder / "crawl.db")) as db, db:
+        for url, answer in answers.items():
+            status, error = (answer, None) if isinstance(answer, int) else (None, answer)
+            db.execute(
+                """INSERT INTO link_check (crawl_id, url_id, status, error, error_code)
+                SELECT (SELECT max(id) FROM crawl), id, ?, ?, ? FROM url WHERE url = ?""",
+                (status, error, error, url),
+            )
+    return folder
+
+
+DEAD = {"https://a.example/": "dns", "https://b.example/": "connection_refused"}
+
+
+@pytest.mark.parametrize(
+    ("others", "kind"),
+    [
+        ({}, "unverified"),
+        ({"http://127.0.0.2/": 200, "http://localhost:81/": 200}, "unverified"),
+        ({"https://c.example/": 200}, "broken_link"),
+        ({"https://c.example/": 200} | {f"https://{n}.example/": "dns" for n in range(5)}, "unverified"),
+    ],
+)
+def test_a_host_is_gone_only_where_others_show_that_there_was_a_network(tmp_path, others, kind):
+    found = audit_of(with_checks(tmp_path, DEAD | others), "broken_link", "unverified").findings
+    assert {each.kind for each in found if each.url in DEAD} == {kind}
+
+
+def test_a_link_is_fixed_only_where_it_was_tested_or_is_gone(tmp_path):
+    links = [f"https://{name}.example/" for name in ("mended", "removed", "shut", "still")]
+    with_checks(tmp_path, dict.fromkeys(links, 404))
+    with_checks(tmp_path, {links[0]: 200, links[2]: 403, links[3]: 404, "https://new.example/": 404})
+    with open_crawl(tmp_path) as crawl:
+        changed = changes(crawl, audit(crawl))
+    assert [each.url for each in changed.fixed] == links[:2]
+    assert [each.url for each in changed.new] == ["https://new.example/", links[2]]
+
+
+def test_nothing_wrong_is_said_only_of_what_was_tested(tmp_path):
+    write_crawl(tmp_path / "whole", [page("/", body="<p>Tea", title="Home")])
+    assert verdict(audit_of(tmp_path / "whole", "broken_link")) == "Found nothing wrong."
+
+    write_crawl(
+        tmp_path / "part", [page("/", "/missing", body="<p>Tea", title="Home")], skipped_as="nofollow"
+    )
+    with open_crawl(tmp_path / "part") as crawl:
+        found = audit(crawl, kinds=["broken_link"])
+        assert "nothing wrong" not in verdict(found)
+        assert "1 linked URL went untested (1 nofollow)." in caveats(crawl, found)
+
+
+def test_a_crawl_without_headers_and_times_is_not_called_fast_or_safe(tmp_path):
+    write_crawl(tmp_path, [page("/", body="<p>Tea" * 1000, title="Home")])
+    kinds = {"slow_page", "uncompressed", "missing_security_header", "large_image"}
+    found = audit_of(tmp_path, *kinds)
+    assert (found.findings, set(found.not_tested)) == ([], kinds)
+    assert "nothing wrong" not in verdict(found)
