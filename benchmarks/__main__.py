@@ -13,7 +13,7 @@ from pathlib import Path
 import webcrawler
 from benchmarks import BenchmarkError, machine
 from benchmarks.sites import SITE_NAMES
-from benchmarks.suites import Plan, commands, features, files, peers, render, scale, service
+from benchmarks.suites import Plan, commands, features, files, linkcheck, peers, render, scale, service
 
 SUITES = {
     "peers": peers.SUITE,
@@ -21,6 +21,7 @@ SUITES = {
     "files": files.SUITE,
     "scale": scale.SUITE,
     "commands": commands.SUITE,
+    "linkcheck": linkcheck.SUITE,
     "render": render.SUITE,
     "service": service.SUITE,
 }

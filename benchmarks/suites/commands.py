@@ -16,6 +16,7 @@ EXPORTS = ("pages", "links", "skipped", "graphml", "sitemap", "result", "site-ma
 QUESTIONS = {  # each as typed, without the folder
     "search": "search WORD",
     "audit": "audit --fail-on trap",  # the manuals have broken links, and exit code 1 should mean a failure
+    "audit-all": "audit --fail-on trap --checks all",
     "audit-html": "audit --fail-on trap --html audit.html",
     "diff": "diff",
     "extract": 'extract --select {"heading":"h1::text","notes":".note::text"} -o rows.csv',

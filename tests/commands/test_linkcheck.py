@@ -23,20 +23,22 @@ def places(answer):
 
 def test_a_folder_is_checked_as_it_would_be_served_and_nothing_is_left(cli, serve):
     other = serve({}, "127.0.0.2")
+    home = f"""<title>Home</title><a href=guide/#brew>1</a><a href=about>2</a><a href=about.html>3</a>
+        <a href="{BASE}guide/index.html#lost">4</a><a href="{other.url()}">5</a><a href=/elsewhere>6</a>
+        <img alt="" src="{other.url("/a.png")}">
+        <form action="http://tea.example/"></form>"""
+    entries = "".join(f"<url><loc>{BASE}{path}</loc></url>" for path in ("about", "unlinked"))
     build(
         cli,
         {
-            "index.html": f"""<title>Home</title><a href=guide/#brew>1</a><a href=about>2</a><a href=about.html>3</a>
-                <a href="{BASE}guide/index.html#lost">4</a><a href="{other.url()}">5</a><a href=/elsewhere>6</a>
-                <img alt="" src="{other.url("/a.png")}">
-                <form action="http://tea.example/"></form>""",
-            "about.html": '<title>About</title>\n<img alt="" srcset="a.png 1x, b.png 2x">\n<a rel=nofollow href=gone>',
+            "index.html": home,
+            "about.html": '<title>A</title>\n<img alt srcset="a.png, b.png 2x">\n<a rel=nofollow href=gone>',
             "a.png": "",
             "guide/index.html": "<title>Guide</title><h1 id=brew>Brew</h1>",
-            "unlinked.html": f"<title>Alone</title>\n\n<a href={BASE}gone>1</a>\n<a href=gone>2</a><img src=a.png>",
+            "unlinked.html": f"<title>B</title>\n\n<a href={BASE}gone>1</a>\n<a href=gone><img src=a.png>",
             "old.html": '<meta http-equiv=refresh content="0; url=lost.html">',
             "robots.txt": "User-agent: *\nDisallow: /",
-            "sitemap.xml": f"<urlset><url><loc>{BASE}about</loc></url><url><loc>{BASE}unlinked</loc></url></urlset>",
+            "sitemap.xml": f"<urlset>{entries}</urlset>",
         },
     )
     (scratch := cli.folder / "scratch").mkdir()

@@ -79,7 +79,7 @@ class StaticFolder:
         return next((folder / name for name in (last, f"{last}.html") if listing.get(name) is False), None)
 
     def answer(self, url: str, method: str) -> Fetched:
-        """`url` is one that it `covers`. Raises CrawlError where a file cannot be read."""
+        """Raises CrawlError where a file cannot be read."""
         address = _address(url)
         if not self.base_url.startswith(f"{address}/") and (file := self.file_of(url)):
             if (own := self.url_of(file)) != url:

@@ -9,6 +9,7 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
 from webcrawler.fetch.folder import PLACEHOLDER_ORIGIN, StaticFolder
+from webcrawler.web import urls
 
 
 class FolderMiddleware:
@@ -16,6 +17,10 @@ class FolderMiddleware:
 
     def __init__(self, folder: StaticFolder, *, may_go_out: bool) -> None:
         self._folder, self._may_go_out = folder, may_go_out
+        # The crawl asks for these at the top of the host, even where the folder lies further down.
+        self._hosts_own_files = [
+            f"{urls.origin(folder.base_url)}/{name}" for name in ("robots.txt", "sitemap.xml")
+        ]
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -24,7 +29,7 @@ class FolderMiddleware:
         )
 
     def process_request(self, request: Request) -> Response | None:
-        if not self._folder.covers(request.url):
+        if not (self._folder.covers(request.url) or request.url in self._hosts_own_files):
             if self._may_go_out and not request.url.startswith(PLACEHOLDER_ORIGIN):
                 return None
             raise IgnoreRequest("it is outside the folder")

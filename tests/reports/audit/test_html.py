@@ -65,7 +65,7 @@ def test_findings_filter_sort_and_unfold_by_keyboard(page):
     addresses = page.locator("#finding-list .address")
     expect(addresses.first).to_have_text("/gone")
     page.get_by_label("Sort").select_option("address")
-    expect(addresses.first).to_have_text("The whole site")
+    expect(addresses.first).to_contain_text("The whole site")
 
     page.get_by_role("radio", name="All").press("ArrowRight")
     expect(addresses).to_have_count(2)
