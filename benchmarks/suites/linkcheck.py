@@ -1,4 +1,4 @@
-"""`linkcheck` beside lychee, on folders and offline: their times, and the links that only one finds broken."""
+"""`linkcheck` beside lychee, offline: their times on a folder, and the links that only one finds broken."""
 
 import json
 import os

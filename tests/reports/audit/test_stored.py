@@ -5,12 +5,18 @@ from contextlib import closing
 
 import pytest
 
-from tests.reports.written import SITE, page, write_crawl
+from tests.reports.written import SITE, write_crawl
+from tests.reports.written import page as bare_page
 from webcrawler.reports.audit import CHECKS, audit
 from webcrawler.reports.audit.baseline import Baseline
 from webcrawler.reports.audit.priorities import changes
 from webcrawler.reports.audit.summary import caveats, verdict
 from webcrawler.store.reader import open_crawl
+from webcrawler.store.records import Reason
+
+
+def page(target, *links, body, **fields):
+    return bare_page(target, *links, body=body, size=len(body), **fields)
 
 
 def audit_of(folder, *kinds):
@@ -105,7 +111,7 @@ def test_nothing_wrong_is_said_only_of_what_was_tested(tmp_path):
     assert verdict(audit_of(tmp_path / "whole", "broken_link")) == "Found nothing wrong."
 
     write_crawl(
-        tmp_path / "part", [page("/", "/missing", body="<p>Tea", title="Home")], skipped_as="nofollow"
+        tmp_path / "part", [page("/", "/missing", body="<p>Tea", title="Home")], skipped_as=Reason.NOFOLLOW
     )
     with open_crawl(tmp_path / "part") as crawl:
         found = audit(crawl, kinds=["broken_link"])

@@ -7,6 +7,7 @@ from webcrawler.reports.audit import audit
 from webcrawler.reports.audit.baseline import Baseline
 from webcrawler.reports.audit.findings import Audit, Finding
 from webcrawler.reports.audit.registry import Severity
+from webcrawler.reports.baseline import baseline
 from webcrawler.reports.ranks import Ranks
 from webcrawler.store.audit import answers
 from webcrawler.store.reader import StoredCrawl
@@ -45,7 +46,7 @@ class Changes(NamedTuple):
 
 def changes(crawl: StoredCrawl, found: Audit) -> Changes | None:
     """None without a crawl before. What this crawl did not test is not called fixed."""
-    if not (previous := crawl.previous()):
+    if not (previous := baseline(crawl)):
         return None
     before = audit(previous, found.ignore, found.kinds)
     known, lasting = Baseline(before.site, before.findings), Baseline(found.site, found.findings)
