@@ -44,6 +44,7 @@ _SWITCHES = (
     "RETRY_ENABLED",
     "ROBOTSTXT_OBEY",
     "TRAPS_ENABLED",
+    "CHECK_OTHER_SITES",
 )
 
 

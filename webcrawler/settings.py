@@ -8,6 +8,7 @@ COMMANDS_MODULE = "webcrawler.commands"
 USER_AGENT = "webcrawler/1.0"
 
 # Ours.
+CHECK_OTHER_SITES = True
 PROXIES: list[str] = []
 PUBLIC_ADDRESSES_ONLY = False
 TRAPS_ENABLED = True

@@ -6,6 +6,8 @@ from tests.sites import Answer, moved, text, until
 
 BOTH = "assets,external"
 
+PROBE = "/webcrawler-probe-no-such-page"
+
 
 def asked(server):
     return Counter((each.method, each.target) for each in server.log)
@@ -21,7 +23,7 @@ def test_each_link_is_asked_once_and_only_a_failure_again_by_get(cli, serve):
         },
         "127.0.0.2",
     )
-    links = other.urls("/fine", "/fine#part", "/to-fine", "/get-only", "/head-misleads", "/gone")
+    links = other.urls("/fine", "/fine#top", "/to-fine", "/get-only", "/head-misleads", "/gone")
     site = serve({"/": titled("Home", "/a", *links), "/a": titled("A", *links)})
     crawl = cli.crawl(site.url(), check="external")
 
@@ -98,7 +100,7 @@ def test_redirects_are_followed_through_cookie_gates_and_not_round_loops(cli, se
         ("redirect_loop", other.url("/endless")),
         ("broken_link", other.url("/lost")),
     }
-    assert site.requested == ["/"]
+    assert site.requested == ["/", PROBE]
     assert other.requested.count("/loop") == 2
 
 
@@ -117,7 +119,7 @@ def test_what_the_crawl_may_not_request_is_not_checked_either(cli, serve):
     other.routes["/back"] = moved(site.url("/delete"))
     cli.crawl(site.url(), check=BOTH, deny="denied", headers=json.dumps({"X-Token": "secret"}))
 
-    assert site.requested == ["/", "/fine.png"]
+    assert sorted(site.requested) == ["/", "/fine.png", PROBE]
     assert not any(each.headers["X-Token"] for each in other.log)
     assert {url.removeprefix(site.origin): row[3] for url, row in checks_view(cli).items() if row[3]} == {
         "/private/a.png": "robots",
@@ -175,7 +177,7 @@ def test_checks_resume_after_a_kill_without_asking_again(cli, serve):
 
     cli.crawl(site.url(), check="external")
     assert sorted(other.urls(*other.requested)) == sorted(set(other.urls(*targets)) - answered)
-    assert site.requested == ["/"]
+    assert site.requested == ["/", PROBE]
     assert audit_of(cli).exit_code() == 0
 
 

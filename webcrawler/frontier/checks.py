@@ -9,18 +9,21 @@ from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.dispatcher import RefusedError, next_hop
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.records import Fetched
+from webcrawler.store import bodies
 from webcrawler.store.checks import Check
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
-from webcrawler.web import urls
+from webcrawler.web import media, urls
 from webcrawler.web.assets import is_cloudflare_link
-from webcrawler.web.heads import join_head
+from webcrawler.web.heads import header_texts, join_head
+from webcrawler.web.not_found import is_probe
 
 T = TypeVar("T")
 
 _AT_ONCE_ON_ANOTHER_SITE = 4
 # Each costs two whole timeouts, so a host that never answers is not asked for all its URLs.
 _MOST_TIMEOUTS_IN_A_ROW = 4
+_LARGEST_BODY = 4_000_000
 _NOT_SENT = {ErrorCode.PRIVATE: Reason.PRIVATE, ErrorCode.SKIPPED: Reason.DENIED}
 
 
@@ -31,11 +34,26 @@ class LinkChecker:
         self._frontier, self._seen, self._is_own = frontier, frontier.seen, frontier.admission.is_own
         self._store, self._checks = store, store.checks
         self._in_hand: set[int] = set()  # the url ids being tested, so that no two checks ask for the same
+        self._bodies_wanted: set[int] = set()
+        self._packer = bodies.Packer()
 
-    def want(self, url: str, source_id: int | None) -> None:
-        """Queue a URL, unless it is a page. After an interruption, those that were answered stay so."""
-        if not (self._seen.is_taken(url) or is_cloudflare_link(url)):
-            self._checks.want(self._seen.number(url), urls.origin(url), source_id)
+    def want(self, url: str, source_id: int | None, *, with_body: bool = False) -> None:
+        """Queue a URL, unless it is a page. After an interruption, those that were answered stay so.
+
+        `with_body` keeps the HTML at the end of its redirects, for the audit to read.
+        """
+        if self._seen.is_taken(url) or is_cloudflare_link(url):
+            return
+        url_id = self._seen.number(url)
+        if self._is_off_limits(url):
+            self._checks.record(url_id, Check(skipped=Reason.OFFSITE))
+            return
+        self._checks.want(url_id, urls.origin(url), source_id)
+        if with_body:
+            self._bodies_wanted.add(url_id)
+
+    def _is_off_limits(self, url: str) -> bool:
+        return not (self._frontier.settings.checks_other_sites or self._is_own(url))
 
     def count_waiting(self) -> int:
         self._store.commit()
@@ -73,7 +91,8 @@ class LinkChecker:
     async def _check(self, ticket: Ticket) -> bool:
         """Test one URL by HEAD, and again by GET where that fails. True if it timed out."""
         claims: set[int] = set()
-        for method in "HEAD", "GET":
+        ticket.body_prefix = _LARGEST_BODY if ticket.id in self._bodies_wanted else 0
+        for method in ["GET"] if ticket.body_prefix else ["HEAD", "GET"]:
             steps, is_settled = await self._walk(replace(ticket, kind=Kind.CHECK, method=method), claims)
             if is_settled:
                 break
@@ -116,8 +135,12 @@ class LinkChecker:
 
     async def _ask(self, ticket: Ticket) -> tuple[Check, Fetched | None, Ticket | None]:
         """The outcome of one request, its response, and the request that it redirects to."""
-        is_patient = ticket.method == "GET" and ticket.url in self._frontier.scope
-        ticket.body_prefix, ticket.max_retries = 0, None if is_patient else 0
+        if self._is_off_limits(ticket.url):
+            return Check(skipped=Reason.OFFSITE), None, None
+        is_patient = (
+            ticket.method == "GET" and ticket.url in self._frontier.scope and not is_probe(ticket.url)
+        )
+        ticket.max_retries = None if is_patient else 0
         try:
             fetched = await self._frontier.dispatcher.fetch(ticket)
         except FetchError as error:
@@ -136,9 +159,16 @@ class LinkChecker:
                 None,
             )
         if not hop:
-            return check, fetched, None
+            return check._replace(body=self._page_of(fetched) if ticket.body_prefix else None), fetched, None
         # Short of a page, the target stays as it is: a site may redirect only to add a tracking parameter.
         if self._seen.is_taken(page := urls.identity(hop.url, self._frontier.options.ignore_params)):
             hop.url = page
         hop.id = self._seen.number(hop.url)
         return check._replace(redirect_id=hop.id), fetched, hop
+
+    def _page_of(self, fetched: Fetched) -> bytes | None:
+        """The packed body, if it is a whole HTML page."""
+        content_type = ", ".join(header_texts(fetched.headers, b"Content-Type"))
+        is_page = fetched.status == 200 and media.media_type(content_type, fetched.body) in media.HTML_TYPES
+        is_whole = len(fetched.body) < _LARGEST_BODY and "dataloss" not in fetched.flags
+        return self._packer.pack(fetched.body) if is_page and is_whole else None

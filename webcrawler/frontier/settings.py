@@ -11,6 +11,7 @@ class FrontierSettings:
     user_agent: str = ""
     obeys_robots: bool = True
     detects_traps: bool = True
+    checks_other_sites: bool = True
     depth_limit: int = 0
     longest_url: int = MAX_URL_LENGTH
     concurrency: int = 10

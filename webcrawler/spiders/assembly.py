@@ -59,8 +59,10 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     credentials = Credentials(starts.origins, options.headers, _take_http_auth(settings))
     extraction: Extraction = getattr(spider, "extraction", None) or Extraction()
     extraction.extractors += load_extractors(options.extractors)
+    # A folder's crawl begins on this machine, whatever its base URL.
+    origins = ["http://127.0.0.1"] if settings["STATIC_FOLDER"] else starts.public_origins
     guard = AddressGuard(
-        list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in starts.public_origins)),
+        list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in origins)),
         public_only=settings.getbool("PUBLIC_ADDRESSES_ONLY"),
     )
     console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
@@ -127,6 +129,7 @@ def _frontier_settings(settings: BaseSettings) -> FrontierSettings:
         user_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or "",
         obeys_robots=settings.getbool("ROBOTSTXT_OBEY"),
         detects_traps=settings.getbool("TRAPS_ENABLED"),
+        checks_other_sites=settings.getbool("CHECK_OTHER_SITES"),
         depth_limit=settings.getint("DEPTH_LIMIT"),
         longest_url=settings.getint("URLLENGTH_LIMIT") or sys.maxsize,
         concurrency=concurrency,

@@ -8,6 +8,7 @@ import orjson
 from webcrawler.store import bodies
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
+from webcrawler.web import media
 from webcrawler.web.heads import Fields, header_texts, split_head
 
 _VISITS = """visit JOIN content ON content.id = content_id JOIN url ON url.id = visit.url_id
@@ -116,8 +117,15 @@ def checked_pages(crawl: StoredCrawl) -> Iterator[tuple[int, StoredPage]]:
         f"SELECT url.id, url, head, body FROM {_CHECKS} AND body IS NOT NULL", {"crawl": crawl.id}
     )
     for url_id, url, head, body in rows:
-        content_type = ", ".join(header_texts(_fields(head), b"Content-Type"))
-        yield url_id, StoredPage(url, bodies.unpack(body), content_type)
+        yield url_id, StoredPage(url, bodies.unpack(body), _content_type(head))
+
+
+def unread_checked_pages(crawl: StoredCrawl) -> Iterator[int]:
+    """The url ids of the checked links that are HTML pages, or may be, and whose body was not kept."""
+    rows = crawl.db.execute(f"SELECT url.id, head FROM {_CHECKS} AND body IS NULL", {"crawl": crawl.id})
+    for url_id, head in rows:
+        if not head or media.parse_content_type(_content_type(head))[0] in media.HTML_TYPES:
+            yield url_id
 
 
 def checked_urls(crawl: StoredCrawl, containing: str = "") -> Iterator[tuple[int, str]]:
@@ -126,6 +134,10 @@ def checked_urls(crawl: StoredCrawl, containing: str = "") -> Iterator[tuple[int
         f"SELECT url.id, url FROM {_CHECKS} AND ifnull(skipped, origin) IS NULL AND instr(url, :part)",
         {"crawl": crawl.id, "part": containing},
     )
+
+
+def _content_type(head: bytes) -> str:
+    return ", ".join(header_texts(_fields(head), b"Content-Type"))
 
 
 def _fields(head: bytes) -> Fields:

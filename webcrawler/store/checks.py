@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from webcrawler.store.records import Ticket
 from webcrawler.web.heads import referrer_policy, split_head
+from webcrawler.web.not_found import PROBE_PREFIX
 
 _BATCH = 200
 
@@ -19,6 +20,7 @@ class Check(NamedTuple):
     skipped: str | None = None
     error_code: str | None = None
     head: bytes | None = None  # the status line and headers
+    body: bytes | None = None  # packed, and only where the audit has to read it
 
 
 class CheckCounts(NamedTuple):
@@ -29,8 +31,9 @@ class CheckCounts(NamedTuple):
 
 def count_checks(db: sqlite3.Connection, crawl_id: int) -> CheckCounts:
     query = """SELECT count(ifnull(status, error)), count(*) FILTER (WHERE status >= 400 OR error NOT NULL),
-        count(origin) FROM link_check WHERE crawl_id = ?"""
-    return CheckCounts._make(db.execute(query, (crawl_id,)).fetchone())
+        count(origin) FROM link_check JOIN url ON url.id = url_id
+        WHERE crawl_id = ? AND (origin NOT NULL OR NOT instr(url, ?))"""  # a probe is meant to fail
+    return CheckCounts._make(db.execute(query, (crawl_id, PROBE_PREFIX)).fetchone())
 
 
 class CheckTable:

@@ -69,3 +69,12 @@ CREATE TABLE shared_body (
     digest BLOB PRIMARY KEY,        -- of the frame
     body_id INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+-- The probes for soft 404s are no links.
+DROP VIEW checks;
+CREATE VIEW checks AS
+SELECT url.url, status, error, target.url AS redirect, iif(origin IS NULL, skipped, 'stopped') AS skipped
+FROM link_check
+JOIN url ON url.id = link_check.url_id
+LEFT JOIN url AS target ON target.id = link_check.redirect_id
+WHERE crawl_id = (SELECT id FROM latest_crawl) AND NOT instr(url.url, '/webcrawler-probe-');

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import can_ada
 from turbohtml import Element
 
+from webcrawler.web import urls
 from webcrawler.web.directives import header_links
 from webcrawler.web.document import Document, has_rel
 
@@ -34,3 +36,10 @@ def alternates_in_link_header(values: Iterable[str]) -> Iterator[Alternate]:
             yield Alternate(href, None)
         elif "alternate" in rels and "hreflang" in params:
             yield Alternate(href, params["hreflang"])
+
+
+def alternate_urls(url: str, document: Document, link_header: Iterable[str]) -> list[str]:
+    """The http(s) URLs of all that the page at `url` has."""
+    found = [document.resolve(each.href) for each in alternates(document)]
+    found += [urls.resolve(each.href, can_ada.parse(url)) for each in alternates_in_link_header(link_header)]
+    return [each for each in found if each and urls.is_web(each)]

@@ -32,6 +32,11 @@ def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | No
     return name
 
 
+def names_an_anchor(fragment: str) -> bool:
+    """Whether a page could lack what `fragment` asks for."""
+    return missing_anchor(fragment, lambda _: False) is not None
+
+
 def is_control(link: Element) -> bool:
     """Whether a link is a script's button, whose fragment is only there to give it an href."""
     return link.matches(_CONTROLS)

@@ -49,6 +49,10 @@ def probe_url(folder: str) -> str:
     return folder + _PROBE_NAME
 
 
+def is_probe(url: str) -> bool:
+    return url.endswith(_PROBE_NAME)
+
+
 def says_not_found(heading: str) -> bool:
     """Whether a title or heading, apart from the site's name, says that the page is missing and no more."""
     parts = _TITLE_PARTS.split(heading[:_LONGEST_HEADING].lower())

@@ -1,4 +1,8 @@
+import os
 import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from tests.auditing import audit_of, found, titled
 from tests.sites import Answer, html, moved, text
@@ -223,3 +227,26 @@ def test_a_trap_is_one_finding_with_the_page_that_leads_into_it(cli, serve):
     cli.crawl(site.url())
     [(url, sources)] = found(cli, site, "trap").items()
     assert sources == [url.removesuffix("on/")]
+
+
+@pytest.mark.parametrize(("days", "findings"), [(10, 1), (60, 0)])
+def test_a_certificate_that_ends_soon(cli, serve, certified, days, findings):
+    end = datetime.now(UTC) + timedelta(days=days, hours=1)
+    policy = {"Content-Security-Policy": "upgrade-insecure-requests"}
+    home = titled("Home", text="<img src=http://127.0.0.2/a.png>", headers=policy)
+    site = serve({"/": home}, tls=certified("127.0.0.1", not_after=end))
+    cli.crawl(site.url(), env={"SSL_CERT_FILE": os.environ["SSL_CERT_FILE"]})
+    audit = audit_of(cli, kinds=["expiring_certificate", "mixed_content"])
+    expected = f"the certificate ends on {end:%Y-%m-%d}, 10 days after the crawl"
+    assert ([each.detail for each in audit.findings], audit.not_tested) == ([expected] * findings, {})
+
+
+def test_a_host_that_was_given_up_is_named_with_its_cause(cli, serve, dead_url):
+    site = serve({"/": titled("Home", dead_url)})
+    cli.crawl(site.url(), hosts="127.0.0.1,127.0.0.9", RETRY_TIMES=0)
+    audit = audit_of(cli)
+    assert [(each.kind, each.url, each.sources) for each in audit.findings] == [
+        ("unverified", dead_url, [site.url()])
+    ]
+    assert "refused" in audit.findings[0].detail
+    assert audit.exit_code() == 2

@@ -4,9 +4,12 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.reports.written import SITE, write_crawl
 from tests.reports.written import page as bare_page
+from tests.sites import spelled
 from webcrawler.reports.audit import CHECKS, audit
 from webcrawler.reports.audit.baseline import Baseline
 from webcrawler.reports.audit.priorities import changes
@@ -125,3 +128,58 @@ def test_a_crawl_without_headers_and_times_is_not_called_fast_or_safe(tmp_path):
     found = audit_of(tmp_path, *kinds)
     assert (found.findings, set(found.not_tested)) == ([], kinds)
     assert "nothing wrong" not in verdict(found)
+
+
+def test_pages_are_near_duplicates_also_where_they_are_most_of_the_site(tmp_path):
+    words = [spelled(n) for n in range(300)]
+    text = "".join(f"<p>{' '.join(words[n : n + 50])}" for n in range(0, 300, 50))
+    towns = [page(f"/{town}", body=f"<main><h1>Tea in {town}</h1>{text}</main>") for town in words[:12]]
+    home = page("/", *(f"/{town}" for town in words[:12]), body=f"<main><p>{' '.join(words[::-1])}</main>")
+    [finding] = audit_of(write_crawl(tmp_path, [home, *towns]), "near_duplicate", "thin_content").findings
+    assert (finding.kind, finding.site_wide, len(finding.sources)) == ("near_duplicate", True, 12)
+
+
+PIECES = [
+    *(
+        "<html lang>",
+        "<head>",
+        "<body>",
+        "<main>",
+        "<frameset>",
+        "<template>",
+        "<svg>",
+        "<noscript>",
+        "<h1>",
+        "<pre>",
+    ),
+    *(
+        "<a href>",
+        "<a href=#x>",
+        "<a href='//['>",
+        "<img>",
+        "<img src='//['>",
+        "<p hidden>",
+        "<br>",
+        "tea ",
+        "茶",
+    ),
+    *(
+        "<link rel=canonical href>",
+        "<link rel=alternate hreflang href=x:>",
+        "<link rel=alternate hreflang=x-y href=/>",
+    ),
+    *(
+        "<script type=application/ld+json>",
+        '[1, {"@context": 1, "@graph": 2}]',
+        "</script>",
+        "<form action=//[>",
+    ),
+]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12))
+def test_a_check_finds_the_same_alone_as_among_the_others(tmp_path_factory, pieces):
+    folder = write_crawl(tmp_path_factory.mktemp("any"), [page("/", body="".join(pieces))])
+    kinds = "broken_anchor", "missing_alt", "bad_hreflang", "bad_structured_data", "missing_h1"
+    assert audit_of(folder).only(kinds).findings == audit_of(folder, *kinds).findings

@@ -9,15 +9,16 @@ from urllib.parse import unquote
 import orjson
 
 from webcrawler.reports.audit.markup import Fault, Markup, quoted
-from webcrawler.reports.audit.registry import Group, Severity, check
+from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.reports.rereading import document_of
 from webcrawler.store import bodies
-from webcrawler.store.audit import checked_pages, redirect_answer
+from webcrawler.store.audit import checked_pages, redirect_answer, unread_checked_pages
 from webcrawler.store.contents import StoredPage, stored_page
-from webcrawler.web.anchors import anchor_names, is_control, missing_anchor
+from webcrawler.web.anchors import anchor_names, is_control, missing_anchor, names_an_anchor
 from webcrawler.web.directives import parse_refresh
 from webcrawler.web.shells import is_shell
+from webcrawler.wording import counted
 
 Fragments = dict[str, list[str]]  # by the identity of the page that they point into
 
@@ -68,7 +69,7 @@ def _leading_nowhere(page: Markup, fragments: list[str], anchors: set[str]) -> l
     default=True,
     about_links=True,
 )
-def broken_anchor(site: Survey) -> Iterator[Fault]:
+def broken_anchor(site: Survey) -> Iterator[Fault | NotTested]:
     wanted: defaultdict[str, set[str]] = defaultdict(set)
     for page in site.readings(_anchors_and_fragments):
         for identity, fragments in _fragments(site, page).items():
@@ -77,6 +78,8 @@ def broken_anchor(site: Survey) -> Iterator[Fault]:
     imposed = dict(_anchors_of_redirects(site))
     asked |= {url_id: {fragment} for url_id, fragment in imposed.items()}
     missing = dict(_missing_anchors(site, asked))
+    if unread := _count_unread(site, asked):
+        yield NotTested(f"the anchors of {counted(unread, 'page')} that a link check did not read")
     for target, pages in site.linking_pages(missing).items():
         url, end = site.url(target), site.destinations.way(target)
         place = "the page" if len(end) == 1 else f"redirects to {site.url(end[-1])}, which"
@@ -120,6 +123,17 @@ def _missing_anchors(site: Survey, asked: dict[int, set[str]]) -> Iterator[tuple
             }
             if missing := {fragment: name for fragment, name in names.items() if name}:
                 yield target, missing
+
+
+def _count_unread(site: Survey, asked: dict[int, set[str]]) -> int:
+    ends = {
+        end
+        for target, fragments in asked.items()
+        if not site.graph.page_ids[end := site.destinations.end(target)]
+        and site.destinations.works(end)
+        and any(map(names_an_anchor, fragments))
+    }
+    return len(ends.intersection(unread_checked_pages(site.crawl))) if ends else 0
 
 
 def _foreign_anchors(page: StoredPage) -> Callable[[str], bool]:

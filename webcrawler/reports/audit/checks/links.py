@@ -132,14 +132,17 @@ def trap(site: Survey) -> Iterator[Fault]:
     Severity.WARNING,
     "Unverified links",
     finds="any other failure of another site, such as 403, 503, a timeout or an untrusted certificate; "
-    "a 429; an unknown host, where too few other sites answered to show that there was a network",
+    "a 429; an unknown host, where too few other sites answered to show that there was a network; "
+    "a host that the crawl gave up",
     why="The link may be broken, or its site may only turn robots away.",
     fix="Try it in a browser.",
     default=True,
     about_links=True,
 )
 def unverified(site: Survey) -> Iterator[Fault]:
-    return _failures(site, certain=False)
+    yield from _failures(site, certain=False)
+    for origin, cause in site.crawl.dead_hosts():
+        yield Fault(f"{origin}/", f"the crawl gave this host up: {cause}")
 
 
 @check(
