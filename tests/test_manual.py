@@ -79,6 +79,7 @@ def test_the_recipes_do_what_they_say(cli, shop):
         script = recipe.replace("https://example.com", shop).replace(
             "crawl site", "crawl site -a render=never"
         )
+        script = script.replace("linkcheck ", "linkcheck -a render=never ")
         path = f"{SCRIPTS}:{ENVIRONMENT['PATH']}"
         return cli.spawn("sh", "-ec", script, env={"PATH": path}).wait(code)
 

@@ -135,7 +135,7 @@ def test_pages_are_near_duplicates_also_where_they_are_most_of_the_site(tmp_path
     text = "".join(f"<p>{' '.join(words[n : n + 50])}" for n in range(0, 300, 50))
     towns = [page(f"/{town}", body=f"<main><h1>Tea in {town}</h1>{text}</main>") for town in words[:12]]
     home = page("/", *(f"/{town}" for town in words[:12]), body=f"<main><p>{' '.join(words[::-1])}</main>")
-    [finding] = audit_of(write_crawl(tmp_path, [home, *towns]), "near_duplicate", "thin_content").findings
+    [finding] = audit_of(write_crawl(tmp_path, [home, *towns]), "near_duplicate").findings
     assert (finding.kind, finding.site_wide, len(finding.sources)) == ("near_duplicate", True, 12)
 
 

@@ -14,11 +14,14 @@ from webcrawler.reports.audit.registry import Group, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
 from webcrawler.web import urls
+from webcrawler.web.content import main_content
+from webcrawler.web.document import Document
 from webcrawler.web.scope import site_of
 from webcrawler.web.text import hidden_elements
+from webcrawler.web.words import words_of
 from webcrawler.wording import one_and_others
 
-_FEWEST_WORDS = 30
+_FEWEST_WORDS, _WORDS_OF_A_HEADING = 30, 10
 # Two texts are near duplicates where this share of their three-word phrases is common to both.
 _LEAST_OVERLAP = 0.8
 # MinHash. Pages are compared only where one band of their signatures is equal, and a band leads to only a
@@ -108,7 +111,11 @@ def duplicate_description(site: Survey) -> Iterator[Fault]:
 
 @content_reader
 def _signature(page: Markup) -> bytes:
-    if len(words := page.main_words) < _FEWEST_WORDS:
+    words = page.main_words
+    if len(words) <= _WORDS_OF_A_HEADING and page.main.is_marked:
+        # Where most of a site's pages have one text, that text passes for the template.
+        words = words_of(main_content(Document(page.url, *page.document.source)).text())
+    if len(words) < _FEWEST_WORDS:
         return b""
     minhash = RMinHash(_HASHES, 0)
     minhash.update(list(map(" ".join, zip(words, words[1:], words[2:], strict=False))))
