@@ -87,22 +87,21 @@ def small_site(pages: int) -> Site:
     return Site(title, _cached(f"small-{pages}", files()), "/page/0.html")
 
 
-def scripted_site(pages: int) -> Site:
-    """Every tenth page is an empty shell, so the pages below it are found only by running its script."""
+def scripted_site(pages: int, one_in: int = 10) -> Site:
+    """One page in `one_in` is an empty shell, so the pages below it are found only by running its script."""
 
     def files() -> Files:
         author = Author()
         for number in range(pages):
             children = range(pages)[number * 5 + 1 : number * 5 + 6]
             body = author.body(word(number), [f"/{target}.html" for target in (0, *children)], paragraphs=4)
-            if number % 10 == 9:
+            if number % one_in == one_in - 1:
                 yield f"{number}.js", f'document.querySelector("#root").innerHTML = {json.dumps(body)};'
                 body = f'<div id="root"></div><script src="/{number}.js"></script>'
             yield f"{number}.html", document(word(number), body)
 
-    return Site(
-        f"{pages:,} pages, a tenth built by scripts", _cached(f"scripted-{pages}", files()), "/0.html"
-    )
+    title = f"{pages:,} pages, {pages // one_in:,} of them built by scripts"
+    return Site(title, _cached(f"scripted-{pages}-{one_in}", files()), "/0.html")
 
 
 def huge_site(pages: int, *, wide: bool = False) -> Site:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from benchmarks.generated import scripted_site
 from benchmarks.machine import require_program
-from benchmarks.nginx import serve
+from benchmarks.nginx import Site, serve
 from benchmarks.ours import AT_ONCE, crawl_command
 from benchmarks.peers import STOCK_PLAYWRIGHT
 from benchmarks.runs import USAGE_COLUMNS, Run, in_turn, run_afresh
@@ -28,7 +28,11 @@ def peak_memory_by_fifth(run: Run) -> list[int]:
 
 def run(plan: Plan) -> None:
     require_program("chromium", package="chromium")
-    site = scripted_site(plan.pages)
+    compare(plan, scripted_site(plan.pages))
+    compare(plan, scripted_site(plan.pages, one_in=1))  # a page without scripts is not waited for
+
+
+def compare(plan: Plan, site: Site) -> None:
     with serve(site) as server:
         commands = {mode: crawl_command(server, render=mode) for mode in MODES}
         commands["stock"] = STOCK_PLAYWRIGHT.command(server.url, AT_ONCE)

@@ -51,6 +51,8 @@ PAGES = {
         <script>document.getElementById("footnotes").innerHTML += notes()</script>""",
     "an outline of its own headings": """<div id="outline"></div><h2>Brewing</h2><p>Use hot water.</p>
         <script>for (const each of document.querySelectorAll("h2")) outline.append(each.id)</script>""",
+    "a box that is only emptied": """<h1>Brewing</h1><div id="hints"></div>
+        <script>onload = () => { hints.innerHTML = '<hr>' }</script>""",
     "a calculator": """<p>Grams for a pot</p><input id="cups"><div id="answer"></div>
         <script>cups.addEventListener("input", () => { answer.innerHTML = cups.value * 3 })</script>""",
     "search results": """<h1>Search</h1><form><input name="q"></form><div id="search-results"></div>

@@ -53,6 +53,7 @@ _WAITING_TEXT = re.compile(
     re.IGNORECASE,
 )
 _WRITES_MARKUP = re.compile(r"innerHTML|append|insertAdjacent|replaceChildren|\.html\(|render\(|mount\(")
+_WRITES_NOTHING = re.compile(r"""innerHTML\s*\+?=\s*(['"`])(?:\s|</?\w+\s?/?>)*\1(?!\s*\+)""")
 # A script that reads the page or waits for its reader adds no content of its own, unless it loads some.
 _DECORATES = re.compile(
     r"getElementsByTagName|querySelectorAll|childNodes|\.value\b|new Date"
@@ -90,7 +91,7 @@ def is_shell(tree: turbohtml.Document) -> bool:
     is_bare = content == survey.heading_content
     writers = "".join(
         source
-        for source in (script.text for script in scripts)
+        for source in (_WRITES_NOTHING.sub("", script.text) for script in scripts)
         if _WRITES_MARKUP.search(source)
         and (is_bare or _LOADS_DATA.search(source) or not _DECORATES.search(source))
     )
