@@ -21,7 +21,7 @@ _ONLY_XPATH = re.compile(
     r"[/@]|^\s*(?:\.\.?\s*$|\.\.?\s*\||\(|[\w-]+\s*\(|(?:re|set):[\w-]+\("
     r"|(?:(?:ancestor|descendant)(?:-or-self)?|(?:following|preceding)(?:-sibling)?|child|parent|self)::)"
 )
-_FIRST_CLASS_OR_ID = re.compile(r"\s*([.#][a-zA-Z_][\w-]*)(?:[\s.#:>+~\[][^,]*)?", re.ASCII)
+_FIRST_CLASS_OR_ID = re.compile(r"\s*([.#])([a-zA-Z_][\w-]*)([\s.#:>+~\[][^,]*|)", re.ASCII)
 _OPENING_OR_CLOSING = re.compile(r"(?:(?P<function>[a-zA-Z_][\w.:-]*)\s*)?\(|\[|[)\]]")
 _NOT_FUNCTIONS = re.compile(r"and|or|div|mod|.*::.*")
 _LAST_STEP_IS_TEXT = re.compile(r"(?:text\(\)|@[\w:*-]+)\s*$")
@@ -40,9 +40,12 @@ class Selector:
         if _ONLY_XPATH.search(_CSS_INSIDES.sub("_", text)):
             expression = text
         elif first := _FIRST_CLASS_OR_ID.fullmatch(text):
-            # XPath would test every element of the page. The CSS engine finds the few that may match, sooner.
-            self._starts_from = first[1]
-            expression = _css_as_xpath(text, "$candidates/self::")
+            # XPath would test every element of the page, and turbohtml's CSS engine finds these far sooner.
+            # It is asked by attribute, since `.a` would match `A` too on a page without a doctype.
+            sign, name, rest = first.groups()
+            self._starts_from = f'[class~="{name}"]' if sign == "." else f'[id="{name}"]'
+            _css_as_xpath(text, "")  # so that an error quotes what was typed
+            expression = _css_as_xpath(f"[{'class' if sign == '.' else 'id'}]{rest}", "$candidates/self::")
         else:
             expression = _css_as_xpath(text, "descendant-or-self::")
         try:
@@ -56,7 +59,8 @@ class Selector:
     def find(self, within: Element) -> list[Node | str | float | bool]:
         try:
             if self._starts_from:
-                found = self._xpath(within, candidates=[within, *within.select(self._starts_from)])
+                itself = [within] if within.matches(self._starts_from) else []
+                found = self._xpath(within, candidates=itself + within.select(self._starts_from))
             else:
                 found = self._xpath(within)
         except (ValueError, re.error):  # as where a pattern for re:test is taken from the page
