@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 import can_ada
 import turbohtml
@@ -147,6 +148,16 @@ class Document:
         """Each image's address, as written. One that loads lazily keeps it in `data-src`."""
         images = self.tree.iter_elements(("img",))
         return [source for image in images if (source := image.attr("data-src") or image.attr("src"))]
+
+    def hrefs(self) -> list[str]:
+        """Those of `links` alone, which for most pages is twice as quick."""
+        if (
+            self._links is not None
+            or self.mentions(b"xlink:")
+            or next(self.tree.iter_elements(_LINK_TAGS[1:]), None)
+        ):
+            return [href for _, href in self.links()]
+        return cast("list[str]", self.tree.xpath("descendant::a/@href"))
 
     def links(self) -> list[tuple[Element, str]]:
         """Each link's element and href as written, in page order."""

@@ -75,13 +75,9 @@ class Markup:
                     yield from ((element, address) for address in listed)
 
     @cached_property
-    def links(self) -> list[tuple[Element, str]]:
-        return self.document.links()
-
-    @cached_property
     def hrefs(self) -> list[str]:
         """The links' distinct hrefs, as written."""
-        return list({href: None for _, href in self.links})
+        return list(dict.fromkeys(self.document.hrefs()))
 
     @cached_property
     def assets(self) -> list[str]:

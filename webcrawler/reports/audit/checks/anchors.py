@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain, filterfalse
+from typing import cast
 from urllib.parse import unquote
 
 import orjson
@@ -23,6 +24,7 @@ from webcrawler.wording import counted
 Fragments = dict[str, list[str]]  # by the identity of the page that they point into
 
 _PACKER = bodies.Packer()
+_WORTH_PACKING = 2000  # bytes
 _SEPARATOR = "\0"  # which the HTML parser lets into no attribute
 _SOURCE_LINES = re.compile(r"L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?")
 
@@ -45,7 +47,8 @@ def _anchors_and_fragments(page: Markup) -> tuple[str, bytes]:
             found[link.identity] += fragments
     if own := _leading_nowhere(page, found.pop(page.url.partition("#")[0], []), set(anchors)):
         found[page.url] = own
-    return _SEPARATOR.join(anchors), _PACKER.pack(orjson.dumps(found)) if found else b""
+    text = orjson.dumps(found)
+    return _SEPARATOR.join(anchors), _PACKER.pack(text) if len(text) > _WORTH_PACKING else text
 
 
 def _leading_nowhere(page: Markup, fragments: list[str], anchors: set[str]) -> list[str]:
@@ -53,7 +56,7 @@ def _leading_nowhere(page: Markup, fragments: list[str], anchors: set[str]) -> l
     has_anchor = anchors.__contains__
     if not (missing := {each for each in set(fragments) - anchors if missing_anchor(each, has_anchor)}):
         return []
-    asking = ((link, href.partition("#")[2]) for link, href in page.links)
+    asking = ((link, href.partition("#")[2]) for link, href in page.document.links())
     return [fragment for link, fragment in asking if fragment in missing and not is_control(link)]
 
 
@@ -102,8 +105,8 @@ def _lacks(subject: str, name: str, verb: str = "has") -> str:
 
 
 def _fragments(site: Survey, page: int) -> Fragments:
-    _, packed = site.readings(_anchors_and_fragments).get(page, ("", b""))
-    return dict(orjson.loads(bodies.unpack(packed))) if packed else {}
+    _, data = site.readings(_anchors_and_fragments).get(page, ("", b"{}"))
+    return cast("Fragments", orjson.loads(data if data.startswith(b"{") else bodies.unpack(data)))
 
 
 def _missing_anchors(site: Survey, asked: dict[int, set[str]]) -> Iterator[tuple[int, dict[str, str]]]:

@@ -190,8 +190,8 @@ def link_to_redirect(site: Survey) -> Iterator[Fault]:
     fix="Give the link text, or an `aria-label`.",
 )
 def empty_link_text(page: Markup) -> Iterator[Fault]:
-    for link, href in page.links:
-        if not link.text.strip() and link.tag == "a" and _is_nameless(link):
+    for link in [link for link in page.tree.iter_elements("a") if not link.text.strip()]:
+        if (href := link.attr("href")) is not None and _is_nameless(link):
             yield page.fault(f"the link to {quoted(href)} has no text", link)
 
 

@@ -37,7 +37,7 @@ def _wording(page: Markup) -> _Wording:
 
 
 def _heading(page: Markup) -> str:
-    return next((" ".join(each.text.split()) for each in page.tree.iter_elements(("h1",))), "")
+    return " ".join(heading.text.split()) if (heading := page.tree.find("h1")) else ""
 
 
 def _not_found_heading(page: Markup) -> str:
