@@ -45,6 +45,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     "SPIDER_MIDDLEWARES": {"webcrawler.middlewares.start.StartMiddleware": 25},
     # Ahead of users' pipelines, so that a page which they drop from the feed is still stored.
     "ITEM_PIPELINES": {
+        "webcrawler.feeds.resume.FeedResume": -30,
         "webcrawler.pipelines.keywords.KeywordsPipeline": -20,
         "webcrawler.pipelines.graph.GraphPipeline": -10,
     },

@@ -7,7 +7,6 @@ from typing import Any
 import orjson
 from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter, XmlItemExporter
 
-from webcrawler.feeds.resume import RefilledPage
 from webcrawler.items import Page
 from webcrawler.store.pages import to_json
 from webcrawler.web.harmless import for_spreadsheet, for_xml
@@ -21,7 +20,7 @@ class FastJsonLinesExporter(JsonLinesItemExporter):
     """Scrapy looks at every link of every page for a serializer, and a Page has none."""
 
     def export_item(self, item: Any) -> None:
-        if type(item) in (Page, RefilledPage) and self.fields_to_export is None and self.encoding == "utf-8":
+        if type(item) is Page and self.fields_to_export is None and self.encoding == "utf-8":
             values = dict(zip(_FIELDS, _values_of(item), strict=True))
             self.file.write(orjson.dumps(values, self.encoder.default, _JSON_LINE))
         else:
@@ -30,6 +29,11 @@ class FastJsonLinesExporter(JsonLinesItemExporter):
 
 class SafeCsvExporter(CsvItemExporter):
     """Links are separated by spaces, as a URL may hold a comma. `keywords` and `data` are JSON."""
+
+    def __init__(self, file: Any, **options: Any) -> None:
+        if getattr(file, "has_heading", False):
+            options["include_headers_line"] = False
+        super().__init__(file, **options)
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         if name == "links" and isinstance(value, list):

@@ -3,10 +3,12 @@
 import io
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from scrapy import Spider
+from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
 
 from webcrawler.errors import CrawlError
@@ -15,76 +17,116 @@ from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
 
 
-class _WatchedFile(io.FileIO):
-    supervisor: Supervisor
-    store: Writer
-    label: str
+class _FeedFile(io.BytesIO):
+    """Holds what is exported until the store's next commit."""
 
-    def write(self, data: Any) -> int:
-        try:
-            return super().write(data)
-        except OSError as error:
-            # An appending feed is not filled again, so nothing more may be stored.
-            self.store.failure = self.store.failure or _cannot_write(self.label, error)
-            self.supervisor.fail(self.store.failure)
-            return len(data)
-
-
-class _ReplacingFile(_WatchedFile):
-    """An earlier crawl's feed, which stays as it is until this crawl has got past its start URL."""
-
-    def __init__(self, path: str) -> None:
-        super().__init__(path, "ab")
-        self._held: bytes | None = b""
-
-    def write(self, data: Any) -> int:
-        if self._held is None:
-            return super().write(data)
-        self._held += data
-        self._replace_if_started()
-        return len(data)
+    def __init__(self, crawler: Crawler, file: io.FileIO, label: str) -> None:
+        self._store, self._supervisor = part(crawler, Writer), part(crawler, Supervisor)
+        self._file, self._label = file, label
+        self._store.before_commit.append(self._before_commit)
 
     def close(self) -> None:
-        self._replace_if_started()
-        super().close()
+        if not self.closed:
+            self._store.commit()
+            self._store.before_commit.remove(self._before_commit)
+            self._file.close()
+            super().close()
 
-    def _replace_if_started(self) -> None:
-        if self._held is not None and self.store.progress.started:
-            held, self._held = self._held, None
-            self.truncate(0)
-            while held:
-                held = held[self.write(held) :]
+    def _before_commit(self) -> None:
+        self._put(self._take())
+
+    def _take(self) -> bytes:
+        data = self.getvalue()
+        self.truncate(self.seek(0))
+        return data
+
+    def _put(self, data: bytes) -> None:
+        left = memoryview(data)
+        try:
+            while left:
+                left = left[self._file.write(left) :]
+        except OSError as error:
+            with suppress(OSError):  # so that no line stays torn
+                self._file.truncate(self._file.tell() - len(data) + len(left))
+            # From here on nothing is stored, since the feed would miss it.
+            self._store.failure = self._store.failure or _cannot_write(self._label, error)
+            self._supervisor.fail(self._store.failure)
+
+
+class _ReplacingFile(_FeedFile):
+    """An earlier crawl's feed, which stays as it is until this crawl has got past its start URL."""
+
+    _is_replaced = False
+
+    def _before_commit(self) -> None:
+        if self._store.progress.started:
+            if not self._is_replaced:
+                self._is_replaced = not self._file.truncate(0)
+            super()._before_commit()
+
+
+class _AppendingFile(_FeedFile):
+    """What goes into the file is first committed with its pages, so that a resume can finish writing it."""
+
+    has_heading = False  # an earlier run of this crawl wrote a table's
+
+    def _before_commit(self) -> None:
+        if not self._store.failure and (data := self._take()):
+            self._store.note_feed_tail(self._label, self._file.seek(0, os.SEEK_END), data)
+            self._store.after_commit.append(lambda: self._put(data))
+
+
+def _finish_tail(path: Path, offset: int, tail: bytes) -> None:
+    with path.open("r+b") as file:
+        file.seek(offset)
+        written = file.read(len(tail))
+        file.seek(0, os.SEEK_END)
+        # Something else may have appended to the file since.
+        file.write(tail[len(written) :] if tail.startswith(written) else tail)
 
 
 def _cannot_write(label: str, error: OSError) -> CrawlError:
     return CrawlError(f"Cannot write the feed {label}: {error.strerror}.")
 
 
-def _watched(file: _WatchedFile, label: str, spider: Spider) -> IO[bytes]:
-    file.supervisor, file.store = part(spider.crawler, Supervisor), part(spider.crawler, Writer)
-    file.label = label
-    buffered = io.BufferedWriter(file, buffer_size=1 << 18)
-    # Feeds first: one that appends must hold every page that is stored.
-    file.store.before_commit.append(lambda: None if buffered.closed else buffered.flush())
-    return buffered
-
-
 class WatchedFileStorage(FileFeedStorage):
+    #: Whether it appends to what an earlier run of this crawl wrote.
+    goes_on = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:
+        storage, store = cls(uri, feed_options=feed_options), part(crawler, Writer)
+        path = Path(storage.path)
+        storage.goes_on = store.is_resumed and storage.write_mode == "ab" and path.exists()
+        if storage.goes_on and (tail := store.feed_tails.pop(storage.path, None)):
+            try:
+                _finish_tail(path, *tail)
+            except OSError as error:
+                raise _cannot_write(storage.path, error) from None
+        return storage
+
     def open(self, spider: Spider) -> IO[bytes]:
+        path = Path(self.path)
         try:
-            path = Path(self.path)
             path.parent.mkdir(parents=True, exist_ok=True)
-            replaces = self.write_mode == "wb" and path.is_file()
-            file = _ReplacingFile(self.path) if replaces else _WatchedFile(self.path, self.write_mode)
+            if self.write_mode == "wb" and path.is_file():
+                return _ReplacingFile(spider.crawler, io.FileIO(path, "ab"), self.path)
+            file = io.FileIO(path, self.write_mode)
         except OSError as error:
             part(spider.crawler, Supervisor).fail(_cannot_write(self.path, error))
-            file = _WatchedFile(os.devnull, "wb")
-        return _watched(file, self.path, spider)
+            return io.BytesIO()
+        if self.write_mode == "ab" and path.is_file():
+            appending = _AppendingFile(spider.crawler, file, self.path)
+            appending.has_heading = self.goes_on and path.stat().st_size > 0
+            return appending
+        return _FeedFile(spider.crawler, file, self.path)
 
 
 class WatchedStdoutStorage(StdoutFeedStorage):
     def open(self, spider: Spider) -> IO[bytes]:
-        return _watched(_WatchedFile(sys.stdout.fileno(), "wb", closefd=False), "on standard output", spider)
+        return _FeedFile(
+            spider.crawler, io.FileIO(sys.stdout.fileno(), "wb", closefd=False), "on standard output"
+        )
 
     def store(self, file: IO[bytes]) -> None:
-        file.flush()
+        file.close()

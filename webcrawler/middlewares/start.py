@@ -1,12 +1,10 @@
-"""A spider middleware for what a crawl starts with: a resume's stored pages, and a subclass's requests."""
+"""A spider middleware for the requests of a subclass's own `start`."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request
 
-from webcrawler.feeds.resume import Refill
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.options.credentials import Credentials
 from webcrawler.parts import Component, part
@@ -15,12 +13,9 @@ from webcrawler.web import urls
 
 
 class StartMiddleware(Component):
-    """The requests' hosts count as start hosts, for the scope, the guard and credentials."""
+    """Their hosts count as start hosts, for the scope, the guard and credentials."""
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        for page in part(self.crawler, Refill).pages:
-            yield page
-            await asyncio.sleep(0)  # while downloads are at their limit, the engine does not pause for us
         if part(self.crawler, Writer).progress.concluded:  # only its results are left to write
             return
         async for output in start:

@@ -19,7 +19,6 @@ from webcrawler.console import Console
 from webcrawler.errors import CrawlError
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.loading import load_extractors
-from webcrawler.feeds.resume import Refill
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.settings import FrontierSettings
@@ -102,7 +101,6 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
         Network(crawler, frontier, credentials),
         requests,
         callbacks,
-        Refill(settings, store),
     )
 
 
@@ -159,7 +157,7 @@ def _parse_options(
 
 
 def _interrupt(crawler: Crawler) -> asyncio.Task[None] | None:
-    if not crawler.engine.running:
+    if not crawler.engine.spider:  # it has closed
         return None
     return asyncio.create_task(crawler.engine.close_spider_async(reason="failed", mode="fast", error=True))
 

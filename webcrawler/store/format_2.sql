@@ -78,3 +78,11 @@ FROM link_check
 JOIN url ON url.id = link_check.url_id
 LEFT JOIN url AS target ON target.id = link_check.redirect_id
 WHERE crawl_id = (SELECT id FROM latest_crawl) AND NOT instr(url.url, '/webcrawler-probe-');
+-- The bytes that an unfinished crawl last set out to append to a feed, and where.
+CREATE TABLE feed_tail (
+    crawl_id INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    data BLOB NOT NULL,             -- one Zstandard frame
+    PRIMARY KEY (crawl_id, path)
+);

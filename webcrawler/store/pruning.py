@@ -1,8 +1,9 @@
-"""Deleting crawls, and giving their space back."""
+"""Deleting crawls and giving their space back, and moving one to the end of the folder's list."""
 
 import sqlite3
 
 _TABLES_OF_A_CRAWL = ("start", "listed", "frontier", "visit", "hit", "link_check")
+_ALL_TABLES_OF_A_CRAWL = (*_TABLES_OF_A_CRAWL, "dead_host", "feed_tail")
 
 
 def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
@@ -20,7 +21,7 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
     used_bodies += " UNION ALL SELECT ifnull(body_id, 0) FROM link_check"
     with db:
         db.executemany("DELETE FROM crawl WHERE id = ?", rows)
-        for table in (*_TABLES_OF_A_CRAWL, "dead_host"):
+        for table in _ALL_TABLES_OF_A_CRAWL:
             db.executemany(f"DELETE FROM {table} WHERE crawl_id = ?", rows)
         db.execute("DELETE FROM content WHERE id NOT IN (SELECT content_id FROM visit)")
         db.execute(f"DELETE FROM body WHERE id NOT IN ({used_bodies})")
@@ -37,3 +38,15 @@ def keep_newest(db: sqlite3.Connection, count: int) -> None:
         (count,),
     )
     delete_crawls(db, [crawl_id for (crawl_id,) in rows])
+
+
+def make_newest(db: sqlite3.Connection, crawl_id: int) -> int:
+    """Give a crawl the highest id, as it resumes after later ones. Returns that id."""
+    [(newest,)] = db.execute("SELECT max(id) FROM crawl")
+    if newest == crawl_id:
+        return crawl_id
+    with db:
+        db.execute("UPDATE crawl SET id = ? WHERE id = ?", (newest + 1, crawl_id))
+        for table in _ALL_TABLES_OF_A_CRAWL:
+            db.execute(f"UPDATE {table} SET crawl_id = ? WHERE crawl_id = ?", (newest + 1, crawl_id))
+    return int(newest + 1)

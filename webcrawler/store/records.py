@@ -160,6 +160,7 @@ class Progress:
     adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
     pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
     certificates: dict[str, str] = field(default_factory=dict)  # an origin to its certificate's end
+    unfed: dict[str, None] = field(default_factory=dict)  # pages stored, and not yet out of the pipelines
     sitemaps_read: bool = False
     sitemap_failed: bool = False
     concluded: bool = False  # nothing more is fetched: only the results are left to write

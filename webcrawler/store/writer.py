@@ -16,7 +16,7 @@ import orjson
 
 from webcrawler.errors import CrawlError
 from webcrawler.items import Page
-from webcrawler.store import database, pruning
+from webcrawler.store import bodies, database, pruning
 from webcrawler.store.checks import CheckTable
 from webcrawler.store.frontier import FrontierTable
 from webcrawler.store.lock import lock_folder
@@ -31,7 +31,7 @@ _MOST_CERTIFICATES = 1000
 
 
 class Writer:
-    """Takes the folder, and resumes its last crawl if that was interrupted lately and has this `shape`."""
+    """Takes the folder, and resumes its last crawl of this `shape` if that was interrupted lately."""
 
     def __init__(
         self, folder: Path, shape: str, options: Mapping[str, Any], resume_within: timedelta
@@ -47,7 +47,12 @@ class Writer:
         self.failure: CrawlError | None = None
         #: By URL: what goes with the pages that are on their way through the item pipelines.
         self.staged: dict[str, Visit] = {}
+        #: Called before every commit, and once after the next.
         self.before_commit: list[Callable[[], object]] = []
+        self.after_commit: list[Callable[[], object]] = []
+        #: By path: where an interrupted run last set out to append to a feed, and what.
+        self.feed_tails: dict[str, tuple[int, bytes]] = {}
+        self._new_feed_tails: list[tuple[int, str, int, bytes]] = []
         with ExitStack() as stack:
             stack.enter_context(lock_folder(folder))
             self.db = database.open_for_writing(folder)
@@ -61,25 +66,22 @@ class Writer:
             self._resources = stack.pop_all()
 
     def _resume(self, shape: str, within: timedelta) -> int | None:
-        last = self.db.execute(
-            """SELECT id, shape, updated_at, progress, traps FROM crawl
-            WHERE id = (SELECT max(id) FROM crawl) AND finished_at IS NULL"""
-        ).fetchone()
-        if not last:
+        never_started = "SELECT id FROM crawl WHERE json_extract(progress, '$.started') IS NOT 1"
+        pruning.delete_crawls(self.db, [crawl_id for (crawl_id,) in self.db.execute(never_started)])
+        query = "SELECT id, finished_at, updated_at, progress, traps FROM crawl WHERE {} ORDER BY id DESC"
+        last = self.db.execute(query.format("shape = ?"), (shape,)).fetchone()
+        if not last or last[1]:
+            if (newest := self.db.execute(query.format("true")).fetchone()) and not newest[1]:
+                self.not_resumed = "it had other arguments, and its own command still resumes it"
             return None
-        crawl_id, its_shape, updated_at, saved, traps = last
-        progress = Progress(**orjson.loads(saved))
-        if not progress.started:
-            pruning.delete_crawls(self.db, [crawl_id])
-            return self._resume(shape, within)
-        if its_shape != shape:
-            self.not_resumed = "it had other arguments"
-        elif datetime.now(UTC) - datetime.fromisoformat(updated_at) >= within:
+        crawl_id, _, updated_at, saved, traps = last
+        if datetime.now(UTC) - datetime.fromisoformat(updated_at) >= within:
             self.not_resumed = "it is older than resume_hours" if within else "a fresh one was asked for"
-        else:
-            self.progress, self.traps, self.is_resumed = progress, traps, True
-            return int(crawl_id)
-        return None
+            return None
+        self.progress, self.traps, self.is_resumed = Progress(**orjson.loads(saved)), traps, True
+        tails = self.db.execute("SELECT path, position, data FROM feed_tail WHERE crawl_id = ?", (crawl_id,))
+        self.feed_tails = {path: (position, bodies.unpack(data)) for path, position, data in tails}
+        return pruning.make_newest(self.db, crawl_id)
 
     def _begin(self, shape: str, options: Mapping[str, Any]) -> int:
         with self.db:
@@ -105,6 +107,9 @@ class Writer:
         if visit.certificate_expires and len(self.progress.certificates) < _MOST_CERTIFICATES:
             self.progress.certificates[urls.origin(page.url)] = visit.certificate_expires
 
+    def note_feed_tail(self, path: str, position: int, data: bytes) -> None:
+        self._new_feed_tails.append((self.crawl_id, path, position, bodies.Packer().pack(data)))
+
     def forget_dead_hosts(self) -> None:
         """A resume gives them another chance."""
         with database.explained("write", self.path), self.db:
@@ -124,6 +129,8 @@ class Writer:
                 self._flush()
         except CrawlError as error:
             self.failure = error
+        while self.after_commit and not self.failure:
+            self.after_commit.pop(0)()
 
     def commit_if_full(self) -> None:
         if self.frontier.unsaved > _MOST_UNSAVED:
@@ -134,6 +141,8 @@ class Writer:
         self.frontier.flush()
         self.pages.flush()
         self.checks.flush()
+        self.db.executemany("REPLACE INTO feed_tail VALUES (?, ?, ?, ?)", self._new_feed_tails)
+        self._new_feed_tails.clear()
         self.db.execute(
             "UPDATE crawl SET updated_at = ?, progress = ?, traps = ifnull(?, traps) WHERE id = ?",
             (timestamp(), to_json(self.progress), self.traps, self.crawl_id),
@@ -155,6 +164,7 @@ class Writer:
         with database.explained("write", self.path):
             with self.db:
                 self.db.execute("UPDATE crawl SET finished_at = ? WHERE id = ?", (timestamp(), self.crawl_id))
+                self.db.execute("DELETE FROM feed_tail WHERE crawl_id = ?", (self.crawl_id,))
             if keep:
                 pruning.keep_newest(self.db, keep)
 
