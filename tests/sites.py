@@ -85,11 +85,11 @@ class Server(ThreadingTCPServer):
     `...` is the route for any other target but robots.txt and sitemap.xml. The rest is a 404.
     """
 
-    daemon_threads = True
+    daemon_threads = allow_reuse_address = True
     request_queue_size = 128
 
-    def __init__(self, routes, host="127.0.0.1", tls=None):
-        super().__init__((host, 0), Handler)
+    def __init__(self, routes, host="127.0.0.1", tls=None, port=0):
+        super().__init__((host, port), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.routes = routes

@@ -52,6 +52,7 @@ _ADDED: dict[str, dict[str, Any]] = {
     "EXTENSIONS": {
         "webcrawler.feeds.check.FeedCheck": 50,
         "webcrawler.extensions.checkpoints.Checkpoints": 100,
+        "webcrawler.extensions.out_of_memory.OutOfMemory": 150,
         "webcrawler.extensions.phases.Phases": 200,
         "webcrawler.extensions.visit_log.VisitorLog": 300,
         "webcrawler.extensions.visit_log.RequestLog": 300,

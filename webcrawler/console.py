@@ -7,6 +7,7 @@ from typing import TextIO
 
 from scrapy.settings import BaseSettings
 
+from webcrawler.process import fill_closed_streams
 from webcrawler.web.harmless import for_terminal
 
 logger = logging.getLogger("webcrawler")
@@ -19,6 +20,7 @@ class Console:
     """Standard output and standard error, or, for a scrapyd job, the job's log."""
 
     def __init__(self, settings: BaseSettings, *, is_scrapyd_job: bool) -> None:
+        fill_closed_streams()
         self._to_log = is_scrapyd_job
         if is_scrapyd_job and (settings.getpriority("LOG_LEVEL") or 0) <= 20:  # ours, not the job's own
             settings.set("LOG_LEVEL", "INFO", "spider")

@@ -18,9 +18,9 @@ from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.extractor import Extractor, ExtractorSet
 from webcrawler.extract.queue import UrlQueue
 from webcrawler.frontier.frontier import Frontier
-from webcrawler.garbage import collecting_seldom
 from webcrawler.options.arguments import Options
 from webcrawler.parts import has_parts, part
+from webcrawler.process import collecting_seldom
 from webcrawler.spiders.site import SiteSpider
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor

@@ -91,6 +91,8 @@ def test_scrapys_feed_options_apply(serve, cli):
     [
         (["-O", "file/f.jsonl"], "Cannot write the feed file/f.jsonl: "),
         (["-O", "/dev/full:csv"], "No space left on device"),
+        (["-O", "%(nothing)s.jsonl"], "nothing"),
+        (["-O", "f.csv", "-s", "FEED_EXPORT_FIELDS=url,titel"], "a page has no field “titel”"),
         (["-O", "nowhere://f.jsonl"], "Unknown feed storage scheme"),
         (["-O", "f.jsonl", "-s", "FEED_EXPORT_BATCH_ITEM_COUNT=1"], "%(batch_id)d"),
     ],

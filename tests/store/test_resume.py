@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import random
@@ -171,20 +172,64 @@ def test_a_resume_while_the_site_is_down_fails_and_gives_up_nothing(cli, serve):
     assert len(resumed.pages) == 120
 
 
-def test_a_feed_that_appends_is_not_filled_again_and_misses_nothing(cli, serve):
+SLOW_PIPELINE = """
+import asyncio
+
+class Slow:
+    async def process_item(self, item):
+        await asyncio.sleep(0.3)
+        return item
+"""
+
+
+def test_each_feed_has_each_page_once_after_a_kill(cli, serve):
     site = serve(branching(200, delay=0.1))
-    feeds = json.dumps({"all.jsonl": {"mode": "overwrite"}, "more.jsonl": {"mode": "append"}})
+    (cli.folder / "slow.py").write_text(SLOW_PIPELINE)
+    modes = {"all.jsonl": "overwrite", "more.jsonl": "append", "%(name)s.jsonl": "append", "t.csv": "append"}
+    feeds = json.dumps({name: {"mode": mode} for name, mode in modes.items()})
     command = ["crawl", "site", "-a", f"root_url={site.url()}", "-a", "output=out", "-s", f"FEEDS={feeds}"]
-    crawl = cli.start(*command)
+    command += ["-s", 'ITEM_PIPELINES={"slow.Slow": 1}']
+    crawl = cli.start(*command, env={"PYTHONPATH": "."})
     until(lambda: len(site.requested) > 120)
     crawl.kill()
-    cli.run(*command)
-    overwritten, appended = (
-        [json.loads(line)["url"] for line in (cli.folder / name).read_text().splitlines()]
-        for name in ("all.jsonl", "more.jsonl")
-    )
-    assert sorted(overwritten) == sorted(set(appended)) == sorted(site.urls(*site.routes))
-    assert len(appended) < 260
+    cli.run(*command, env={"PYTHONPATH": "."})
+    expected = sorted(site.urls(*site.routes))
+    for name in "all.jsonl", "more.jsonl", "site.jsonl":
+        lines = (cli.folder / name).read_text().splitlines()
+        assert sorted(json.loads(line)["url"] for line in lines) == expected, name
+    rows = csv.DictReader((cli.folder / "t.csv").read_text().splitlines())
+    assert sorted(row["url"] for row in rows) == expected
+
+
+def test_a_paused_crawl_resumes_after_one_with_other_arguments(cli, serve):
+    site = serve(branching(120, delay=0.1))
+    kill_midway(cli, site)
+    assert "its own command still resumes it" in cli.crawl(site.url(), limit=2).stderr
+    resumed = cli.crawl(site.url(), CONCURRENT_REQUESTS=40)
+    assert "Resuming" in resumed.stderr
+    assert len(resumed.pages) == 120
+    assert query(cli, "SELECT count(*) FROM pages") == [(120,)]
+
+
+RUNS_OUT = """
+import os
+
+class Once:
+    def process_response(self, request, response):
+        if request.url.endswith("/n/9") and os.environ.get("SHORT"):
+            raise MemoryError
+        return response
+"""
+
+
+def test_running_out_of_memory_interrupts_and_blames_no_page(cli, serve):
+    site = serve(branching(30, delay=0.1))
+    (cli.folder / "short.py").write_text(RUNS_OUT)
+    options = {"DOWNLOADER_MIDDLEWARES": '{"short.Once": 1}'}
+    run = cli.start_crawl(site.url(), env={"PYTHONPATH": ".", "SHORT": "1"}, **options).wait(1)
+    assert "ran out of memory" in run.stderr.splitlines()[-1]
+    pages = cli.crawl(site.url(), env={"PYTHONPATH": "."}, **options).pages
+    assert [page["status"] for page in pages.values()] == [200] * 30
 
 
 @pytest.mark.parametrize("options", [{"limit": 5}, {"stop_after": 0}, {"CLOSESPIDER_ITEMCOUNT": 3}])

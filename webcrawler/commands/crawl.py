@@ -12,8 +12,8 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
 
 from webcrawler.errors import CrawlError
-from webcrawler.garbage import collect_seldom
 from webcrawler.parts import has_parts, part
+from webcrawler.process import collect_seldom
 from webcrawler.setting_checks import check_log_settings
 from webcrawler.supervisor import Supervisor
 from webcrawler.web.harmless import for_terminal

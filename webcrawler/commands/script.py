@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 
 from webcrawler.cli.command import Command
-from webcrawler.garbage import collect_seldom
+from webcrawler.process import collect_seldom, fill_closed_streams
 
 _OVERVIEW = """\
 Crawl a whole site into one folder, then search, audit and diff it offline.
@@ -30,6 +30,7 @@ _PLAIN_COMMANDS = ("audit", "diff", "export", "extract", "linkcheck", "mcp", "se
 
 
 def main() -> None:
+    fill_closed_streams()
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(_OVERVIEW)
         return

@@ -13,6 +13,7 @@ from webcrawler.console import Console
 from webcrawler.extract.extraction import Extraction
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.parts import Component, part
+from webcrawler.reports.early_end import why_it_ended_early
 from webcrawler.store.checks import count_checks
 from webcrawler.store.data import count_pages_by_field
 from webcrawler.store.reader import StoredCrawl
@@ -91,6 +92,8 @@ class Summary(Component):
             yield "" if number else "Dead hosts", f"{origin}: {cause}"
         if len(dead) > _MOST_LINES:
             yield "", f"and {len(dead) - _MOST_LINES:,} more, which audit lists"
+        for number, sentence in enumerate(why_it_ended_early(crawl)):
+            yield "" if number else "Why so few", sentence
         if crawl.options["check"]:
             tested, failed, waiting = count_checks(crawl.db, crawl.id)
             left = f"; stopped with {waiting:,} to go" if waiting else ""

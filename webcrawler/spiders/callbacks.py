@@ -89,6 +89,8 @@ class Callbacks:
     def on_failure(self, failure: Failure) -> AsyncIterator[Any] | None:
         ticket: Ticket = cast("Any", failure).request.meta[meta.TICKET]
         assert failure.value
+        if isinstance(failure.value, MemoryError):  # no fault of the page's
+            raise failure.value
         if isinstance(failure.value, CrawlError | CrawlClosingError):
             self._leave_queued(failure.value)
         elif ticket.kind in (Kind.PAGE, Kind.REQUEST):

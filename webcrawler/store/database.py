@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from webcrawler.errors import CrawlError
+from webcrawler.store.lock import lock_folder
 
 FILE_NAME = "crawl.db"
 APPLICATION_ID = int.from_bytes(b"crwl")
@@ -40,11 +41,16 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
         # With a write-ahead log, readers never wait, and a power cut can lose commits but do no damage.
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4000")
         db.execute("PRAGMA wal_autocheckpoint = 10000")  # only where `checkpoint` falls behind
-        for number, name in enumerate(MIGRATIONS[version:], version + 1):
-            script = files(__package__).joinpath(name).read_text(encoding="utf-8")
-            marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
-            db.executescript(f"BEGIN; {script} {marks} COMMIT;")
-        return db
+        return _migrated(db, version)
+
+
+def _migrated(db: sqlite3.Connection, version: int) -> sqlite3.Connection:
+    for number, name in enumerate(MIGRATIONS[version:], version + 1):
+        script = files(__package__).joinpath(name).read_text(encoding="utf-8")
+        marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
+        with db:
+            db.executescript(f"BEGIN; {script} {marks}")
+    return db
 
 
 def checkpoint(path: Path) -> None:
@@ -65,11 +71,21 @@ def open_for_reading(folder: Path) -> sqlite3.Connection:
         version = _format_of(path) if path.exists() else 0
         if version == 0:
             raise no_crawl(folder)
-        if version < len(MIGRATIONS):
-            open_for_writing(folder).close()
-        db = _connect_without_writing(path)
+        db = _connect_without_writing(path) if version == len(MIGRATIONS) else _read_older_format(path)
         db.execute("BEGIN")
         return db
+
+
+def _read_older_format(path: Path) -> sqlite3.Connection:
+    """Migrate the file, or a temporary copy where it is read-only or an earlier release is writing to it."""
+    if os.access(path, os.W_OK):
+        with suppress(CrawlError), lock_folder(path.parent):
+            open_for_writing(path.parent).close()
+            return _connect_without_writing(path)
+    copy = sqlite3.connect("", check_same_thread=False)
+    with closing(_connect_without_writing(path)) as db:
+        db.backup(copy)
+    return _migrated(copy, copy.execute("PRAGMA user_version").fetchone()[0])
 
 
 def no_crawl(folder: Path) -> CrawlError:
@@ -77,15 +93,14 @@ def no_crawl(folder: Path) -> CrawlError:
 
 
 def _connect_without_writing(path: Path) -> sqlite3.Connection:
-    # SQLite needs to make files beside the log's database, unless it is told that nothing can change.
-    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     # Not `mode=ro`: such a connection leaves the log's two files behind when it closes.
-    db = sqlite3.connect(
-        f"{path.absolute().as_uri()}?{'immutable=1' if frozen else 'mode=rw'}",
-        uri=True,
-        timeout=30,
-        check_same_thread=False,
-    )
+    how = "mode=rw"
+    # Where SQLite cannot make the log's index beside it, nothing is writing, and the index can be in memory.
+    if is_frozen := not os.access(path.parent, os.W_OK) and not Path(f"{path}-shm").exists():
+        how = "mode=ro&vfs=unix-none" if Path(f"{path}-wal").exists() else "immutable=1"
+    db = sqlite3.connect(f"{path.absolute().as_uri()}?{how}", uri=True, timeout=30, check_same_thread=False)
+    if is_frozen:
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
     db.execute("PRAGMA query_only = ON")
     return db
 

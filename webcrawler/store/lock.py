@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import IO
 
 from webcrawler.errors import CrawlError
-from webcrawler.store.database import explained
 
 FILE_NAME = ".lock"
 
 
 def lock_folder(folder: Path) -> IO[bytes]:
     """Create the folder and take it. Closing the returned file gives it up."""
-    with explained("write to", folder):
+    try:
         folder.mkdir(parents=True, exist_ok=True)
         file = (folder / FILE_NAME).open("ab")
         for _ in range(5):  # `is_being_crawled` holds it for an instant
             if _take(file, fcntl.LOCK_EX):
                 return file
             time.sleep(0.02)
+    except OSError as error:
+        raise CrawlError(f"Cannot write to {folder}: {error.strerror}.") from error
     file.close()
     raise CrawlError(f"{folder} is in use by another crawl. Wait for that one, or choose another output.")
 

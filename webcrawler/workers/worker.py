@@ -8,7 +8,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from webcrawler.garbage import collect_seldom
+from webcrawler.process import collect_seldom
 
 
 def main() -> None:

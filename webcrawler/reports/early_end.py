@@ -1,0 +1,45 @@
+"""Why a crawl ended at its first page or two, and what would take it further."""
+
+from collections import Counter
+
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.store.records import Reason
+from webcrawler.web import urls
+from webcrawler.wording import counted
+
+_FEW = 2
+_IF_YOURS = "If the site is yours, add -s ROBOTSTXT_OBEY=False."
+_REMEDIES = {
+    Reason.NOFOLLOW: f"The site marks {{links}} nofollow. {_IF_YOURS}",
+    Reason.ROBOTS: f"robots.txt forbids {{links}}. {_IF_YOURS}",
+    Reason.DENIED: "{links} did not pass allow, deny or the spider's rules.",
+    Reason.STATIC: "Files were not fetched ({links}). To read and keep them, add -a files=all.",
+    Reason.TOO_LONG: "URLLENGTH_LIMIT rules out {links}.",
+}
+
+
+def why_it_ended_early(crawl: StoredCrawl) -> list[str]:
+    """Sentences. There are none for a larger crawl, or for one that was told to be small."""
+    options = crawl.options
+    if crawl.progress.pages > 10 * _FEW or not (crawl.fin and options["follow"]):
+        return []
+    pages = [page for page in crawl.pages() if not (page.redirect or page.failed)]
+    if not 0 < len(pages) <= _FEW:
+        return []
+    reasons = [
+        _REMEDIES[Reason(reason)].format(links=counted(count, "link"))
+        for reason, count in crawl.skip_counts()
+        if reason in _REMEDIES
+    ]
+    if elsewhere := Counter(urls.origin(url) for url, _ in crawl.skipped(Reason.OFFSITE)):
+        if options["within"] != "/" and elsewhere.pop(urls.origin(pages[0].url), 0):
+            reasons.append(f"Links lead out of {options['within']}. To follow them, widen -a within.")
+        for origin, count in elsewhere.most_common(1):
+            hosts = ",".join(each.partition("://")[2] for each in (urls.origin(pages[0].url), origin))
+            reasons.append(f"{origin} has {counted(count, 'link')}. To crawl it too, add -a hosts={hosts}.")
+    if any(page.links for page in pages):
+        return reasons or ["The site's links lead to nothing more."]
+    if "html" not in (content_type := pages[0].content_type or "html"):
+        return [f"The page is {content_type}, which has no links to follow. Start at an HTML page."]
+    may_render = not pages[0].rendered and options["render"] != "always"
+    return ["The page has no links." + " If a script makes them, add -a render=always." * may_render]
