@@ -69,7 +69,7 @@ class LinkCheck:
             "output": output,
             "root_url": self._starts[0],
         }
-        for name in arguments.keys() & {"check", "output", "root_url", "bus", "settings"}:
+        for name in arguments.keys() & {"check", "output", "root_url", "bus", "settings", "extractors"}:
             raise CrawlError(f"Bad -a: {name} is not for linkcheck. See --external and --output.")
         settings = {"CHECK_OTHER_SITES": self._external, "EXTENSIONS": {_SUMMARY: None}} | settings
         if self.folder:

@@ -151,11 +151,8 @@ class Document:
 
     def hrefs(self) -> list[str]:
         """Those of `links` alone, which for most pages is twice as quick."""
-        if (
-            self._links is not None
-            or self.mentions(b"xlink:")
-            or next(self.tree.iter_elements(_LINK_TAGS[1:]), None)
-        ):
+        others = {element.tag for element in self.tree.iter_elements((*_LINK_TAGS[1:], "svg"))}
+        if self._links is not None or others - {"svg"} or (others and self.mentions(b"xlink:")):
             return [href for _, href in self.links()]
         return cast("list[str]", self.tree.xpath("descendant::a/@href"))
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.auditing import audit_of, found, titled
-from tests.sites import Answer, html, moved, text
+from tests.sites import Answer, html, moved, spelled, text
 
 SHELL = Answer('<!doctype html><div id="root"></div><script src="/app.js"></script>')
 
@@ -113,9 +113,12 @@ def test_a_soft_404_reads_like_the_answer_to_a_url_that_cannot_exist(cli, serve)
 
     def answer(asked):
         folder = asked.target.split("/")[1]
-        return {"shop": missing(asked), "blog": moved("/hupsis"), "old": moved("/")}.get(
-            folder, Answer(status=404)
-        )
+        return {
+            "shop": missing(asked),
+            "blog": moved("/hupsis"),
+            "old": moved("/old/"),
+            "my": moved("/login"),
+        }.get(folder, Answer(status=404))
 
     targets = (
         "/shop/tea",
@@ -129,18 +132,31 @@ def test_a_soft_404_reads_like_the_answer_to_a_url_that_cannot_exist(cli, serve)
     )
     site = serve(
         {
-            "/": titled("Home", *targets),
+            "/": titled("Home", *targets, "/old/", "/my/orders", "/login"),
             "/shop/tea": titled("Tea"),
             "/shop/hups": titled("Hups", text="<h1>Hups</h1>A blend of ours, with smoke and a little pine."),
             "/blog/post": titled("Post"),
             "/hupsis": titled("Hupsis", text="Täällä ei ole mitään."),
             "/old/page": titled("Page"),
-            "/home": moved("/"),
+            "/old/": titled("Archive"),
+            "/home": moved("/old/"),
+            "/login": titled("Who are you?"),
             ...: answer,
         }
     )
     cli.crawl(site.url(), check="assets")
     assert set(found(cli, site, "soft_404")) == {"/shop/gone", "/blog/gone", "/old/gone"}
+
+
+def test_a_short_page_in_a_large_template_is_no_soft_404(cli, serve):
+    def shown(words, *hrefs):
+        return titled("Shop", *hrefs, text=f"<h1>Shop</h1><p>{' '.join(map(spelled, range(300)))}<p>{words}")
+
+    site = serve(
+        {"/": shown("Hello", "/hours", "/gone"), "/hours": shown("Open daily"), ...: shown("Ei ole")}
+    )
+    cli.crawl(site.url(), check="external")
+    assert set(found(cli, site, "soft_404")) == {"/gone"}
 
 
 def test_a_rendered_page_has_the_anchors_that_its_scripts_make(chromium, cli, serve):

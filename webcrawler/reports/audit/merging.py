@@ -1,7 +1,7 @@
 """From one check's faults to its findings: one for each URL, and one for what a whole site gets wrong."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from webcrawler.reports.audit.findings import Finding
@@ -48,13 +48,20 @@ class Merger:
         return self._findings
 
     @cached_property
-    def _page_counts(self) -> Counter[str]:
-        return Counter(urls.origin(page.url) for page in self._site.indexed_pages.values())
+    def _page_counts(self) -> Counter[tuple[str, bool]]:
+        """By origin, and by whether search engines would list them."""
+        site = self._site
+        return Counter(
+            (urls.origin(page.url), page.url_id in site.indexed_pages) for page in site.pages.values()
+        )
 
     def _is_everywhere(self, origin: str, faults: list[Fault]) -> bool:
-        return len(faults) >= _FEWEST_PAGES and len({fault.url for fault in faults}) >= max(
-            _FEWEST_PAGES, _LEAST_SHARE * self._page_counts[origin]
-        )
+        if len(pages := {fault.url for fault in faults}) < _FEWEST_PAGES:
+            return False
+        # Many checks judge only the indexed pages, so those may be the whole that counts.
+        are_indexed = all(self._site.url_ids.find(url) in self._site.indexed_pages for url in pages)
+        whole = self._page_counts[origin, True] + (0 if are_indexed else self._page_counts[origin, False])
+        return len(pages) >= _LEAST_SHARE * whole
 
     def _of_site(self, check: Check, origin: str, causes: dict[str, list[Fault]]) -> Finding:
         faults = [fault for alike in causes.values() for fault in alike]
@@ -76,5 +83,5 @@ class Merger:
         return finding
 
 
-def _pages_of(check: Check, fault: Fault) -> Iterator[str]:
-    yield from (fault.sources or ()) if check.about_links else [fault.url]
+def _pages_of(check: Check, fault: Fault) -> Iterable[str]:
+    return (fault.sources or ()) if check.about_links else [fault.url]

@@ -49,7 +49,7 @@ class Survey:
         self.graph = Graph(crawl)
         self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
         self.starts, self.listed = set(crawl.start_ids()), set(stored.listed_ids(crawl))
-        #: Every page with a body.
+        #: Every page with a body, by URL.
         self.summaries = {
             page.url_id: page for page in sorted(stored.page_summaries(crawl), key=attrgetter("url"))
         }
@@ -68,7 +68,7 @@ class Survey:
         reader = MarkupReader([_is_shell, *readers], self.crawl.options["ignore_params"], template)
         self._readings = {each: {} for each in reader.readers}
         shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
-        pages = sorted(self.summaries.values(), key=lambda page: self.graph.page_ids[page.url_id])
+        pages = self.summaries.values()  # by URL, as a folder's pages share most of their links
         readings = reread(self.crawl, [page.content_id for page in pages], reader)
         for page, values in zip(pages, readings, strict=True):
             if values is None:
@@ -86,7 +86,7 @@ class Survey:
                 self._assets[page.url_id] = array("I", filter(None, map(self.url_ids.find, loaded)))
 
     def readings(self, reader: Callable[[Markup], T]) -> dict[int, T]:
-        """What one of a check's `reads` made of each HTML page, in page order. Empty values are left out."""
+        """What one of a check's `reads` made of each HTML page. Empty values are left out."""
         return self._readings[reader]
 
     def read_again(self, pages: Collection[int], reader: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:

@@ -101,8 +101,9 @@ def _invalid_hrefs(page: Markup) -> list[str]:
 )
 def invalid_link(site: Survey) -> Iterator[Fault]:
     sources = defaultdict(list)
-    for page, hrefs in site.readings(_invalid_hrefs).items():
-        for href in hrefs:
+    readings = site.readings(_invalid_hrefs)
+    for page in sorted(readings, key=site.graph.page_ids.__getitem__):
+        for href in readings[page]:
             sources[href].append(site.url(page))
     return (Fault(href, "not a valid URL", sources=pages) for href, pages in sources.items())
 

@@ -9,15 +9,15 @@ from webcrawler.reports.audit.markup import Fault, Markup, MarkupReader, quoted
 from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import checked_pages, checked_urls
-from webcrawler.store.contents import stored_page
 from webcrawler.web import urls
-from webcrawler.web.not_found import PROBE_PREFIX, echoed_words, plain_words, says_not_found
+from webcrawler.web.not_found import PROBE_PREFIX, echoed_words, is_probe, plain_words, says_not_found
 
 # A page that says "not found" at greater length is about that.
 _MOST_WORDS = 60
 # The share of words in common. Less is enough under the same heading, as the rest may be suggestions.
 _ALIKE, _ALIKE_UNDER_ONE_HEADING = 0.85, 0.4
-_HOME_PATH = re.compile(r"/(?:(?:.*/)?(?:index|default|home|start)(?:\.\w+)?/?|\w\w(?:[-_]\w\w)?/?)?", re.I)
+_SIGN_IN = re.compile(r"log[-_]?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.I)
+_INDEX = re.compile(r"/(?:(?:.*/)?(?:index|default|home|start)(?:\.\w+)?/?|\w\w(?:[-_]\w\w)?/?)?", re.I)
 
 
 class _Wording(NamedTuple):
@@ -56,8 +56,8 @@ def _not_found_heading(page: Markup) -> str:
     about_links=True,
 )
 def soft_404(site: Survey) -> Iterator[Fault | NotTested]:
-    probes = [url_id for url_id, _ in checked_urls(site.crawl, f"/{PROBE_PREFIX}")]
-    if not probes and not site.folder:
+    probes = _Probes(site)
+    if not probes.ends and not site.folder:
         yield NotTested("pages that do not plainly say “not found”, which take a crawl with -a check=")
     headings = site.readings(_not_found_heading)
     missing = {
@@ -65,63 +65,94 @@ def soft_404(site: Survey) -> Iterator[Fault | NotTested]:
         for page, wording in site.read_again(headings.keys() & site.readable, _wording)
         if wording.length <= _MOST_WORDS
     }
-    homes = {site.destinations.end(url_id) for url_id in site.starts if _is_home(site, url_id)}
-    ends = {site.destinations.end(probe) for probe in probes}
-    missing |= dict.fromkeys(
-        _like_missing_pages(site, ends, homes), "is the page for a URL that cannot exist"
-    )
+    missing |= dict.fromkeys(probes.lookalikes(), "is the page for a URL that cannot exist")
     for url_id in site.linked | site.listed:
-        way = site.destinations.way(url_id) if url_id in site.destinations.unusual else [url_id]
-        if (end := way[-1]) in missing:
-            start = f"redirects to {site.url(end)}, which answers" if len(way) > 1 else "answers"
+        end = site.destinations.end(url_id)
+        if end in missing:
+            start = "answers" if end == url_id else f"redirects to {site.url(end)}, which answers"
             yield Fault(site.url(url_id), f"{start} 200, but {missing[end]}")
-        elif len(way) > 1 and end in ends and end in homes and not _is_home(site, url_id):
-            yield Fault(site.url(url_id), "redirects to the home page, as a URL that cannot exist does")
+        elif end != url_id and probes.is_sent_away(site.url(url_id), end):
+            yield Fault(site.url(url_id), f"redirects to {site.url(end)}, as a URL that cannot exist does")
 
 
-def _is_home(site: Survey, url_id: int) -> bool:
-    path = urls.target(site.url(url_id)).partition("?")[0]
-    return bool(_HOME_PATH.fullmatch(path)) or path.rstrip("/") == site.crawl.options["within"].rstrip("/")
+class _Probes:
+    """How the site answered for URLs that cannot exist."""
 
+    def __init__(self, site: Survey) -> None:
+        self._site = site
+        #: By the probed folder's URL: where its probe ended.
+        self.ends = {
+            url.rpartition("/")[0] + "/": site.destinations.end(url_id)
+            for url_id, url in checked_urls(site.crawl, PROBE_PREFIX)
+            if is_probe(url)
+        }
+        # A probe may be sent on to a page in its own right, such as the home page or a search form.
+        self._real_ends = {end for end in self.ends.values() if end in site.linked or end in site.starts}
 
-def _like_missing_pages(site: Survey, ends: set[int], homes: set[int]) -> Iterator[int]:
-    """The pages that read like those at `ends`, where the probes ended."""
-    read = MarkupReader([_wording], ())
-    answers = [page for url_id, page in checked_pages(site.crawl) if url_id in ends]
-    answers += filter(
-        None, (stored_page(site.crawl.db, site.summaries[end].content_id) for end in ends & site.readable)
-    )
-    samples = [values[0] for values in map(read, answers) if values]
-    if not (samples := [each for each in samples if each.words and not each.asks_for_password]):
-        return
-    home_headings = {wording.heading for _, wording in site.read_again(homes & site.readable, _wording)}
-    by_origin = defaultdict(list)
-    for sample in samples:
-        by_origin[urls.origin(sample.url)].append(sample)
-    candidates = [
-        url_id
-        for url_id, page in site.pages.items()
-        if url_id not in homes
-        and any(_has_title_of(each, page.url, page.title or "") for each in by_origin[urls.origin(page.url)])
-        and not _is_home(site, url_id)
-    ]
-    for url_id, wording in site.read_again(candidates, _wording):
-        if any(_is_like(each, wording, home_headings) for each in by_origin[urls.origin(wording.url)]):
-            yield url_id
+    def is_sent_away(self, url: str, end: int) -> bool:
+        """Whether `url` redirects to the same real page as the probe of a folder that it is in."""
+        if (
+            end not in self._real_ends
+            or self._is_index(url)
+            or _SIGN_IN.search(urls.target(self._site.url(end)))
+        ):
+            return False
+        return any(url.startswith(folder) and its_end == end for folder, its_end in self.ends.items())
+
+    def _is_index(self, url: str) -> bool:
+        """Many sites show a folder's own page for whatever is missing in it."""
+        address = url.partition("?")[0]
+        return address.removesuffix("/") + "/" in self.ends or bool(_INDEX.fullmatch(urls.target(address)))
+
+    def lookalikes(self) -> Iterator[int]:
+        """The pages that read like what a probe was shown."""
+        site, samples = self._site, self._samples()
+        if not samples:
+            return
+        starts = sorted(map(site.destinations.end, site.starts), reverse=True)
+        homes = {urls.origin(site.url(start)): start for start in starts if start in site.readable}.values()
+        home_of = {urls.origin(wording.url): wording for _, wording in site.read_again(homes, _wording)}
+        candidates = [
+            url_id
+            for url_id, page in site.pages.items()
+            if any(
+                _has_title_of(each, page.url, page.title or "")
+                for each in samples.get(urls.origin(page.url), ())
+            )
+            and not self._is_index(page.url)
+        ]
+        for url_id, wording in site.read_again(candidates, _wording):
+            origin = urls.origin(wording.url)
+            if any(_is_like(sample, wording, home_of.get(origin)) for sample in samples[origin]):
+                yield url_id
+
+    def _samples(self) -> dict[str, list[_Wording]]:
+        """By origin."""
+        site, read = self._site, MarkupReader([_wording], ())
+        ends = set(self.ends.values()) - self._real_ends
+        checked = (read(page) for url_id, page in checked_pages(site.crawl) if url_id in ends)
+        wordings = [values[0] for values in checked if values]
+        wordings += [wording for _, wording in site.read_again(ends & site.readable, _wording)]
+        samples = defaultdict(list)
+        for wording in wordings:
+            asks_to_sign_in = wording.asks_for_password or _SIGN_IN.search(urls.target(wording.url))
+            if wording.words and not asks_to_sign_in:
+                samples[urls.origin(wording.url)].append(wording)
+        return dict(samples)
 
 
 def _has_title_of(sample: _Wording, url: str, title: str) -> bool:
-    return sample.title.symmetric_difference(plain_words(title)) <= echoed_words(url) | echoed_words(
-        sample.url
-    )
+    differences = sample.title.symmetric_difference(plain_words(title))
+    return differences <= echoed_words(url) | echoed_words(sample.url)
 
 
-def _is_like(sample: _Wording, page: _Wording, home_headings: set[frozenset[str]]) -> bool:
+def _is_like(sample: _Wording, page: _Wording, home: _Wording | None) -> bool:
     echoes = echoed_words(page.url) | echoed_words(sample.url)
-    if page.title - echoes != sample.title - echoes or page.heading - echoes != sample.heading - echoes:
+    if (page.heading ^ sample.heading) - echoes:
         return False
-    shared, either = (page.words & sample.words) - echoes, (page.words | sample.words) - echoes
-    has_own_heading = sample.heading - echoes and sample.heading not in home_headings
-    return bool(shared) and len(shared) >= len(either) * (
-        _ALIKE_UNDER_ONE_HEADING if has_own_heading else _ALIKE
-    )
+    # What the home page has too is the template, unless the home page is what the probe was shown.
+    template = sample.words & home.words if home and sample.words - home.words - echoes else frozenset()
+    ours, theirs = (words - echoes - template for words in (page.words, sample.words))
+    has_own_heading = sample.heading - echoes and home and sample.heading != home.heading
+    least = _ALIKE_UNDER_ONE_HEADING if has_own_heading else _ALIKE
+    return bool(theirs) and len(ours & theirs) >= least * len(ours | theirs)

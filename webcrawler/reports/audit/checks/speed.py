@@ -62,8 +62,9 @@ def large_image(site: Survey) -> Iterator[Fault | NotTested]:
     if "assets" not in site.crawl.options["check"]:
         yield NotTested("the crawl did not request the images, as -a check=assets does")
         return
-    if not site.headers:
-        yield NotTested(site.why_no_server_facts or "no image answered")
+    if not site.folder and (reason := site.why_no_server_facts):
+        yield NotTested(reason)
+        return
     unknown = 0
     for url_id in site.loaded:
         end = site.destinations.end(url_id)
