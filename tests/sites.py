@@ -33,6 +33,7 @@ class Asked:
     target: str
     headers: Message
     at: float
+    body: bytes = b""
     status: int | None = None
 
 
@@ -140,9 +141,9 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def respond(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         target = self.requestline.split()[1]  # self.path has its leading slashes collapsed
-        answer = self.server.answer(Asked(self.command, target, self.headers, time.monotonic()))
+        answer = self.server.answer(Asked(self.command, target, self.headers, time.monotonic(), sent))
         if isinstance(answer, Raw):
             self.close_connection = True
             for chunk in [answer.chunks] if isinstance(answer.chunks, bytes) else answer.chunks:

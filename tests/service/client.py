@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import psutil
+from parsel import Selector
 
 from tests.sites import until
 
@@ -36,7 +37,7 @@ class Client:
         try:
             connection.request(method, target, body, headers or {})
             response = connection.getresponse()
-            return Reply(response.status, response.read().decode(), response.headers)
+            return Reply(response.status, response.read().decode(errors="replace"), response.headers)
         finally:
             connection.close()
 
@@ -44,7 +45,14 @@ class Client:
         return self.send("GET", f"{path}?{urlencode(query)}" if query else path, headers=headers)
 
     def submit(self, target, **fields):
-        return self.send("POST", target, urlencode(fields))
+        return self.send(
+            "POST", target, urlencode(fields), {"Content-Type": "application/x-www-form-urlencoded"}
+        )
+
+    def press(self, screen, label, **fields):
+        """Send the screen's first form that has this button."""
+        form = Selector(self.get(screen).text).xpath("//form[.//button=$label]", label=label)[0]
+        return self.submit(form.attrib["action"], **fields)
 
     def order(self, headers=None, /, **body):
         return self.send(

@@ -65,9 +65,8 @@ def test_a_crawl_that_dies_is_an_error_and_resumes_from_the_interface(service, l
     until(lambda: service.status["pages"] > 20)
     service.children[0].kill()
     assert "signal 9" in service.settle()["error"]
-    assert ">Resume<" in service.get("/ui").text
 
-    service.submit("/ui/retry")
+    service.press("/ui", "Resume")
     status = service.settle()
     assert (status["pages"], status["error"], long_site.requested.count("/")) == (150, None, 1)
 
@@ -85,8 +84,8 @@ def test_no_process_outlives_the_service_and_the_next_one_resumes(cli, service, 
     assert len(long_site.requested) < 150
 
     restarted = Client(cli)
-    assert "Interrupted" in restarted.get("/ui").text
-    restarted.submit(f"/ui/repeat?crawl=127.0.0.1_{long_site.port}")
+    assert "Paused" in restarted.get("/ui").text
+    restarted.press(f"/ui/overview?crawl=127.0.0.1_{long_site.port}", "Resume")
     assert (restarted.settle()["pages"], long_site.requested.count("/")) == (150, 1)
 
 
@@ -108,7 +107,7 @@ def test_a_folder_that_the_command_line_is_crawling_is_refused(cli, service, ser
 def test_a_password_goes_to_the_site_and_shows_nowhere(service, long_site):
     url = long_site.url().replace("//", "//ann:hunter2@")
     shown = [service.start(url, limit=30)]
-    shown += [child.cmdline() for child in service.children]
+    shown += [(child.cmdline(), child.environ()) for child in service.children]
     shown += [service.get("/ui").text, service.settle(), service.submit("/ui/start", url=url, limit="0").text]
     assert "hunter2" not in repr(shown)
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webcrawler.web.document import Document
-from webcrawler.web.inert import inert_page
+from webcrawler.web.inert import as_document, inert_page, text_view
 from webcrawler.web.keywords import KeywordMatcher, fold
-from webcrawler.web.marks import HIT_ATTRIBUTE, anchor
+from webcrawler.web.marks import HIT_ATTRIBUTE, anchor, keyword_finder, mark_elements, mark_text, merged
 from webcrawler.web.text import page_text
 
 URL = "http://site.test/shop/page"
@@ -23,9 +23,13 @@ KEYWORDS = ["tea", "te", "a t", "tea tea", "té", "é", "ss", "i", "fi", "'", "�
 pages = st.lists(st.sampled_from(WORDS * 3 + TAGS), min_size=5, max_size=60).map("".join)
 
 
-def view(markup, *keywords, whole_words=False, content_type=HTML):
-    body = markup.encode() if isinstance(markup, str) else markup
-    return inert_page(URL, body, content_type, [KeywordMatcher(keywords, whole_words=whole_words)])
+def view(markup, *keywords, whole_words=False, content_type=HTML, show=inert_page):
+    """The page as it is served, and its places."""
+    document = as_document(URL, markup.encode() if isinstance(markup, str) else markup, content_type)
+    places = mark_text(
+        document.tree.root, keyword_finder([KeywordMatcher(keywords, whole_words=whole_words)])
+    )
+    return show(document), places
 
 
 def marked_texts(shown):
@@ -46,10 +50,12 @@ def letters(text):
 @given(pages, st.sets(st.sampled_from(KEYWORDS), min_size=1), st.booleans())
 def test_marks_agree_with_the_crawls_counts_and_change_no_text(markup, keywords, whole_words):
     text = page_text(URL, markup.encode(), HTML)
-    shown, marks = view(markup, *keywords, whole_words=whole_words)
-    assert marks.counts == KeywordMatcher(keywords, whole_words=whole_words).count(text)
-    assert len(marked_texts(shown)) == marks.places
-    assert page_text(URL, shown.encode(), HTML).split() == text.split()
+    hits = KeywordMatcher(keywords, whole_words=whole_words).hits(fold(text))
+    counted = len(merged((start, end) for _, start, end in hits))
+    for show in inert_page, text_view:
+        shown, places = view(markup, *keywords, whole_words=whole_words, show=show)
+        assert len(marked_texts(shown)) == len(places) == counted
+        assert page_text(URL, shown.encode(), HTML).split() == text.split()
 
 
 @settings(max_examples=300)
@@ -66,9 +72,24 @@ def test_a_hit_runs_across_inline_tags_and_line_breaks_but_not_blocks():
 
 
 def test_hits_that_overlap_share_a_place():
-    shown, marks = view("Straße green teapot", "green tea", "teapot", "strasse")
+    shown, _ = view("Straße green teapot", "green tea", "teapot", "strasse")
     assert marked_texts(shown) == ["Straße", "green teapot"]
-    assert marks.counts == {"green tea": 1, "teapot": 1, "strasse": 1}
+
+
+@pytest.mark.parametrize("show", [inert_page, text_view])
+def test_an_element_is_marked_by_its_text_or_else_by_its_markup(show):
+    markup = """<head><link rel=canonical href=/a class=x></head><p id=webcrawler-hit-1
+        data-webcrawler-hit=7>own <a class=x href=/b>Green <b>tea</b></a><img class=x src=/c>
+        <ul hidden><li><a class=x href=/d>menu</a></ul><svg><a class=x href=/e><text>drawn</text></a></svg>"""
+    document = as_document(URL, markup.encode(), HTML)
+    assert len(mark_elements(document.tree.root, document.tree.select(".x"))) == 5
+    assert [letters(text) for text in marked_texts(show(document))] == [
+        '<linkrel="canonical"href="/a"class="x">',
+        "greentea",
+        '<imgclass="x"src="/c">',
+        "menu",
+        '<aclass="x"href="/e">',
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import csv
 import json
+from urllib.parse import parse_qsl
 
 import pytest
 from parsel import Selector
@@ -8,6 +9,7 @@ from tests.cli import Cli
 from tests.service.client import Client
 from tests.sites import Answer, Server, html
 from webcrawler.reports.exports import FORMATS
+from webcrawler.store.reader import open_crawl
 
 MARKUP = "<img src=x onerror=boo>"
 ESCAPED = MARKUP.replace("<", "&lt;")
@@ -41,16 +43,40 @@ def texts(page, selector):
 
 
 def test_every_link_of_the_interface_opens_and_keeps_the_sites_text_as_text(stored):
-    waiting, seen = ["/ui"], set()
+    def kind_of(target):
+        """Links that differ only in the page that they name open the same screen."""
+        path, _, query = target.partition("?")
+        names = {
+            "url",
+            "link",
+            "under",
+            "content",
+            "element",
+            "before",
+            "after",
+            "at",
+            "hit",
+            "crawl",
+            "since",
+            "down",
+        }
+        return path, *sorted(pair[0] if pair[0] in names else "=".join(pair) for pair in parse_qsl(query))
+
+    waiting, seen = (
+        ["/ui", "/ui/search?crawl=shop&q=onerror", "/ui/fields?crawl=shop&select=t:+p&url=/p1"],
+        set(),
+    )
     while waiting:
         reply = stored.get(target := waiting.pop())
         assert reply.status == 200, target
         if reply.headers.get_content_type() == "text/html":
             assert "<img src=x" not in reply.text, target
-            found = set(Selector(reply.text).css("[href^='/ui']::attr(href), iframe::attr(src)").getall())
-            waiting += {link.partition("#")[0] for link in found - seen}
-            seen |= found
-    assert len(seen) > len(MANY)
+            links = Selector(reply.text).css("[href^='/ui']::attr(href), iframe::attr(src)").getall()
+            found = {kind_of(link := each.partition("#")[0]): link for each in links}
+            waiting += (found[kind] for kind in sorted(found.keys() - seen))
+            seen |= found.keys()
+    screens = "overview pages page hits frame search audit changes tree graph fields downloads settings"
+    assert {kind[0] for kind in seen} >= {f"/ui/{name}" for name in screens.split()}
 
 
 def test_next_and_previous_step_through_hits_and_on_to_other_pages(stored):
@@ -71,17 +97,17 @@ def test_next_and_previous_step_through_hits_and_on_to_other_pages(stored):
 
 
 def test_search_pages_its_results_and_marks_the_words(stored):
-    page = screen(stored, "search", q="onerror", at=100)
+    page = screen(stored, "search", q="onerror", at=100, every=True)
     assert texts(page, ".pager span") == ["101–120 of 120"]
     assert set(texts(page, ".results > li > a")) == {MARKUP}
     assert set(texts(page, "mark")) == {"onerror"}
-    assert texts(screen(stored, "search", q='"<b> OR ('), ".empty h2") == ['No page has “"<b> OR (”']
+    assert texts(screen(stored, "search", q='"<b> zzz ('), ".empty h2") == ['No page has “"<b> zzz (”']
     assert stored.get("/ui/search", crawl="shop", q="tea", at=10**30).status == 400
 
 
 def test_the_audit_and_the_changes_list_what_the_commands_find(stored):
-    assert texts(screen(stored, "audit"), ".report .url") == ["/gone", "/"]
-    assert texts(screen(stored, "changes"), ".report .url") == ["/gone"]
+    assert texts(screen(stored, "audit", kind="broken_link"), ".report .url") == ["/gone", "/"]
+    assert texts(screen(stored, "changes", kind="added"), ".report .url") == ["/gone"]
     assert texts(screen(stored, "changes", kind="removed"), ".report .url") == ["/old"]
 
 
@@ -94,11 +120,14 @@ def test_the_tree_gives_a_long_branch_in_parts(stored):
 
 
 def test_downloads_are_the_exports(stored):
-    assert len(screen(stored, "downloads").css("[href^='/ui/download?']")) == len(FORMATS)
+    with open_crawl(stored.process.folder / "crawls/shop") as crawl:
+        offered = [name for name, each in FORMATS.items() if each.suits(crawl)]
+    assert screen(stored, "downloads").css("[href^='/ui/download?']").re(r"format=([\w-]+)") == offered
     result = stored.get("/ui/download", crawl="shop", format="result")
     assert result.text == (stored.process.folder / "crawls/shop/result.json").read_text()
     assert result.headers.get_filename() == "result.json"
     pages = stored.get("/ui/download", crawl="shop", format="pages").text
+    assert pages.startswith("\ufeffid,")  # by which Excel knows it for UTF-8
     assert len(list(csv.DictReader(pages.splitlines()))) == json.loads(result.text)["count"]
 
 
@@ -117,7 +146,7 @@ def test_the_form_keeps_to_the_site_or_its_section(service, serve, scope, expect
 def test_a_refused_form_says_why_and_keeps_what_was_typed(service):
     reply = service.submit("/ui/start", url="ftp://a.test", keywords=MARKUP)
     page = Selector(reply.text)
-    assert (reply.status, texts(page, "[role=alert]")[0][:12]) == (400, "Bad address:")
+    assert (reply.status, texts(page, "[role=alert]")[0][:17]) == (400, "Bad site address:")
     assert page.css("#url::attr(value), #keywords::attr(value)").getall() == ["ftp://a.test", MARKUP]
 
 

@@ -18,10 +18,13 @@ class ServeCommand(Command):
             "--data", type=Path, default="crawls", help="the folder of crawls (default: %(default)s)"
         )
         parser.add_argument(
+            "--jobs", type=int, default=3, help="how many sites are crawled at once (default: %(default)s)"
+        )
+        parser.add_argument(
             "--name", action="append", default=[], help="another host name to answer to (may be repeated)"
         )
 
     def answer(self, opts: argparse.Namespace) -> None:
         from webcrawler.service.server import serve
 
-        serve(opts.host, opts.port, opts.data, opts.name)
+        serve(opts.host, opts.port, opts.data, opts.name, opts.jobs)

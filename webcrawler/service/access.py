@@ -10,7 +10,6 @@ from starlette.requests import HTTPConnection
 
 from webcrawler.web import urls
 
-COOKIE = "webcrawler_session"
 # Over plain HTTP a browser does not say who made a GET, and adds the cookie for the host's other ports too.
 _NEVER_BY_COOKIE = ("/stop", "/resetstatus")
 
@@ -41,7 +40,7 @@ class Access:
     def objection(self, headers: Headers) -> str | None:
         """Why a request is refused whatever token it has, if it is."""
         host = headers.get("host", "").lower()
-        if not self._is_own(host):
+        if not self.is_own_host(headers):
             return "This service does not answer to that host name. To add one, start it with --name."
         senders = [headers[name].lower() for name in ("origin", "referer") if name in headers]
         is_own_page = all(f"{url}/".startswith((f"http://{host}/", f"https://{host}/")) for url in senders)
@@ -49,8 +48,8 @@ class Access:
             return "Requests from other sites' pages are refused. Type the service's address yourself."
         return None
 
-    def _is_own(self, host: str) -> bool:
-        if not (url := urls.parse_typed(f"http://{host}/")):
+    def is_own_host(self, headers: Headers) -> bool:
+        if not (url := urls.parse_typed(f"http://{headers.get('host', '')}/")):
             return False
         name = urls.host_and_port(url)[0].strip("[]")
         # Only a name can be pointed at us by someone else; an address cannot.
@@ -60,14 +59,24 @@ class Access:
     def is_token(self, text: str) -> bool:
         return self._token is not None and hmac.compare_digest(text.encode(), self._token.encode())
 
-    @property
-    def session(self) -> str:
-        """The cookie of a browser that has shown the token. The token cannot be worked out from it."""
-        return hmac.new((self._token or "").encode(), b"session", "sha256").hexdigest()
+    def session_cookie(self, request: HTTPConnection) -> tuple[str, str]:
+        """The cookie of a browser that has shown the token. The token cannot be worked out from it.
+
+        A browser has one set of cookies for all of a host's ports, so its name and value depend on the port.
+        """
+        host = request.headers.get("host", "").lower()
+        port = host.rpartition(":")[2]
+        name = f"webcrawler_session_{port}" if port.isdigit() else "webcrawler_session"
+        return name, hmac.new((self._token or "").encode(), f"session {host}".encode(), "sha256").hexdigest()
+
+    def has_session(self, request: HTTPConnection) -> bool:
+        name, value = self.session_cookie(request)
+        return bool(self._token) and hmac.compare_digest(
+            request.cookies.get(name, "").encode(), value.encode()
+        )
 
     def is_authorised(self, request: HTTPConnection) -> bool:
         scheme, _, offered = request.headers.get("authorization", "").partition(" ")
         if not self._token or (scheme.lower() == "bearer" and self.is_token(offered.strip())):
             return True
-        has_cookie = hmac.compare_digest(request.cookies.get(COOKIE, "").encode(), self.session.encode())
-        return has_cookie and request.scope["path"].rstrip("/") not in _NEVER_BY_COOKIE
+        return self.has_session(request) and request.scope["path"].rstrip("/") not in _NEVER_BY_COOKIE

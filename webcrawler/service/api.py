@@ -14,7 +14,7 @@ from webcrawler.service.middleware import wants_page
 from webcrawler.service.plans import labelled
 from webcrawler.service.refusals import BadRequest, NotFound
 from webcrawler.service.state import Service
-from webcrawler.service.viewer import marked_page, sandboxed
+from webcrawler.service.viewer import Sought, view_of
 from webcrawler.store.reader import open_crawl
 from webcrawler.web import urls
 from webcrawler.web.scope import HostPattern
@@ -93,5 +93,5 @@ def view(
     )
     for page, terms in islice(found, order, None):
         with open_crawl(page.folder) as crawl:
-            return sandboxed(marked_page(crawl, page.content_id, terms)[0])
+            return view_of(crawl, page.content_id, Sought(terms=terms), "bare").answer()
     raise NotFound(f"There is no page number {order} among those with all these keywords.")

@@ -1,7 +1,7 @@
 """The service as an ASGI application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,19 +15,44 @@ from webcrawler.service import api
 from webcrawler.service.access import Access
 from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
-from webcrawler.service.middleware import STATIC, AccessMiddleware, error_answer
+from webcrawler.service.middleware import AccessMiddleware, error_answer
+from webcrawler.service.schedules import Scheduler
 from webcrawler.service.state import ServiceState
-from webcrawler.service.ui import downloads, home, reading, reference, reports, sign_in, tree
-from webcrawler.service.ui.rendering import render
+from webcrawler.service.ui import (
+    audit,
+    changes,
+    downloads,
+    fields,
+    home,
+    jobs,
+    link_graph,
+    overview,
+    page,
+    pages,
+    reading,
+    reference,
+    search,
+    settings,
+    sign_in,
+    tree,
+)
+from webcrawler.service.ui.rendering import HOME, STATIC, render
+from webcrawler.service.webhooks import tell_webhook
+
+_SCREENS = (
+    *(home, jobs, sign_in, reference),
+    *(overview, pages, page, reading, search, audit, changes, tree, link_graph, fields, downloads, settings),
+)
 
 
-def create_app(data: Path, access: Access) -> FastAPI:
-    state = ServiceState(Library(data), JobQueue(), access)
+def create_app(data: Path, access: Access, at_once: int) -> FastAPI:
+    library, queue = Library(data), JobQueue(at_once, on_end=tell_webhook)
+    state = ServiceState(library, queue, Scheduler(library, queue), access)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        state.queue.close()
+        with closing(queue), state.scheduler.running():
+            yield
 
     app = FastAPI(
         title="webcrawler",
@@ -37,13 +62,14 @@ def create_app(data: Path, access: Access) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
+        redirect_slashes=False,  # behind a TLS proxy, its redirects would lead to http
     )
     app.state.service = state
     app.add_middleware(AccessMiddleware, access=access)
     for kind in HTTPException, RequestValidationError, CrawlError:
         app.add_exception_handler(kind, _explain)
     app.include_router(api.router)
-    for screens in home, reading, reports, tree, downloads, reference, sign_in:
+    for screens in _SCREENS:
         app.include_router(screens.router, include_in_schema=False)
     app.mount(STATIC, StaticFiles(packages=[("webcrawler.service.ui", "static")]))
     return app
@@ -56,7 +82,7 @@ async def _explain(request: Request, error: Exception) -> Response:
         status, message = 400, _first_problem(error)
     else:  # a folder that cannot answer
         status, message = 404, str(error)
-    if request.scope["path"].startswith("/ui"):
+    if request.scope["path"].startswith(HOME):
         return render("error.html", status, status_code=status, message=message)
     return error_answer(status, message)
 

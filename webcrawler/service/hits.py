@@ -9,7 +9,7 @@ from webcrawler.reports.graph import Graph
 from webcrawler.service.cache import cached_by_state
 from webcrawler.service.library import Library
 from webcrawler.store.reader import StoredCrawl
-from webcrawler.web.keywords import fold
+from webcrawler.web.keywords import KeywordMatcher, fold
 
 
 class Term(NamedTuple):
@@ -17,6 +17,13 @@ class Term(NamedTuple):
 
     keyword: str
     whole_words: bool
+
+
+def matchers_for(terms: Sequence[Term]) -> list[KeywordMatcher]:
+    return [
+        KeywordMatcher([term.keyword for term in terms if term.whole_words == whole], whole_words=whole)
+        for whole in {term.whole_words for term in terms}
+    ]
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,6 +38,10 @@ class Phase(StrEnum):
     CANCELLED = "cancelled"  # before it stored a page
     FAILED = "failed"
 
+    @property
+    def has_ended(self) -> bool:
+        return self in (Phase.FINISHED, Phase.INTERRUPTED, Phase.CANCELLED, Phase.FAILED)
+
 
 class Job:
     """A thread keeps its attributes current, so reading them never waits."""
@@ -51,6 +55,9 @@ class Job:
         self.progress = Progress()
         #: The crawl's id in its folder, from its first page on.
         self.crawl_id: int | None = None
+        self.crawl_started_at: str | None = None
+        #: Whether the user has seen how it ended, or a later job has taken its place.
+        self.is_dismissed = False
         self.error: str | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._commands: list[bytes] = []  # those that it has been sent
@@ -185,7 +192,8 @@ class Job:
         with suppress(CrawlError):  # the crawl has not made its file yet
             if saved := crawl_saved_since(self.folder, started_at):
                 self.progress = saved.progress
-                self.crawl_id = saved.id if saved.progress.started else None
+                if saved.progress.started:
+                    self.crawl_started_at, self.crawl_id = saved.started_at, saved.id
 
     def _conclude(self, ending: Phase) -> None:
         self._ending = self._ending or (Phase.FAILED if self.error else ending)

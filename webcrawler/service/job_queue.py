@@ -12,6 +12,7 @@ from webcrawler.service.plans import Plan, scope_of
 from webcrawler.service.refusals import BadRequest, Conflict
 from webcrawler.store.history import open_history
 from webcrawler.store.lock import is_being_crawled
+from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 
 AT_ONCE = 3
@@ -34,7 +35,7 @@ class JobQueue:
     @property
     def current(self) -> Job | None:
         """The job that the API speaks of: the oldest that is running or waiting, or else the last."""
-        jobs = self.jobs
+        jobs = [job for job in self.jobs if not job.is_dismissed]
         candidates = [job for job in jobs if job.is_running] or [job for job in jobs if job.is_active]
         return next(iter(candidates or jobs[-1:]), None)
 
@@ -77,10 +78,10 @@ class JobQueue:
                 return "another program's crawl of this site"
         return None
 
-    def forget(self, job: Job) -> None:
-        """Take a job that has ended off the list."""
-        with self._lock:
-            self.jobs = [each for each in self.jobs if each is not job or each.is_active]
+    def job_of(self, crawl: StoredCrawl) -> Job | None:
+        """The last job that worked on a stored crawl. Its plan has the secrets that the store lacks."""
+        jobs = (job for job in reversed(self.jobs) if job.folder == crawl.folder)
+        return next((job for job in jobs if job.crawl_started_at == crawl.started_at), None)
 
     def reset(self) -> None:
         with self._lock:
@@ -98,6 +99,9 @@ class JobQueue:
 
     def _add(self, plan: Plan, folder: Path) -> Job:
         job = Job(plan, folder)
+        for earlier in self.jobs:
+            if not earlier.is_active and scope_of(earlier.plan.public) == scope_of(plan.public):
+                earlier.is_dismissed = True
         forgotten = [each for each in self.jobs if not each.is_active][:-_MOST_ENDED]
         self.jobs = [*(each for each in self.jobs if each not in forgotten), job]
         threading.Thread(target=self._tell_of_end, args=[job], daemon=True).start()

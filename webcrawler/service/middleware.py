@@ -1,4 +1,4 @@
-"""The door that every request passes, and the headers that every answer gets."""
+"""The access check that every request passes, and the headers that every answer gets."""
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
@@ -6,9 +6,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webcrawler.service.access import Access
+from webcrawler.service.ui.rendering import HOME, SIGN_IN, STATIC, can_sign_out, link, render, screen_or_home
 
-SIGN_IN = "/ui/sign-in"
-STATIC = "/ui/static"
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -44,11 +43,24 @@ class AccessMiddleware:
         await (refusal or self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
+        can_sign_out.set(self._access.has_session(request))
         if objection := self._access.objection(request.headers):
-            return error_answer(403, objection)
+            if not wants_page(request):
+                return error_answer(403, objection)
+            # A click on this page's own link is the user's wish, which another site's link is not.
+            onward = self._access.is_own_host(request.headers) and _screen_asked_for(request)
+            return render("refused.html", 403, objection=objection, onward=onward)
         path = request.scope["path"]
         if self._access.is_authorised(request) or path == SIGN_IN or path.startswith(f"{STATIC}/"):
             return None
-        if wants_page(request) and (path == "/" or path.startswith("/ui")):
-            return RedirectResponse(SIGN_IN, 303)
+        if wants_page(request) and (path == "/" or path.startswith(HOME)):
+            wanted = _screen_asked_for(request)
+            return RedirectResponse(link("sign-in", next=None if wanted == HOME else wanted), 303)
         return error_answer(403, "This service needs its token, in the header Authorization: Bearer TOKEN.")
+
+
+def _screen_asked_for(request: Request) -> str:
+    if request.method != "GET":
+        return HOME
+    query = request.scope["query_string"].decode(errors="replace")
+    return screen_or_home(f"{request.scope['path']}?{query}".removesuffix("?"))

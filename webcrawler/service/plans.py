@@ -21,6 +21,7 @@ from webcrawler.web.harmless import for_xml
 HOUSEKEEPING = ("results", "fresh", "resume_hours", "keep")
 # Text that starts with @ is taken for a file's name by some arguments, and is known not to be by these.
 _PLAIN_TEXT = ("root_url", "within", "login_user")
+_DEFAULTS = Options.parse({}).public()
 
 
 class Upload(NamedTuple):
@@ -110,19 +111,18 @@ def labelled(message: str, labels: Mapping[str, str]) -> BadRequest:
     """`Bad NAME: ...`, with the name by which the asker knows that argument."""
     for name, label in labels.items():
         if message.startswith(f"Bad {name}:"):
-            return BadRequest(message.replace(name, label, 1))
+            return BadRequest(message.replace(name, label, 1), name)
     return BadRequest(message)
 
 
 def scope_of(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a crawl's stored options that decide what it finds, where they are not at their defaults."""
-    defaults = Options.parse({}).public()
     scope = {
         name: stored[name]
         for name, argument in ARGUMENTS.items()
         if not argument.is_secret
         and name not in HOUSEKEEPING
-        and stored.get(name) not in (None, defaults[name])
+        and stored.get(name) not in (None, _DEFAULTS[name])
     }
     return scope | ({"urls": Path(scope["urls"]).name} if "urls" in scope else {})
 

@@ -4,8 +4,10 @@ from starlette.exceptions import HTTPException
 
 
 class BadRequest(HTTPException):
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, argument: str | None = None) -> None:
         super().__init__(400, message)
+        #: The crawl's argument that is at fault, where one is.
+        self.argument = argument
 
 
 class NotFound(HTTPException):

@@ -24,8 +24,8 @@ def can_repeat(stored: Stored, folder: Path) -> bool:
 def arguments_of(stored: Stored, folder: Path) -> dict[str, Any]:
     """What `Plan.parse` takes to make the same crawl, but for its secrets."""
     arguments = scope_of(stored) | {"results": stored.get("results"), "keep": stored.get("keep")}
-    if "urls" in arguments:
-        arguments["urls"] = saved_list(folder, arguments["urls"])
+    if stored["urls"]:
+        arguments["urls"] = saved_list(folder, stored["urls"])
     return arguments
 
 

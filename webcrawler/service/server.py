@@ -16,13 +16,15 @@ from webcrawler.service.access import Access, needs_token
 from webcrawler.service.app import create_app
 
 
-def serve(host: str, port: int, data: Path, names: Collection[str]) -> None:
+def serve(host: str, port: int, data: Path, names: Collection[str], jobs: int) -> None:
     """Raises CrawlError where it cannot start."""
     if data.exists() and not data.is_dir():
         raise CrawlError(f"Bad --data: {data} is not a folder.")
+    if jobs < 1:
+        raise CrawlError("Bad --jobs: expected 1 or more.")
     given_token = os.environ.get(TOKEN_VARIABLE)
     token = given_token or (secrets.token_urlsafe(24) if needs_token(host, names) else None)
-    app = create_app(data, Access(host, token, names))
+    app = create_app(data, Access(host, token, names), jobs)
     with _listen(host, port) as listener:
         address = f"[{host}]" if ":" in host else host
         print(f"Open http://{address}:{listener.getsockname()[1]}/ui in a browser. Ctrl-C stops the service.")

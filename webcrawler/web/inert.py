@@ -1,6 +1,5 @@
 """A stored page made safe to show: it keeps its look and its words, and can do nothing."""
 
-from collections.abc import Sequence
 from html import escape
 
 import nh3
@@ -8,8 +7,7 @@ from turbohtml import Doctype, Element
 
 from webcrawler.web import media, urls
 from webcrawler.web.document import Document, has_rel
-from webcrawler.web.keywords import KeywordMatcher
-from webcrawler.web.marks import HIT_ATTRIBUTE, Marks, mark_hits
+from webcrawler.web.marks import HIT_ATTRIBUTE, marked_lines
 from webcrawler.web.text import decode_plain
 
 # Their content is code, or is shown only where scripts or frames are missing.
@@ -27,36 +25,55 @@ _TAGS = """address audio big button datalist dialog dir fieldset font form input
     linearGradient radialGradient foreignObject
     math semantics mrow mi mn mo ms mtext msub msup msubsup mfrac msqrt mroot mover munder mtable mtr mtd"""
 _MARK_STYLE = f"""<style>
+html {{ scroll-behavior: auto !important; }}
 [{HIT_ATTRIBUTE}] {{
   background: #ffe066 !important; color: #1a1a1a !important; border-radius: 2px; scroll-margin: 35vh 20vw;
+  pointer-events: auto !important;
 }}
 [{HIT_ATTRIBUTE}]:target {{ background: #ffb340 !important; outline: 2px solid #b4530a; }}
 tspan[{HIT_ATTRIBUTE}] {{ stroke: #ffe066; stroke-width: .4em; paint-order: stroke; fill: #1a1a1a; }}
 </style>"""
+_TEXT_STYLE = """<style>
+body { max-width: 46rem; margin: auto; padding: 1rem; font: 1rem/1.55 system-ui; overflow-wrap: anywhere; }
+p { margin: 0.5em 0; } h1 { font-size: 1.5rem; } h2 { font-size: 1.25rem; } pre { white-space: pre-wrap; }
+</style>"""
 
 
-def inert_page(
-    url: str, body: bytes, content_type: str, matchers: Sequence[KeywordMatcher]
-) -> tuple[str, Marks]:
-    """A whole HTML document with the hits marked. Styles and pictures still come from the site."""
+def as_document(url: str, body: bytes, content_type: str) -> Document:
+    """A stored body as a page, also where it is plain text."""
     if media.media_type(content_type, body) not in media.HTML_TYPES:
         text = escape(decode_plain(body, content_type))
         body, content_type = f'<pre style="white-space: pre-wrap">{text}'.encode(), "text/html; charset=utf-8"
-    document = Document(url, body, content_type)
+    return Document(url, body, content_type)
+
+
+def inert_page(document: Document, own_markup: str = "") -> str:
+    """A whole HTML document. `own_markup` goes ahead of all that is the page's. This changes `document`."""
     root = document.tree.root
     assert root is not None
-    title = document.title or url
-    base = document.base.href if urls.is_web(document.base.href) else url
-    marks = mark_hits(root, matchers)
+    opening = _opening_of_head(document, own_markup)
     _strip(document)
     cleaner = _cleaner(root)
     head, content = root.find("head"), root.find("body") or Element("body")
-    markup = f"""{_doctype(document)}{_opening_tag(root)}<head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(title)}</title><base href="{escape(base)}" target="_blank">
+    return f"""{_doctype(document)}{_opening_tag(root)}{opening}
 {cleaner.clean(head.inner_html if head else "")}{_MARK_STYLE}</head>
 {_opening_tag(content)}{cleaner.clean(content.inner_html)}</body></html>"""
-    return markup, marks
+
+
+def text_view(document: Document, own_markup: str = "") -> str:
+    """A whole HTML document of the page's text and marks alone, in which nothing can hide a hit."""
+    assert document.tree.root is not None
+    lines = "\n".join(line.html for line in marked_lines(document.tree.root))
+    opening = _opening_of_head(document, own_markup)
+    return f'<!doctype html>{opening}{_TEXT_STYLE}{_MARK_STYLE}</head><body dir="auto">{lines}</body>'
+
+
+def _opening_of_head(document: Document, own_markup: str) -> str:
+    base = document.base.href if urls.is_web(document.base.href) else document.url
+    return f"""<head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{escape(document.title or document.url)}</title>
+<base href="{escape(base)}" target="_blank">{own_markup}"""
 
 
 def _strip(document: Document) -> None:
@@ -67,8 +84,11 @@ def _strip(document: Document) -> None:
             link.attrs.pop("href", None)
     root.remove(_DROPPED)
     for link in root.select("link"):
-        if not has_rel(link, "stylesheet"):
+        is_in_use = not (has_rel(link, "alternate") or "disabled" in link.attrs)
+        if not (has_rel(link, "stylesheet") and is_in_use and link.attr("type") in (None, "", "text/css")):
             link.extract()
+    for named in root.select("img[name], form[name]"):  # it would stand in for a property of `document`
+        del named.attrs["name"]
     for image in root.select("img[data-src]"):
         image.attrs["src"] = image.attr("data-src")
     for raw in root.select("xmp, plaintext, listing"):

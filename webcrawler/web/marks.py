@@ -1,11 +1,11 @@
-"""Marking keyword hits in a page's tree, exactly where the crawl counted them."""
+"""Marking hits in a page's tree: keywords, a search's words, or the elements that a finding is about."""
 
 import re
 import unicodedata
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from turbohtml import Element, Namespace, Node, Text
@@ -17,14 +17,31 @@ HIT_ATTRIBUTE = "data-webcrawler-hit"
 # A browser shows no markup inside these, so one that holds a hit becomes its plain likeness.
 _PLAIN_LIKENESS = {"textarea": "pre", "select": "div", "optgroup": "div", "option": "div"}
 
+_CONTEXT = 40  # characters on each side of a place
+_QUOTED = 300  # characters of an element's markup
+
 Span = tuple[int, int]
+#: Gives the hits in one block's text, which has its white space as written.
+Finder = Callable[[str], Iterable[Span]]
 #: One block's text nodes and line breaks.
 Run = list[Text | Element]
 
 
-class Marks(NamedTuple):
-    counts: dict[str, int]  # as the crawl counted them
-    places: int  # hits that overlap share a place
+class Place(NamedTuple):
+    """Where a hit is, by the text around it. Hits that overlap share a place."""
+
+    before: str = ""
+    after: str = ""  # from the hit's first letter on
+
+    def likeness(self, other: "Place") -> int:
+        """How many characters in a row the two have in common, outwards from the hit."""
+        sides = map(eq, self.before[::-1], other.before[::-1]), map(eq, self.after, other.after)
+        return sum(sum(takewhile(bool, side)) for side in sides)
+
+    @classmethod
+    def at(cls, text: str, start: int) -> "Place":
+        before, after = text[max(start - 4 * _CONTEXT, 0) : start], text[start : start + 4 * _CONTEXT]
+        return cls(" ".join(before.split())[-_CONTEXT:], " ".join(after.split())[:_CONTEXT])
 
 
 def anchor(place: int) -> str:
@@ -32,23 +49,94 @@ def anchor(place: int) -> str:
     return f"webcrawler-hit-{place}"
 
 
-def mark_hits(root: Element, matchers: Sequence[KeywordMatcher]) -> Marks:
+def keyword_finder(matchers: Sequence[KeywordMatcher]) -> Finder:
+    """Finds keywords exactly where the crawl counted them."""
+
+    def find(text: str) -> list[Span]:
+        folded = fold(" ".join(text.split()))
+        hits = [hit for matcher in matchers for hit in matcher.hits(folded)]
+        sources = _sources(text) if hits else []
+        return [(sources[start][0], sources[end - 1][1]) for _, start, end in hits]
+
+    return find
+
+
+def mark_text(root: Element, find: Finder) -> list[Place]:
     """Wrap each hit in `<mark>`: in several, where it runs across inline tags."""
-    for own in root.select("mark"):
-        own.tag = "span"
-    counts: Counter[str] = Counter()
-    places = 0
+    _drop_own_marks(root)
+    places: list[Place] = []
     for run in list(_runs(root)):
         texts = [node.data if isinstance(node, Text) else " " for node in run]
-        text = "".join(texts)
-        folded = fold(" ".join(text.split()))
-        if hits := [hit for matcher in matchers for hit in matcher.hits(folded)]:
-            counts.update(keyword for keyword, _, _ in hits)
-            sources = _sources(text)
-            spans = _merged((sources[start][0], sources[end - 1][1]) for _, start, end in hits)
-            _wrap(run, texts, spans, first_place=places + 1)
-            places += len(spans)
-    return Marks(dict(counts), places)
+        text = "".join(texts).replace("\n", " ")
+        if spans := merged(find(text)):
+            _wrap(run, texts, spans, first_place=len(places) + 1)
+            places += (Place.at(text, start) for start, _ in spans)
+    return places
+
+
+def mark_elements(root: Element, elements: Iterable[Element]) -> list[Place]:
+    """Mark each element's text. One that has none, such as a picture, gets its markup shown beside it."""
+    wanted = set(elements)
+    _drop_own_marks(root)
+    body, hidden = root.find("body") or root, set(root.select(HIDDEN))
+    in_page_order = [element for element in root.select("*") if element in wanted]
+    for number, element in enumerate(in_page_order, 1):
+        mark = Element("mark", {HIT_ATTRIBUTE: str(number), "id": anchor(number)})
+        if element in hidden or not element.text.strip() or element.namespace is not Namespace.HTML:
+            mark.append(Text(_start_tag(element)[:_QUOTED]))
+            outermost = [element, *element.ancestors][::-1]
+            beside = next((each for each in outermost if each in hidden or _is_foreign(each)), element)
+            if beside.parent is root or beside is root:
+                body.insert(0, mark)
+            else:
+                beside.insert_before(mark)
+        else:
+            for child in list(element.children):
+                mark.append(child.extract())
+            element.append(mark)
+            for ancestor in hidden.intersection(element.ancestors):
+                ancestor.tag = "div"
+                ancestor.attrs.clear()
+    return [Place()] * len(in_page_order)
+
+
+def marked_lines(root: Element) -> Iterator[Element]:
+    """The page's visible text alone, with its marks: a heading or a paragraph for each block."""
+    named: set[str | None] = set()
+    for run in _runs(root):
+        parts: list[Node] = []
+        tag = "p"
+        for node in run:
+            if not isinstance(node, Text) or not isinstance(parent := node.parent, Element):
+                parts.append(Text(" "))
+                continue
+            if heading := parent.closest("h1, h2, h3, h4, h5, h6, pre"):
+                tag = heading.tag
+            if (mark := parent.closest(f"[{HIT_ATTRIBUTE}]")) and node.data.strip():
+                number = mark.attr(HIT_ATTRIBUTE) or ""
+                name = {} if number in named else {"id": anchor(int(number))}
+                parts.append(Element("mark", {HIT_ATTRIBUTE: number, **name}, [Text(node.data)]))
+                named.add(number)
+            else:
+                parts.append(Text(node.data))
+        if (line := Element(tag, {}, parts)).text.strip():
+            yield line
+
+
+def _start_tag(element: Element) -> str:
+    return Element(element.tag, dict(element.attrs)).html.removesuffix(f"</{element.tag}>")
+
+
+def _is_foreign(node: Node) -> bool:
+    return isinstance(node, Element) and node.namespace is not Namespace.HTML
+
+
+def _drop_own_marks(root: Element) -> None:
+    for own in root.select("mark"):
+        own.tag = "span"
+    for own in root.select(f"[{HIT_ATTRIBUTE}], [id^='webcrawler-hit-']"):
+        own.attrs.pop(HIT_ATTRIBUTE, None)
+        own.attrs.pop("id", None)
 
 
 def _runs(root: Element) -> Iterator[Run]:
@@ -107,14 +195,15 @@ def _letters(word: str) -> Iterator[str]:
     yield letter
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The places of these hits."""
+    places: list[Span] = []
     for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        if places and start < places[-1][1]:
+            places[-1] = places[-1][0], max(end, places[-1][1])
         else:
-            merged.append((start, end))
-    return merged
+            places.append((start, end))
+    return places
 
 
 def _wrap(run: Run, texts: list[str], spans: list[Span], first_place: int) -> None:

@@ -1,6 +1,8 @@
 """A crawl's exports, as files to download."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, StreamingResponse
@@ -26,22 +28,24 @@ def downloads(crawl: Shown) -> HTMLResponse:
 def download(crawl: Shown, format: str) -> StreamingResponse:
     if not (export := FORMATS.get(format)):
         raise NotFound("There is no such format.")
-    return _attachment(export.file_name, export.media_type, export.stream(crawl.stored))
+    return attachment(export.file_name, export.media_type, export.stream(crawl.stored))
 
 
 @router.get("/audit.html")
 def audit_report(crawl: Shown) -> StreamingResponse:
     """A file to save. It has a script of its own, so it is never a page of this origin."""
     report = html_report(crawl.stored, audit_of(crawl.stored))
-    return _attachment("audit.html", "application/octet-stream", report)
+    return attachment("audit.html", "application/octet-stream", report)
 
 
 @router.get("/audit.json")
 def audit_json(crawl: Shown) -> StreamingResponse:
-    return _attachment("audit.json", "application/json", audit_of(crawl.stored).as_json())
+    return attachment("audit.json", "application/json", audit_of(crawl.stored).as_json())
 
 
-def _attachment(file_name: str, media_type: str, chunks: Iterable[bytes]) -> StreamingResponse:
+def attachment(file_name: str, media_type: str, chunks: Iterable[bytes]) -> StreamingResponse:
+    if media_type.startswith("text/csv"):
+        chunks = chain([BOM_UTF8], chunks)  # without it, Excel takes the file for the system's old encoding
     headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
     return StreamingResponse(_gathered(chunks), media_type=media_type, headers=headers)
 

@@ -1,51 +1,77 @@
-"""The screens that show stored pages: keyword hits, and any one page."""
+"""Reading stored pages in a frame, hit by hit."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 from fastapi.responses import HTMLResponse
 
-from webcrawler.service.hits import Term, hits_of
-from webcrawler.service.refusals import NotFound
+from webcrawler.service.cache import cached_by_state
+from webcrawler.service.hits import HitPage, Term, hits_of, matchers_for
+from webcrawler.service.ui.page_lists import page_at, pages_of
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import link, render
-from webcrawler.service.ui.shown import Shown, ShownCrawl, labels_of
-from webcrawler.service.viewer import marked_page, sandboxed
-from webcrawler.store.history import PageLabel
-from webcrawler.web.marks import anchor
+from webcrawler.service.ui.shown import Shown, ShownCrawl
+from webcrawler.service.viewer import Sought, view_of
+from webcrawler.store.browsing import PageRow
+from webcrawler.store.contents import stored_page
+from webcrawler.store.reader import StoredCrawl
+from webcrawler.web.keywords import fold
+from webcrawler.web.marks import Place, anchor, merged
+from webcrawler.web.text import page_text
 
 router = APIRouter(prefix="/ui")
 
 LAST = -1
-Words = Annotated[list[str], Query(default_factory=list)]
+Texts = Annotated[list[str], Query(default_factory=list)]
 
 
 @dataclass(frozen=True)
-class Reader:
+class Marking:
+    """What a screen's address says to mark. Where it says nothing, that is the crawl's keywords."""
+
+    mark: Texts
+    element: Texts
+    q: str = ""
+    link: str = ""
+
+    def sought(self, crawl: ShownCrawl) -> Sought:
+        whole_words = crawl.stored.options["whole_words"]
+        terms = tuple(Term(word, whole_words) for word in self.mark or crawl.keywords)
+        return Sought(self.q, self.link, tuple(self.element), terms)
+
+    @property
+    def query(self) -> dict[str, Any]:
+        return vars(self)
+
+
+Marked = Annotated[Marking, Depends()]
+
+
+@dataclass(frozen=True)
+class Pane:
     """A stored page in its frame, open at one of its hits."""
 
-    url: str
-    label: PageLabel
-    frame: str | None  # None where no text was stored
+    page: PageRow
+    frame: str | None = None  # None where no text was stored
+    text_frame: str | None = None
     hit: int = 0
     hits: int = 0
 
     @classmethod
-    def open(cls, crawl: ShownCrawl, url: str, words: list[str], hit: int) -> "Reader":
-        if not (label := labels_of(crawl.stored).get(url)):
-            raise NotFound("This crawl has no such page.")
-        if not label.has_body:
-            return cls(url, label, None)
-        hits = marked_page(crawl.stored, label.content_id, _terms(crawl, words))[1].places
-        hit = hits if hit == LAST else min(max(hit, 1), hits)
-        frame = link("frame", crawl=crawl.name, content=label.content_id, mark=words)
-        return cls(url, label, f"{frame}#{anchor(hit)}" if hit else frame, hit, hits)
-
-
-def _terms(crawl: ShownCrawl, words: list[str]) -> tuple[Term, ...]:
-    """No words means the crawl's keywords."""
-    return tuple(Term(word, crawl.stored.options["whole_words"]) for word in words or crawl.keywords)
+    def open(cls, crawl: ShownCrawl, url: str, marking: Marking, hit: int | Place) -> "Pane":
+        """`hit` is a number, or else the text around the wanted one."""
+        page = page_at(crawl.stored, url)
+        if not page.body_id:
+            return cls(page)
+        places = view_of(crawl.stored, page.content_id, marking.sought(crawl), "page").places
+        if isinstance(hit, Place):
+            likenesses = list(map(hit.likeness, places))
+            hit = likenesses.index(max(likenesses)) + 1 if places else 0
+        hit = len(places) if hit == LAST else min(max(hit, 1), len(places))
+        frame = link("frame", crawl=crawl.key, content=page.content_id, **marking.query)
+        fragment = f"#{anchor(hit)}" if hit else ""
+        return cls(page, frame + fragment, f"{frame}&text=true{fragment}", hit, len(places))
 
 
 @router.get("/hits")
@@ -54,25 +80,37 @@ def hits(crawl: Shown, keyword: str = "", at: Position = 0, hit: int = 1) -> HTM
     every = hits_of(crawl.stored).pages
     pages = [page for page in every if keyword in page.counts] if keyword else every
     at = min(at, len(pages) - 1)
-    reader = Reader.open(crawl, pages[at].url, [keyword] if keyword else [], hit) if pages else None
+    marking = Marking([keyword] if keyword else [], [])
     return render(
         "hits.html",
         crawl=crawl,
         keyword=keyword,
         pages_with_any=len(every),
-        pages=Part(pages, max(at, 0)),
-        labels=labels_of(crawl.stored),
+        listed=Part(pages, max(at, 0)),
+        count_of=lambda page: page.counts[keyword] if keyword else _places_in(crawl.stored, page),
+        pages=pages_of(crawl.stored),
         at=at,
-        reader=reader,
+        pane=Pane.open(crawl, pages[at].url, marking, hit) if pages else None,
         last=LAST,
     )
 
 
-@router.get("/page")
-def page(crawl: Shown, url: str, mark: Words, hit: int = 1) -> HTMLResponse:
-    return render("page.html", crawl=crawl, mark=mark, reader=Reader.open(crawl, url, mark, hit))
+def _places_in(crawl: StoredCrawl, page: HitPage) -> int:
+    """As many as there are steps in the page: the hits of two keywords are one where they overlap."""
+    if len(page.counts) == 1:
+        return sum(page.counts.values())
+    return _count_places(crawl, page.content_id, tuple(Term(word, page.whole_words) for word in page.counts))
+
+
+@cached_by_state(most=1000)
+def _count_places(crawl: StoredCrawl, content_id: int, terms: tuple[Term, ...]) -> int:
+    page = stored_page(crawl.db, content_id)
+    text = fold(page_text(page.url, page.body, page.content_type)) if page else ""
+    return len(merged((start, end) for each in matchers_for(terms) for _, start, end in each.hits(text)))
 
 
 @router.get("/frame")
-def frame(crawl: Shown, content: Annotated[int, Query(ge=0, lt=2**63)], mark: Words) -> HTMLResponse:
-    return sandboxed(marked_page(crawl.stored, content, _terms(crawl, mark))[0])
+def frame(
+    crawl: Shown, content: Annotated[int, Query(ge=0, lt=2**63)], marking: Marked, text: bool = False
+) -> HTMLResponse:
+    return view_of(crawl.stored, content, marking.sought(crawl), "text" if text else "page").answer()
