@@ -4,6 +4,7 @@ import json
 import resource
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -20,6 +21,12 @@ from webcrawler.service.refusals import BadRequest, Conflict
 from webcrawler.service.schedules import Scheduler
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.reader import open_crawl
+
+
+def in_thread(function, *arguments):
+    """As in the service: a delivery runs its own event loop, and the tests' thread has one already."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(function, *arguments).result()
 
 
 @pytest.fixture
@@ -99,7 +106,7 @@ def test_a_schedule_repeats_its_crawl_and_the_webhook_hears_only_of_news(queue, 
     def run_after(hours):
         scheduler.run_due(now + timedelta(hours=hours))
         queue.jobs[-1].wait()
-        webhooks.tell_webhook(queue.jobs[-1])
+        in_thread(webhooks.tell_webhook, queue.jobs[-1])
 
     run_after(0)
     run_after(100)  # four runs were missed, and one is made
@@ -115,14 +122,14 @@ def test_a_schedule_repeats_its_crawl_and_the_webhook_hears_only_of_news(queue, 
 
     with editing_settings(job.folder) as settings:
         settings.schedule.options["signed_in"] = True  # as after a restart
-    scheduler.run_due(now + timedelta(hours=200))
+    in_thread(scheduler.run_due, now + timedelta(hours=200))
     message = json.loads(hook.log[1].body)
     assert (message["event"], "password" in message["error"], len(queue.jobs)) == ("failed", True, 3)
 
 
 def test_a_webhook_is_http_follows_no_redirect_and_has_a_time_limit(tmp_path, serve, monkeypatch):
     def drip():
-        yield b"HTTP/1.1 200 OK\r\n\r\n"
+        yield b"HTTP/1.1 200 OK\r\nX-Slow: "
         while True:
             time.sleep(0.1)
             yield b"."
@@ -132,10 +139,10 @@ def test_a_webhook_is_http_follows_no_redirect_and_has_a_time_limit(tmp_path, se
             webhooks.parse_webhook(text)
     monkeypatch.setattr(webhooks, "SECONDS", 1)
     hook = serve({"/moved": moved("/elsewhere", 307), "/slow": Raw(drip())})
-    for target, problem in ("/moved", "it answered 307"), ("/slow", "timed out"):
+    for target, problem in ("/moved", "it answered 307"), ("/slow", "within 1 s"):
         with editing_settings(tmp_path) as settings:
             settings.webhook = hook.url(target)
-        webhooks.send_test(tmp_path, "http://site.test/")
+        in_thread(webhooks.send_test, tmp_path, "http://site.test/")
         delivery = read_settings(tmp_path).last_delivery
         assert delivery.is_failure and problem in delivery.text
     assert hook.requested == ["/moved", "/slow"]

@@ -19,21 +19,24 @@ if TYPE_CHECKING:
 
 DRAIN = b"d"
 END = b"e"
+#: The setting that holds what to fail with, where the crawl would start anew.
+UNLESS_RESUMED = "SERVICE_UNLESS_RESUMED"
 
 _end_is_asked = threading.Event()
 
 
-class EndOnRequest:
-    """A Scrapy add-on that closes the spider when it is asked to, as CLOSESPIDER_TIMEOUT would."""
+class ServiceAddon:
+    """A Scrapy add-on that ends the crawl when it is asked to, and lets no new crawl pass for a resume."""
 
     def __init__(self, crawler: "Crawler") -> None:
         from scrapy import signals
 
+        _require_resume(crawler)
         self._crawler = crawler
         crawler.signals.connect(self._spider_opened, signals.spider_opened)
 
     @classmethod
-    def from_crawler(cls, crawler: "Crawler") -> "EndOnRequest":
+    def from_crawler(cls, crawler: "Crawler") -> "ServiceAddon":
         return cls(crawler)
 
     def _spider_opened(self) -> None:
@@ -43,6 +46,18 @@ class EndOnRequest:
         while not _end_is_asked.is_set():
             await asyncio.sleep(0.1)
         await self._crawler.engine.close_spider_async(reason="ended_by_user", mode="fast")
+
+
+def _require_resume(crawler: "Crawler") -> None:
+    """Add-ons are built once the spider has opened the folder, and before any request is sent."""
+    from webcrawler.errors import CrawlError
+    from webcrawler.parts import part
+    from webcrawler.store.writer import Writer
+    from webcrawler.supervisor import Supervisor
+
+    if (complaint := crawler.settings[UNLESS_RESUMED]) and not part(crawler, Writer).is_resumed:
+        part(crawler, Supervisor).close()
+        raise CrawlError(complaint)
 
 
 def _obey(commands: IO[bytes]) -> None:
@@ -72,7 +87,7 @@ def _nameless_file(text: str) -> str:
 
 def _command_line(order: dict[str, Any]) -> list[str]:
     files = {name: prefix + _nameless_file(text) for name, (prefix, text) in order["files"].items()}
-    settings = {"VISIT_LOG": "off", "ADDONS": {f"{__name__}.EndOnRequest": 0}} | order["settings"]
+    settings = {"VISIT_LOG": "off", "ADDONS": {f"{__name__}.ServiceAddon": 0}} | order["settings"]
     words = ["webcrawler", "crawl", "site"]
     for flag, values in ("-a", order["arguments"] | files), ("-s", settings):
         for name, value in values.items():

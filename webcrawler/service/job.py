@@ -55,7 +55,7 @@ class Job:
         self.progress = Progress()
         #: The crawl's id in its folder, from its first page on.
         self.crawl_id: int | None = None
-        self.crawl_started_at: str | None = None
+        self.crawl_started_at = plan.resumes
         #: Whether the user has seen how it ended, or a later job has taken its place.
         self.is_dismissed = False
         self.error: str | None = None

@@ -46,6 +46,7 @@ class Plan:
     options: Options = field(compare=False, repr=False)  # for reading only: its paths lead nowhere
     start_url: str = field(compare=False)  # without a password
     default_folder: Path = field(compare=False)  # below the data folder
+    resumes: str | None = None  # when the crawl that it must resume was started
 
     @classmethod
     def parse(

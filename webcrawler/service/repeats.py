@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from webcrawler.service.arguments import ARGUMENTS
+from webcrawler.service.crawl_process import UNLESS_RESUMED
 from webcrawler.service.folder_settings import saved_list
 from webcrawler.service.plans import Plan, scope_of
+from webcrawler.store.reader import StoredCrawl
 
 Stored = Mapping[str, Any]
 
@@ -37,6 +39,12 @@ def secrets_of(stored: Stored) -> list[str]:
     return names or ["root_url"] * bool(stored.get("signed_in"))
 
 
-def resuming(plan: Plan) -> Plan:
-    """Someone who asks for a resume means it, however long ago the crawl was interrupted."""
-    return replace(plan, arguments=plan.arguments | {"fresh": "false", "resume_hours": _A_CENTURY_IN_HOURS})
+def resuming(plan: Plan, crawl: StoredCrawl) -> Plan:
+    """A plan that resumes `crawl`, however long ago that was interrupted, or else fails."""
+    cause = "this is not what the crawl signed in with" if plan.secrets else "the folder has changed since"
+    return replace(
+        plan,
+        arguments=plan.arguments | {"fresh": "false", "resume_hours": _A_CENTURY_IN_HOURS},
+        settings=plan.settings | {UNLESS_RESUMED: f"Cannot resume: {cause}."},
+        resumes=crawl.started_at,
+    )

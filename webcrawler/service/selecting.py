@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from webcrawler.errors import CrawlError
 from webcrawler.reports.extracting import select
+from webcrawler.reports.selection import PageFilter
 from webcrawler.service.refusals import BadRequest
 from webcrawler.service.slow_reports import ask_apart
 from webcrawler.store.reader import StoredCrawl
@@ -44,9 +45,10 @@ def _ask(question: Callable[[StoredCrawl], Answer], crawl: StoredCrawl) -> Answe
 
 def _preview(selectors: Selectors, each: str, url: str, crawl: StoredCrawl) -> Preview:
     notes: list[str] = []
-    table = select(crawl, selectors, each or None, [re.compile(rf"^{re.escape(url)}\Z")], notes.append)
+    just_this = PageFilter(match=[re.compile(rf"^{re.escape(url)}\Z")], all_pages=True)
+    table = select(crawl, selectors, each or None, just_this, notes.append)
     return Preview(url, table.columns[1:], [row[1:] for row in table.rows][:_MOST_ROWS], notes)
 
 
 def _csv(selectors: Selectors, each: str, crawl: StoredCrawl) -> bytes:
-    return b"".join(select(crawl, selectors, each or None, [], lambda note: None).as_csv())
+    return b"".join(select(crawl, selectors, each or None, PageFilter(), lambda note: None).as_csv())

@@ -1,13 +1,17 @@
 """Telling a folder's webhook that a crawl found something changed or broken, or could not run."""
 
+import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlError, FetchError
+from webcrawler.fetch.fetcher import Fetcher
+from webcrawler.fetch.guard import AddressGuard
+from webcrawler.fetch.request import FetchRequest, FetchSettings
 from webcrawler.reports.audit import Severity
 from webcrawler.reports.baseline import baseline
 from webcrawler.service.folder_settings import Event, editing_settings, read_settings
@@ -86,29 +90,19 @@ def _deliver(folder: Path, site: str, event: str, summary: str, **details: Any) 
         return
     # Chat services show the field `text`.
     message = {"event": event, "text": f"{settings.title or site}: {summary}", "site": site, **details}
-    problem = _post(settings.webhook, orjson.dumps(message))
+    problem = asyncio.run(_post(settings.webhook, orjson.dumps(message)))
     outcome = f"Not delivered: {problem}." if problem else f"Delivered: {summary}"
     with editing_settings(folder) as settings:
         settings.last_delivery = Event(at=timestamp(), text=outcome, is_failure=bool(problem))
 
 
-def _post(url: str, body: bytes) -> str | None:
+async def _post(url: str, body: bytes) -> str | None:
     """What went wrong, if anything. It follows no redirect, and keeps only the answer's status."""
-    import pycurl  # type: ignore[import-untyped]
-
-    curl = pycurl.Curl()
-    curl.setopt(pycurl.URL, url)
-    curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
-    curl.setopt(pycurl.TIMEOUT, SECONDS)
-    curl.setopt(pycurl.NOSIGNAL, True)
-    curl.setopt(pycurl.HTTPHEADER, ["Content-Type: application/json", "User-Agent: webcrawler", "Expect:"])
-    curl.setopt(pycurl.POSTFIELDS, body)
-    curl.setopt(pycurl.WRITEFUNCTION, len)
-    try:
-        curl.perform()
-        status = curl.getinfo(pycurl.RESPONSE_CODE)
-    except pycurl.error as error:
-        return str(error.args[1]).rstrip(".")
-    finally:
-        curl.close()
+    headers = {b"Content-Type": [b"application/json"], b"User-Agent": [b"webcrawler"]}
+    request = FetchRequest(url, headers, "POST", body, timeout=SECONDS, body_prefix=1)
+    with closing(Fetcher(AddressGuard([urls.host_and_port(url)[0]]), FetchSettings())) as fetcher:
+        try:
+            status = (await fetcher.fetch(request)).status
+        except FetchError as error:
+            return str(error)
     return None if 200 <= status < 300 else f"it answered {status}"

@@ -159,6 +159,8 @@ class Progress:
     level: int = 0  # under DEPTH_LIMIT, the depth being fetched
     adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
     pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
+    slow_downloads: dict[str, float] = field(default_factory=dict)  # a few URLs to the seconds waited so far
+    other_requests: int = 0  # queued besides the new pages: retries, link checks, sitemaps
     certificates: dict[str, str] = field(default_factory=dict)  # an origin to its certificate's end
     unfed: dict[str, None] = field(default_factory=dict)  # pages stored, and not yet out of the pipelines
     sitemaps_read: bool = False

@@ -46,6 +46,7 @@ def test_a_paused_crawl_outlasts_a_trial_and_stale_tabs_act_only_on_what_they_na
     def _(page):
         card = start(page, shared, site)
         expect(card.locator("dd").first).to_have_text("5")
+        expect(card).to_contain_text(f"No answer from {site.url('/n/')}")
         while_running = card.locator("form", has_text="Finish").get_attribute("action")
         follow(card, "Results so far")
         for screen in "Pages", "Audit", "Site tree", "Link graph", "Settings":
@@ -85,7 +86,7 @@ def test_the_card_says_what_is_waited_for_and_a_long_queue_can_be_ended_now(brow
     def _(page):
         page.set_viewport_size(NARROW)
         card = start(page, shared, site, keywords="a-keyword-of-quite-remarkable-length-indeed")
-        expect(card).to_contain_text(f"{site.origin} is refusing requests, or asked for a pause")
+        expect(card).to_contain_text(f"{site.origin} is failing or asked for a pause")
         assert spill(page) <= 0
         press(card, "Finish")
         press(card, "End now")
@@ -147,7 +148,8 @@ def test_after_a_restart_a_crawl_that_had_a_password_asks_for_it(browse, shared,
         visit(page, shared, "overview", site)
         press(page, "Resume")
         sign_in(page, "Resume", "wrong")
-        expect(page.get_by_role("alert")).to_contain_text("not what the crawl signed in with")
+        expect(card).to_contain_text("not what the crawl signed in with")
+        press(card, "Resume")
         sign_in(page, "Resume")
         expect(card).to_contain_text("Crawled 12 pages")
 

@@ -80,7 +80,7 @@ def repeat(service: Service, crawl: Shown, form: Form, resume: bool = False) -> 
             resume=resume,
             refusal=refusal if form else None,
         )
-    service.queue.submit(resuming(plan) if resume else plan, crawl.stored.folder)
+    service.queue.submit(resuming(plan, crawl.stored) if resume else plan, crawl.stored.folder)
     return go_to()
 
 

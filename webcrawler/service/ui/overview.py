@@ -26,6 +26,7 @@ def overview(crawl: Shown) -> HTMLResponse:
         "overview.html",
         crawl=crawl,
         skips=stored.skip_counts(),
+        dead_hosts=stored.dead_hosts(),
         left=left_out(stored),
         failures=stored.failure_counts(),
     )
