@@ -22,7 +22,7 @@ def site(shared):
     routes = {target: Answer(markup) for target, markup in HIDING.items()} | {
         "/counted": html(text="Green tea, black tea and green tea."),
         "/team": Answer(f"""<title>Staff</title><nav>Teas</nav><main><p>Our team will start</p>{FILLER}
-            <p>At four we all stop for tea and a long talk about the day.{FILLER}<p>Bring a biscuit."""),
+            <p>At four we all stop for tea and a long talk about the day.{FILLER}<p>Two teas and a biscuit."""),
         "/deep": Answer(f"""<!doctype html><style>* {{ scroll-behavior: smooth; overflow-anchor: none }}
             </style><img src=/slow.svg>{FILLER}<p>sencha</p>{FILLER}
             <details><summary>More</summary>sencha</details>"""),
@@ -54,9 +54,9 @@ def test_a_search_result_opens_at_its_snippets_hit_with_every_form_marked(browse
         page.keyboard.press("Enter")
         expect(page.locator(".results li", has_text="Staff")).to_contain_text("stop for tea")
         follow(page, "Staff")
-        expect(page.locator("#stepper")).to_contain_text("Hit 2 of 2")
+        expect(page.locator("#stepper")).to_contain_text("Hit 2 of 3")
         expect(current_hit(page)).to_be_in_viewport()
-        expect(page.frame_locator("iframe").locator("mark")).to_have_text(["Teas", "tea"])
+        expect(page.frame_locator("iframe").locator("mark")).to_have_text(["Teas", "tea", "teas"])
 
         visit(page, shared, "search", site, q="start biscuit")
         follow(page, "Staff")
