@@ -12,7 +12,7 @@ from webcrawler.service.cache import cached_by_state
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.responses import StoredFiles, read_body
 from webcrawler.web import media, urls
-from webcrawler.web.assets import is_style_sheet, rewrite_assets
+from webcrawler.web.assets import rewrite_assets
 from webcrawler.web.css import decode_css, rewrite_css
 from webcrawler.web.document import Document
 
@@ -36,7 +36,7 @@ def embed_assets(crawl: StoredCrawl, document: Document) -> None:
             return None
         room -= len(body)
         media_type = media.parse_content_type(file.content_type)[0] or "application/octet-stream"
-        if is_style_sheet(file.url, file.content_type):
+        if media.is_style_sheet(file.url, file.content_type):
             resolve = partial(urls.resolve, base=can_ada.parse(file.url))
             inside = (*importers, file.url)
             css = decode_css(body, file.content_type)

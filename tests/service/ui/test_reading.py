@@ -21,7 +21,7 @@ HIDING = {
 def site(shared):
     routes = {target: Answer(markup) for target, markup in HIDING.items()} | {
         "/counted": html(text="Green tea, black tea and green tea."),
-        "/team": Answer(f"""<title>Staff</title><nav>Teas</nav><main><p>Our team will start</p>{FILLER}
+        "/team": Answer(f"""<title>Staff</title><nav>Teas</nav><main><p>Our team will start{FILLER}
             <p>At four we all stop for tea and a long talk about the day.{FILLER}<p>Two teas and a biscuit."""),
         "/deep": Answer(f"""<!doctype html><style>* {{ scroll-behavior: smooth; overflow-anchor: none }}
             </style><img src=/slow.svg>{FILLER}<p>sencha</p>{FILLER}
