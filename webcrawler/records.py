@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
-from webcrawler.web.heads import Fields
+from webcrawler.web.heads import Fields, join_head
 
 
 class Fetched(NamedTuple):
@@ -23,6 +23,14 @@ class Fetched(NamedTuple):
     content_encoding: str | None = None  # as it was served
     certificate: bytes | None = None  # the server's own, in DER
     certificate_expires: str | None = None  # ISO 8601
+
+    @property
+    def head(self) -> bytes:
+        """The status line and headers as they were served, without cookies."""
+        coding = (
+            {b"Content-Encoding": [self.content_encoding.encode("latin-1")]} if self.content_encoding else {}
+        )
+        return join_head(self.protocol, self.status, self.headers | coding if coding else self.headers)
 
 
 @dataclass(slots=True)

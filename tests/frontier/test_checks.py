@@ -107,7 +107,7 @@ def test_redirects_are_followed_through_cookie_gates_and_not_round_loops(cli, se
 def test_what_the_crawl_may_not_request_is_not_checked_either(cli, serve):
     other = serve({}, "127.0.0.2")
     markup = """<img src=/private/a.png><img src=/logout.png><img src=/denied.png><img src=/fine.png>
-        <a rel=nofollow href=/delete>x</a> <a rel=nofollow href=/invoice.pdf>x</a>
+        <a rel=nofollow href=/members>x</a> <a rel=nofollow href=/invoice.pdf>x</a>
         <a href=/bye.pdf>Sign out</a>"""
     site = serve(
         {
@@ -116,7 +116,7 @@ def test_what_the_crawl_may_not_request_is_not_checked_either(cli, serve):
             ...: Answer(),
         }
     )
-    other.routes["/back"] = moved(site.url("/delete"))
+    other.routes["/back"] = moved(site.url("/members"))
     cli.crawl(site.url(), check=BOTH, deny="denied", headers=json.dumps({"X-Token": "secret"}))
 
     assert sorted(site.requested) == ["/", "/fine.png", PROBE]
@@ -125,7 +125,7 @@ def test_what_the_crawl_may_not_request_is_not_checked_either(cli, serve):
         "/private/a.png": "robots",
         "/logout.png": "signout",
         "/denied.png": "denied",
-        "/delete": "nofollow",
+        "/members": "nofollow",
         "/invoice.pdf": "nofollow",
     }
     audit = audit_of(cli)

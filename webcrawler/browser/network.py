@@ -12,7 +12,9 @@ from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.queues import URGENT
 from webcrawler.options.credentials import Credentials
 from webcrawler.records import Fetched
+from webcrawler.store.checks import Check
 from webcrawler.store.records import Kind, Reason, Ticket
+from webcrawler.store.writer import Writer
 from webcrawler.web import urls
 
 _SHARED_KINDS = ("script", "stylesheet")
@@ -25,7 +27,8 @@ _OUR_HEADERS = ("accept-encoding", "accept-language", "connection", "content-len
 class Network:
     """So admission, pace, retries, cookies, proxies and the guard all apply. Its calls raise FetchError."""
 
-    def __init__(self, crawler: Crawler, frontier: Frontier, credentials: Credentials) -> None:
+    def __init__(self, crawler: Crawler, frontier: Frontier, credentials: Credentials, store: Writer) -> None:
+        self._store = store
         self._crawler, self._frontier, self._credentials = crawler, frontier, credentials
         self._cache = FileCache(self._follow)
 
@@ -47,8 +50,18 @@ class Network:
         except RefusedError as error:
             self._crawler.stats.inc_value("browser/robots_forbidden", error.reason is Reason.ROBOTS)
             raise
+        if call.method == "GET" and call.kind != "document" and self._frontier.options.keeps("assets"):
+            self._keep(call, fetched)
         fetched.headers.pop(b"Location", None)
         return Answer.of(fetched)
+
+    def _keep(self, call: Call, fetched: Fetched) -> None:
+        """Data is kept as it came, since only the script knows how to ask for it. Code joins the assets."""
+        seen, url = self._frontier.seen, urls.identity(call.url, self._frontier.options.ignore_params)
+        if call.kind in _SHARED_KINDS:
+            self._frontier.want_file(url, seen.find(call.page_url))
+        elif fetched.status == 200 and not seen.is_taken(url):
+            self._store.checks.record(seen.number(url), self._store.with_body(Check(200), fetched))
 
     def _check(self, call: Call, ticket: Ticket) -> None:
         if call.method not in _METHODS:

@@ -1,4 +1,4 @@
-"""Each time that the crawl goes idle: on from links to sitemaps to link checks, and at last closing it."""
+"""Each time that the crawl goes idle: on from links to sitemaps, files and link checks, and closing it."""
 
 import asyncio
 
@@ -9,6 +9,7 @@ from scrapy.exceptions import DontCloseSpider
 from webcrawler.console import Console
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.sitemaps import SitemapReader
+from webcrawler.parse.pool import ParserPool
 from webcrawler.parts import Component, part
 from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
@@ -53,6 +54,10 @@ class Phases(Component):
                 frontier.check_for_outage()
                 progress.sitemaps_read = True
                 await self._follow_links()
+            if progress.started and frontier.options.keeps("assets") and not progress.files_kept:
+                await self._keep_files()
+                frontier.check_for_outage()
+                progress.files_kept = not progress.stopped
             if progress.started and frontier.options.check and not progress.stopped:
                 await self._check_links()
                 frontier.check_for_outage()
@@ -69,11 +74,26 @@ class Phases(Component):
             if not await self._frontier.refill():
                 return
 
+    async def _keep_files(self) -> None:
+        from webcrawler.frontier.files import FileKeeper
+
+        keeper = FileKeeper(self._frontier, self._store, part(self.crawler, ParserPool).find_assets)
+        if self._frontier.options.keeps("all"):
+            keeper.want_linked_files()
+        if (waiting := keeper.count_waiting()) and not self._store.progress.stopped:
+            part(self.crawler, Console).say(f"Fetching {counted(waiting, 'file')}, and what they load.")
+        await keeper.check_all()
+
     async def _check_links(self) -> None:
         from webcrawler.frontier.check_targets import queue_targets  # which loads the HTML parser
         from webcrawler.frontier.checks import LinkChecker
+        from webcrawler.frontier.files import AssetChecker
 
-        checker = LinkChecker(self._frontier, self._store)
+        checker = (
+            AssetChecker(self._frontier, self._store, part(self.crawler, ParserPool).find_assets)
+            if "assets" in self._frontier.options.check
+            else LinkChecker(self._frontier, self._store)
+        )
         await queue_targets(checker, self._frontier, self._store)
         if waiting := checker.count_waiting():
             part(self.crawler, Console).say(f"Checking {counted(waiting, 'link')}.")

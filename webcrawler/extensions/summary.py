@@ -18,7 +18,7 @@ from webcrawler.store.checks import count_checks
 from webcrawler.store.data import count_pages_by_field
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
-from webcrawler.store.responses import count_unread_documents
+from webcrawler.store.responses import count_files, count_unread_documents, has_assets
 from webcrawler.store.writer import Writer
 from webcrawler.web.kinds import pattern
 from webcrawler.wording import counted, listed
@@ -59,6 +59,8 @@ class Summary(Component):
             each["pushed"] for each in crawl.progress.extractor_tallies.values()
         ):
             notes.append(("", f"webcrawler export {folder} data -o data.csv"))
+        if has_assets(crawl):
+            notes.append(("", f"webcrawler export {folder} mirror -o FOLDER"))
         if self._store.has_earlier_crawls:
             notes.append(("", f"webcrawler diff {folder}"))
         self._say(
@@ -82,6 +84,10 @@ class Summary(Component):
                 "",
                 f"{counted(unsafe, 'link')} would change something. -a unsafe_links=true follows such links.",
             )
+        if has_assets(crawl):
+            kept, failed, skipped = count_files(crawl)
+            more = f", {failed:,} failed" * bool(failed) + f", {skipped:,} skipped" * bool(skipped)
+            yield "Files", f"{kept:,} kept{more}"
         if documents := count_unread_documents(crawl):
             were = "was" if documents == 1 else "were"
             yield (

@@ -62,7 +62,7 @@ class Admission:
             return reason
         if ticket.kind is Kind.PAGE and not is_named and (reason := self._page_refusal(ticket)):
             return reason
-        is_deniable = ticket.kind in (Kind.PAGE, Kind.CHECK, Kind.REQUEST) and not is_named
+        is_deniable = ticket.kind in (Kind.PAGE, Kind.CHECK, Kind.FILE, Kind.REQUEST) and not is_named
         if is_deniable and self._options.deny and self._options.deny.search(url):
             return Reason.DENIED
         return self._hosts_refusal(ticket)

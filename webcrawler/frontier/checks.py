@@ -89,11 +89,12 @@ class LinkChecker:
         await self._share_out(self._checks.waiting(origin), check, is_own=self._is_own(f"{origin}/"))
 
     async def _check(self, ticket: Ticket) -> bool:
-        """Test one URL by HEAD, and again by GET where that fails. True if it timed out."""
+        """Test one URL. True if it timed out."""
         claims: set[int] = set()
-        ticket.body_prefix = _LARGEST_BODY if ticket.id in self._bodies_wanted else 0
-        for method in ["GET"] if ticket.body_prefix else ["HEAD", "GET"]:
-            steps, is_settled = await self._walk(replace(ticket, kind=Kind.CHECK, method=method), claims)
+        if self._is_page(ticket):
+            self._checks.forget(ticket.id)
+        for attempt in self._tries(ticket):
+            steps, is_settled = await self._walk(attempt, claims)
             if is_settled:
                 break
         # All at once, so that an interruption leaves no half of a redirect chain.
@@ -101,6 +102,20 @@ class LinkChecker:
             self._checks.record(url_id, check)
         self._in_hand -= claims
         return any(check.error_code == ErrorCode.TIMEOUT for check in steps.values())
+
+    def _tries(self, ticket: Ticket) -> list[Ticket]:
+        """By HEAD, and again by GET where that fails."""
+        ticket = replace(ticket, kind=Kind.CHECK, body_prefix=0)
+        if ticket.id in self._bodies_wanted:
+            return [replace(ticket, body_prefix=_LARGEST_BODY)]
+        return [replace(ticket, method="HEAD"), ticket]
+
+    def _is_page(self, ticket: Ticket) -> bool:
+        return self._seen.is_taken(ticket.url)
+
+    async def _answered(self, ticket: Ticket, fetched: Fetched, check: Check) -> Check:
+        """What to record of the response at the end of the redirects."""
+        return check._replace(body=self._page_of(fetched)) if ticket.body_prefix else check
 
     async def _walk(self, ticket: Ticket, claims: set[int]) -> tuple[dict[int, Check], bool]:
         """What each URL on the way through the redirects answered, and whether that needs no confirming."""
@@ -124,7 +139,7 @@ class LinkChecker:
         """False where the answer is another's to get: a page's, or another check's."""
         if ticket.id in claims:
             return True
-        if self._seen.is_taken(ticket.url) or self._checks.is_done(ticket.id):
+        if self._is_page(ticket) or self._checks.is_done(ticket.id):
             return False
         if ticket.id in self._in_hand:
             self.want(ticket.url, ticket.parent_id)  # in case that check never records it
@@ -140,7 +155,7 @@ class LinkChecker:
         is_patient = (
             ticket.method == "GET" and ticket.url in self._frontier.scope and not is_probe(ticket.url)
         )
-        ticket.max_retries = None if is_patient else 0
+        ticket.max_retries = None if is_patient or ticket.kind is Kind.FILE else 0
         try:
             fetched = await self._frontier.dispatcher.fetch(ticket)
         except FetchError as error:
@@ -159,11 +174,11 @@ class LinkChecker:
                 None,
             )
         if not hop:
-            return check._replace(body=self._page_of(fetched) if ticket.body_prefix else None), fetched, None
+            return await self._answered(ticket, fetched, check), fetched, None
         # Short of a page, the target stays as it is: a site may redirect only to add a tracking parameter.
         if self._seen.is_taken(page := urls.identity(hop.url, self._frontier.options.ignore_params)):
             hop.url = page
-        hop.id = self._seen.number(hop.url)
+        hop.id, hop.stored = self._seen.number(hop.url), None
         return check._replace(redirect_id=hop.id), fetched, hop
 
     def _page_of(self, fetched: Fetched) -> bytes | None:

@@ -240,6 +240,8 @@ class Frontier:
         self._note_hazards(source, parsed.signouts, Reason.SIGNOUT)
         if not self.options.unsafe_links:
             self._note_hazards(source, parsed.unsafe, Reason.UNSAFE)
+        for url in parsed.assets:
+            self.want_file(url, source.id)
         followable = []
         for url, url_id in () if page.redirect else seen.unsettled(page.links, url_ids):
             ticket = self.ticket(url, source)
@@ -268,6 +270,10 @@ class Frontier:
             source.link_mark = traps.observe(source.url, source.mark, parsed.fingerprint, brought)
         link_ids = list(map(url_ids.__getitem__, parsed.link_order))
         return Visit(source, link_ids, parsed.capture, parsed.error_code), followable
+
+    def want_file(self, url: str, source_id: int | None) -> None:
+        """Queue a file to keep, for when the pages are done."""
+        self._store.checks.want(self.seen.number(url), urls.origin(url), source_id)
 
     def _note_hazards(self, source: Ticket, labelled: Iterable[str], reason: Reason) -> None:
         for url in filter(self._credentials.is_signed_in, labelled):

@@ -18,9 +18,11 @@ from webcrawler.store.records import Kind, StoredVersion
 from webcrawler.store.writer import Writer
 from webcrawler.web.heads import split_head
 
+_STORED_KINDS = (Kind.PAGE, Kind.FILE)
+
 
 class RevalidateMiddleware(Component):
-    """Turns a 304 into the stored page, so that nothing after it can tell the difference.
+    """Turns a 304 into the stored page or file, so that nothing after it can tell the difference.
 
     A page is revalidated only by a request of its own variant: one with the same credentials, and the same
     values of the headers that its `Vary` names.
@@ -29,6 +31,7 @@ class RevalidateMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         store, credentials = part(crawler, Writer), part(crawler, Credentials)
         self._pages, self._has_earlier_crawls = store.pages, store.has_earlier_crawls
+        self._files = store.checks
         self._is_fresh = part(crawler, Options).fresh
         # Variants are stored, so what goes into them has to be slow to guess at.
         self._key = (
@@ -39,11 +42,12 @@ class RevalidateMiddleware(Component):
         if (
             not self._has_earlier_crawls
             or not (ticket := meta.ticket_of(request))
-            or ticket.kind is not Kind.PAGE
+            or ticket.kind not in _STORED_KINDS
         ):
             return
         # A fresh crawl needs it too, to store an unchanged body once.
-        stored = ticket.stored = ticket.stored or self._pages.stored_version(ticket.id)
+        table = self._pages if ticket.kind is Kind.PAGE else self._files
+        stored = ticket.stored = ticket.stored or table.stored_version(ticket.id)
         if not stored or stored.rendered or self._is_fresh or stored.variant is None:
             return
         is_same = stored.variant == self._variant(request, stored.variant.encode().split()[1:])
@@ -54,7 +58,7 @@ class RevalidateMiddleware(Component):
                 request.headers.pop(name, None)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if not (ticket := meta.ticket_of(request)) or ticket.kind is not Kind.PAGE:
+        if not (ticket := meta.ticket_of(request)) or ticket.kind not in _STORED_KINDS:
             return response
         if response.status == 304 and ticket.stored:
             response = self._stored_response(ticket.stored, request, response)

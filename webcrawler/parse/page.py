@@ -15,10 +15,10 @@ from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
 from webcrawler.web import directives, formats, media, novelty, urls
-from webcrawler.web.assets import assets
+from webcrawler.web.assets import assets, assets_of_file
 from webcrawler.web.document import Document, has_rel
 from webcrawler.web.hazards import Hazard, link_hazard
-from webcrawler.web.heads import header_texts, join_head, referrer_policy
+from webcrawler.web.heads import header_texts, referrer_policy
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.redirects import redirect_target
 from webcrawler.web.script_redirects import script_redirect
@@ -57,10 +57,7 @@ class Parser:
 
     def __call__(self, fetched: Fetched, hints: Hints) -> Parsed:
         page = Page(fetched.url, fetched.status, size=_size(fetched), rendered="rendered" in fetched.flags)
-        served = fetched.headers
-        if fetched.content_encoding:
-            served = served | {b"Content-Encoding": [fetched.content_encoding.encode("latin-1")]}
-        parsed = Parsed(page, Capture(join_head(fetched.protocol, fetched.status, served)))
+        parsed = Parsed(page, Capture(fetched.head))
         parsed.referrer_policy = referrer_policy(fetched.headers)
         try:
             self._parse(parsed, fetched, hints)
@@ -68,7 +65,7 @@ class Parser:
             parsed.fail(error.code, str(error))
         except Exception as error:
             parsed.fail(ErrorCode.UNREADABLE, f"the page could not be read: {type(error).__name__}")
-        if not parsed.capture.digest and self._keeps_as_served(fetched):
+        if not (parsed.capture.digest or hints.is_asset) and self._keeps_as_served(fetched):
             parsed.capture.packed_served_body = self._packer.pack(fetched.body)
         return parsed
 
@@ -90,6 +87,9 @@ class Parser:
             },
         )
         content_type = ", ".join(headers.get("content-type", ()))
+        if hints.is_asset:
+            parsed.assets = self._identities(assets_of_file(fetched.url, fetched.body, content_type))
+            return
         page.content_type = media.media_type(content_type, fetched.body)
         if target := redirect_target(fetched.url, fetched.status, fetched.headers):
             page.redirect = urls.identity(target, self._options.ignore_params) + _kept_route(page.url, target)
@@ -115,9 +115,11 @@ class Parser:
             is_route = "#" in page.url and not page.rendered
             parsed.is_shell = is_route or _moves_out_of_sight(document) or is_shell(document.tree)
         if self._options.find_assets and document:
-            ignored = self._options.ignore_params
-            parsed.assets = list(dict.fromkeys(urls.identity(url, ignored) for url in assets(document)))
+            parsed.assets = self._identities(assets(document))
         self._read_content(parsed, source)
+
+    def _identities(self, found: list[str]) -> list[str]:
+        return list(dict.fromkeys(urls.identity(url, self._options.ignore_params) for url in found))
 
     def _document_format(self, fetched: Fetched, content_type: str) -> str | None:
         if not self._options.read_documents or fetched.status >= 300 or "body_dropped" in fetched.flags:

@@ -1,5 +1,6 @@
 """Parsing in the worker pool, on the other cores. A page that defeats the parser costs only itself."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,10 @@ class ParserPool(WorkerPool[Parsed]):
             return Parsed(page).fail(
                 ErrorCode.UNREADABLE, "the page could not be read: it stops the HTML parser"
             )
+
+    async def find_assets(self, fetched: Fetched) -> Sequence[str]:
+        """What a style sheet or a script loads in turn."""
+        return (await self.parse(fetched, Hints(is_asset=True))).assets
 
     async def is_shell(self, url: str, html: bytes) -> bool:
         """Whether what a browser has built so far, in UTF-8, still lacks its content."""

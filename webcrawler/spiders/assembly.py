@@ -98,7 +98,7 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     provide(
         spider,
         renderer,
-        Network(crawler, frontier, credentials),
+        Network(crawler, frontier, credentials, store),
         requests,
         callbacks,
     )
@@ -151,6 +151,7 @@ def _parse_options(
         obey_nofollow=rules.obeys_robots,
         find_signouts=bool(credentials),
         read_documents=options.keeps("documents"),
+        find_assets=options.keeps("assets"),
         keep_files=bool(options.files),
         list_found=settings["VISIT_LOG"] == "visitor",
     )

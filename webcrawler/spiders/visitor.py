@@ -33,7 +33,9 @@ class Visitor:
         parsed = await self._parse(ticket, served)
         if self._renderer.wants(served, parsed):
             try:
-                return await self._visit_in_browser(ticket, served)
+                rendered, in_browser, visit = await self._visit_in_browser(ticket, served)
+                visit.capture.head = parsed.capture.head  # it goes with the body as served
+                return rendered, in_browser, visit
             except FetchError as error:
                 parsed.fail(error.code, str(error))
         visit = self._discover(ticket, served, parsed)

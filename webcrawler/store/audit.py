@@ -143,3 +143,19 @@ def _content_type(head: bytes) -> str:
 def _fields(head: bytes) -> Fields:
     split = split_head(head)
     return split[0].fields if split else {}
+
+
+def nested_assets(crawl: StoredCrawl) -> dict[int, list[int]]:
+    """By url id: what each style sheet or script was the first to load, at the end of its redirects."""
+    rows = crawl.db.execute(
+        """SELECT source.url_id, loaded.url_id FROM link_check AS loaded JOIN link_check AS source
+            ON (source.crawl_id, source.url_id) = (loaded.crawl_id, loaded.source_id)
+        WHERE loaded.crawl_id = :crawl
+        UNION ALL SELECT url_id, redirect_id FROM link_check WHERE crawl_id = :crawl
+            AND redirect_id IN (SELECT source_id FROM link_check WHERE crawl_id = :crawl)""",
+        {"crawl": crawl.id},
+    )
+    nested: dict[int, list[int]] = {}
+    for source, url_id in rows:
+        nested.setdefault(source, []).append(url_id)
+    return nested

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webcrawler.store.records import Ticket
-from webcrawler.web.heads import referrer_policy, split_head
+from webcrawler.store.records import StoredVersion, Ticket
+from webcrawler.web.heads import header_texts, referrer_policy, split_head
 from webcrawler.web.not_found import PROBE_PREFIX
 
 _BATCH = 200
@@ -21,6 +21,10 @@ class Check(NamedTuple):
     error_code: str | None = None
     head: bytes | None = None  # the status line and headers
     body: bytes | None = None  # packed, and only where the audit has to read it
+    # Of a file that is kept.
+    fetched_at: str | None = None
+    body_id: int | None = None
+    variant: str | None = None
 
 
 class CheckCounts(NamedTuple):
@@ -44,6 +48,7 @@ class CheckTable:
         self._crawl_id = crawl_id
         self._wanted: dict[int, tuple[str, int | None]] = {}
         self._done: dict[int, Check] = {}
+        self._forgotten: set[int] = set()
 
     def want(self, url_id: int, origin: str, source_id: int | None) -> None:
         """Queue a URL, unless it is queued or done."""
@@ -52,21 +57,56 @@ class CheckTable:
     def record(self, url_id: int, check: Check) -> None:
         self._done[url_id] = check
 
+    def forget(self, url_id: int) -> None:
+        """Take a URL out of the queue, as it has become a page."""
+        self._forgotten.add(url_id)
+
+    def stored_version(self, url_id: int) -> StoredVersion | None:
+        """The newest file that an earlier crawl kept for a URL."""
+        row = self._db.execute(
+            """SELECT body_id, variant, head FROM crawl CROSS JOIN link_check ON crawl_id = crawl.id
+            WHERE url_id = ? AND status = 200 AND body_id IS NOT NULL ORDER BY crawl.id DESC""",
+            (url_id,),
+        ).fetchone()
+        if not row or not (parts := split_head(row[2])):
+            return None
+        body_id, variant, head = row
+        etag, modified = (
+            next(iter(header_texts(parts[0].fields, name)), None) for name in (b"Etag", b"Last-Modified")
+        )
+        return StoredVersion(0, body_id, b"", False, "{}", etag, modified, variant, head, None, ())
+
+    def queue_unanswered(self) -> None:
+        """For a resume: what a dead host kept from being asked, and the files that it never sent."""
+        self._db.execute(
+            """UPDATE link_check SET (skipped, error, error_code, fetched_at) = (NULL, NULL, NULL, NULL),
+                origin = (SELECT substr(url, 1, instr(substr(url, 9), '/') + 7) FROM url WHERE id = url_id)
+            WHERE crawl_id = ? AND (skipped = 'unreachable' OR fetched_at NOT NULL AND status IS NULL
+                AND NOT (SELECT json_extract(progress, '$.files_kept') FROM crawl WHERE id = crawl_id))""",
+            (self._crawl_id,),
+        )
+
     def is_done(self, url_id: int) -> bool:
         query = "SELECT 1 FROM link_check WHERE crawl_id = ? AND url_id = ? AND origin IS NULL"
         return url_id in self._done or bool(self._db.execute(query, (self._crawl_id, url_id)).fetchone())
 
     def flush(self) -> None:
-        marks = ", ?" * len(Check._fields)
+        columns, marks = ", ".join(Check._fields), ", ?" * len(Check._fields)
+        news = ", ".join(f"excluded.{name}" for name in Check._fields)
         self._db.executemany(
             "INSERT OR IGNORE INTO link_check (crawl_id, url_id, origin, source_id) VALUES (?, ?, ?, ?)",
             [(self._crawl_id, url_id, *wanted) for url_id, wanted in self._wanted.items()],
         )
         self._db.executemany(
-            f"REPLACE INTO link_check (crawl_id, url_id, {', '.join(Check._fields)}) VALUES (?, ?{marks})",
+            f"""INSERT INTO link_check (crawl_id, url_id, {columns}) VALUES (?, ?{marks})
+            ON CONFLICT DO UPDATE SET (origin, {columns}) = (NULL, {news})""",
             [(self._crawl_id, url_id, *check) for url_id, check in self._done.items()],
         )
-        self._wanted, self._done = {}, {}
+        self._db.executemany(
+            "DELETE FROM link_check WHERE crawl_id = ? AND url_id = ? AND origin IS NOT NULL",
+            [(self._crawl_id, url_id) for url_id in self._forgotten],
+        )
+        self._wanted, self._done, self._forgotten = {}, {}, set()
 
     def count_waiting(self) -> int:
         return count_checks(self._db, self._crawl_id).waiting

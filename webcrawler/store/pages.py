@@ -50,6 +50,7 @@ class PageTables:
         self._rows: dict[str, list[tuple[Any, ...]]] = {
             statement: [] for statement in (_BODY, _CONTENT, _UPDATE, _VISIT, _HIT)
         }
+        self.unsaved_bytes = 0
         self._shared_bodies: dict[bytes, int | None] = {}  # those that wait, by digest
 
     def add(self, page: Page, visit: Visit) -> None:
@@ -65,6 +66,7 @@ class PageTables:
         if packed is None:
             return None
         self._last_body += 1
+        self.unsaved_bytes += len(packed)
         self._rows[_BODY].append((self._last_body, packed))
         return int(self._last_body)
 
@@ -103,6 +105,7 @@ class PageTables:
             rows.clear()
         self._db.executemany(_SHARED_BODY, self._shared_bodies.items())
         self._shared_bodies.clear()
+        self.unsaved_bytes = 0
 
     def stored_version(self, url_id: int) -> StoredVersion | None:
         row = self._db.execute(
@@ -114,6 +117,25 @@ class PageTables:
 
     def body(self, body_id: int) -> bytes:
         return bodies.unpack(self._db.execute("SELECT data FROM body WHERE id = ?", (body_id,)).fetchone()[0])
+
+    def has_bytes_of(self, url_id: int) -> bool:
+        """Whether a committed page was stored whole, with nothing in it that loads more and went unread."""
+        row = self._db.execute(
+            """SELECT content_type LIKE '%css' OR content_type LIKE '%javascript' FROM visit
+            JOIN content ON content.id = content_id WHERE crawl_id = ? AND visit.url_id = ?
+            AND status < 300 AND ifnull(body_id, served_body_id) IS NOT NULL""",
+            (self._crawl_id, url_id),
+        ).fetchone()
+        return bool(row) and not row[0]
+
+    def with_dropped_bodies(self) -> list[tuple[str, int | None]]:
+        """The URL and parent of each committed page that turned out to be a large file."""
+        return self._db.execute(
+            """SELECT url, parent_id FROM visit JOIN content ON content.id = content_id
+            JOIN url ON url.id = visit.url_id WHERE crawl_id = ? AND status = 200 AND error IS NULL
+            AND size IS NOT 0 AND ifnull(body_id, served_body_id) IS NULL""",
+            (self._crawl_id,),
+        ).fetchall()
 
     def origins(self) -> dict[str, str]:
         """Each origin with a committed page that answered 2xx, and one such page."""

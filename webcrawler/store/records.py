@@ -71,6 +71,7 @@ class Kind(Enum):
     ROBOTS = auto()
     SITEMAP = auto()
     CHECK = auto()
+    FILE = auto()  # an asset or another file to keep
     SUBRESOURCE = auto()  # what a page asks for in the browser
     PROBE = auto()  # a question of our own about the site
     CONTROL = auto()  # a page that was served, asked for again to see how its host is
@@ -164,5 +165,6 @@ class Progress:
     certificates: dict[str, str] = field(default_factory=dict)  # an origin to its certificate's end
     unfed: dict[str, None] = field(default_factory=dict)  # pages stored, and not yet out of the pipelines
     sitemaps_read: bool = False
+    files_kept: bool = False  # until then, the link checks that wait are files
     sitemap_failed: bool = False
     concluded: bool = False  # nothing more is fetched: only the results are left to write

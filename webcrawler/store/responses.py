@@ -16,7 +16,11 @@ _PAGES = """
     SELECT url, status, error, redirect, fetched_at, head, headers, body_id, served_body_id, content.id,
         title, rendered, content_type
     FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
-    WHERE crawl_id = :crawl ORDER BY visit.id
+    WHERE crawl_id = :crawl AND NOT EXISTS (  -- it was fetched again, whole, as a file
+        SELECT 1 FROM link_check AS file
+        WHERE (file.crawl_id, file.url_id) = (:crawl, visit.url_id) AND file.body_id IS NOT NULL
+            AND content.body_id IS NULL
+    ) ORDER BY visit.id
 """
 _FILES = """
     SELECT url.url, status, error, target.url, fetched_at, head, '{}', NULL, body_id, NULL, NULL, 0, NULL
@@ -76,6 +80,17 @@ def read_body(crawl: StoredCrawl, body_id: int) -> bytes:
 
 def has_assets(crawl: StoredCrawl) -> bool:
     return not {"assets", "all"}.isdisjoint(crawl.options.get("files") or ())
+
+
+def count_files(crawl: StoredCrawl) -> tuple[int, int, int]:
+    """How many files were kept, how many failed, and how many were never asked for."""
+    kept, failed, left = crawl.db.execute(
+        """SELECT count(body_id), count(fetched_at) FILTER (WHERE status >= 400 OR error NOT NULL),
+            count(ifnull(skipped, origin))
+        FROM link_check WHERE crawl_id = ?""",
+        (crawl.id,),
+    ).fetchone()
+    return kept, failed, left
 
 
 def count_unread_documents(crawl: StoredCrawl) -> int:

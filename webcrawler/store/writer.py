@@ -16,8 +16,9 @@ import orjson
 
 from webcrawler.errors import CrawlError
 from webcrawler.items import Page
+from webcrawler.records import Fetched
 from webcrawler.store import bodies, database, pruning
-from webcrawler.store.checks import CheckTable
+from webcrawler.store.checks import Check, CheckTable
 from webcrawler.store.frontier import FrontierTable
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.pages import PageTables, to_json
@@ -27,6 +28,7 @@ from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import urls
 
 _MOST_UNSAVED = 20_000
+_MOST_UNSAVED_BYTES = 16 << 20
 _MOST_CERTIFICATES = 1000
 
 
@@ -110,13 +112,19 @@ class Writer:
     def note_feed_tail(self, path: str, position: int, data: bytes) -> None:
         self._new_feed_tails.append((self.crawl_id, path, position, bodies.Packer().pack(data)))
 
+    def with_body(self, check: Check, fetched: Fetched) -> Check:
+        """Store a file's bytes, and return its check with them."""
+        self.commit_if_full()
+        packed = bodies.Packer().pack(fetched.body) if fetched.status < 300 else None
+        return check._replace(
+            head=fetched.head, body_id=self.pages.add_shared_body(packed), fetched_at=timestamp()
+        )
+
     def forget_dead_hosts(self) -> None:
         """A resume gives them another chance."""
         with database.explained("write", self.path), self.db:
             self.db.execute("DELETE FROM dead_host WHERE crawl_id = ?", (self.crawl_id,))
-            self.db.execute(
-                "DELETE FROM link_check WHERE crawl_id = ? AND skipped = 'unreachable'", (self.crawl_id,)
-            )
+            self.checks.queue_unanswered()
 
     def commit(self) -> None:
         """Write all that is waiting, or else set `failure`."""
@@ -133,7 +141,7 @@ class Writer:
             self.after_commit.pop(0)()
 
     def commit_if_full(self) -> None:
-        if self.frontier.unsaved > _MOST_UNSAVED:
+        if self.frontier.unsaved > _MOST_UNSAVED or self.pages.unsaved_bytes > _MOST_UNSAVED_BYTES:
             self.commit()
 
     def _flush(self) -> None:

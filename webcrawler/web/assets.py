@@ -60,23 +60,11 @@ def assets(document: Document) -> list[str]:
 def assets_of_file(url: str, body: bytes, content_type: str) -> list[str]:
     """What a style sheet or a script's module loads in turn."""
     resolve = partial(urls.resolve, base=can_ada.parse(url))
-    if is_style_sheet(url, content_type):
+    if media.is_style_sheet(url, content_type):
         return _resolved(css_addresses(decode_css(body, content_type)), resolve)
-    return _resolved(_imports(body.decode(errors="replace")), resolve) if _is_script(content_type) else []
-
-
-def may_load_assets(url: str, content_type: str) -> bool:
-    return is_style_sheet(url, content_type) or _is_script(content_type)
-
-
-def is_style_sheet(url: str, content_type: str) -> bool:
-    media_type, _ = media.parse_content_type(content_type)
-    is_unsaid = media_type in (None, "text/plain", "application/octet-stream")
-    return media_type == "text/css" or (is_unsaid and url.partition("?")[0].endswith(".css"))
-
-
-def _is_script(content_type: str) -> bool:
-    return "javascript" in content_type
+    return (
+        _resolved(_imports(body.decode(errors="replace")), resolve) if media.is_script(content_type) else []
+    )
 
 
 def rewrite_assets(tree: turbohtml.Document, replace: Replace) -> None:

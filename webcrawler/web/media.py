@@ -43,3 +43,13 @@ def media_type(content_type: str, body: bytes) -> str | None:
     if start.startswith((b"\xfe\xff", b"\xff\xfe")) or not _BINARY.search(start):
         return "text/plain"
     return "application/octet-stream"
+
+
+def is_style_sheet(url: str, content_type: str) -> bool:
+    declared, _ = parse_content_type(content_type)
+    is_unsaid = declared in (None, "text/plain", "application/octet-stream")
+    return declared == "text/css" or (is_unsaid and url.partition("?")[0].endswith(".css"))
+
+
+def is_script(content_type: str) -> bool:
+    return "javascript" in content_type

@@ -13,7 +13,7 @@ from webcrawler.reports.content import learn_template
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.rereading import reread
 from webcrawler.store import audit as stored
-from webcrawler.store.audit import PageSummary
+from webcrawler.store.audit import PageSummary, nested_assets
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import media, urls
@@ -68,6 +68,7 @@ class Survey:
         reader = MarkupReader([_is_shell, *readers], self.crawl.options["ignore_params"], template)
         self._readings = {each: {} for each in reader.readers}
         shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
+        nested = nested_assets(self.crawl)
         pages = self.summaries.values()  # by URL, as a folder's pages share most of their links
         readings = reread(self.crawl, [page.content_id for page in pages], reader)
         for page, values in zip(pages, readings, strict=True):
@@ -83,7 +84,10 @@ class Survey:
             else:
                 self.documents.add(page.url_id)
             if loaded := assets.pop(page.url_id, None):
-                self._assets[page.url_id] = array("I", filter(None, map(self.url_ids.find, loaded)))
+                url_ids = list(filter(None, map(self.url_ids.find, loaded)))
+                for url_id in url_ids:  # which grows by what its style sheets load
+                    url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
+                self._assets[page.url_id] = array("I", url_ids)
 
     def readings(self, reader: Callable[[Markup], T]) -> dict[int, T]:
         """What one of a check's `reads` made of each HTML page. Empty values are left out."""

@@ -8,7 +8,6 @@ from webcrawler.reports.rereading import reread
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.responses import StoredResponse, read_body, responses
 from webcrawler.web import media, urls
-from webcrawler.web.assets import is_style_sheet
 from webcrawler.web.text import decode_plain
 
 
@@ -51,14 +50,14 @@ def mirror_files(crawl: StoredCrawl) -> Iterator[tuple[str, bytes]]:
 def _media_type(response: StoredResponse) -> str | None:
     if response.rendered:
         return "text/html"
-    if is_style_sheet(response.url, response.content_type):
+    if media.is_style_sheet(response.url, response.content_type):
         return "text/css"
     media_type = response.media_type or media.parse_content_type(response.content_type)[0]
     return "text/html" if media_type in media.HTML_TYPES else media_type
 
 
 def _file(response: StoredResponse, body: bytes, rewriter: Rewriter) -> bytes:
-    if is_style_sheet(response.url, response.content_type):
+    if media.is_style_sheet(response.url, response.content_type):
         return rewriter.style_sheet(response.url, body, response.content_type)
     if response.media_type == "text/plain" and not body.isascii():
         # Without its header, only a byte order mark tells a browser the encoding.
