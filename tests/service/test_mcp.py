@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -242,3 +244,12 @@ def test_a_question_that_is_given_up_ends_its_worker_and_holds_up_no_other(libra
                 await asyncio.sleep(0.01)
 
     in_session(create_server(library), talk)
+
+
+def test_ctrl_c_ends_it_though_the_client_is_still_there(tmp_path):
+    command = [SCRIPTS / "webcrawler", "mcp", "--data", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == -signal.SIGINT

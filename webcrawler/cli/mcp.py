@@ -1,6 +1,7 @@
 """`webcrawler mcp`: the crawler as tools for a language model."""
 
 import argparse
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -33,4 +34,6 @@ class McpCommand(Command):
         from webcrawler.options.files import expanded
         from webcrawler.service.mcp.server import serve
 
+        if sys.stdin.isatty():
+            print(f"{self.details} Ctrl-D ends it.", file=sys.stderr)
         serve(expanded(opts.data), allow_private=opts.allow_private)  # no shell has seen a client's `~`

@@ -1,6 +1,7 @@
 """The MCP server, over standard input and output."""
 
 import inspect
+import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
@@ -88,4 +89,6 @@ def create_server(data: Path, *, allow_private: bool = False) -> MCPServer[None]
 
 def serve(data: Path, *, allow_private: bool) -> None:
     """Returns when the client closes standard input."""
+    # Python's own handler would wait for the thread that reads the input. The crawls stop with this process.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     create_server(data, allow_private=allow_private).run("stdio")
