@@ -47,6 +47,7 @@ class LinkcheckCommand(Command):
         request = AuditRequest(opts)
         check = LinkCheck(opts.target, opts.base_url, external=opts.external)
         # A CI system cancels a job with SIGTERM, and the temporary folder must go then too.
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         with (
             TemporaryDirectory(prefix="linkcheck-") as scratch,

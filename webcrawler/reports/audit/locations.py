@@ -17,12 +17,17 @@ from webcrawler.web.document import Document
 def locate(site: Survey, folder: Folder, findings: list[Finding]) -> None:
     """Fill in `locations`. Only the pages with a finding are parsed again, this time with their lines."""
     targets = {finding.url for finding in findings if finding.check.about_links}
+    targets |= {target.partition("#")[0] for target in targets}
     selectors: defaultdict[str, list[str]] = defaultdict(list)
     for finding in findings:
         for page in _pages(finding) if finding.at or finding.check.about_links else ():
             selectors[page] += finding.at
     pages = [page for page in site.summaries.values() if page.url in selectors]
-    readings = reread(site.crawl, [page.content_id for page in pages], partial(_lines, targets, selectors))
+    readings = reread(
+        site.crawl,
+        [page.content_id for page in pages],
+        partial(_lines, targets, selectors, LinkResolver(site.crawl.options["ignore_params"])),
+    )
     lines = {page.url: found or {} for page, found in zip(pages, readings, strict=True)}
     for finding in findings:
         finding.locations = list(_locations(folder, finding, lines))
@@ -42,10 +47,10 @@ def _locations(
 
 
 def _lines(
-    targets: Collection[str], selectors: Mapping[str, list[str]], page: StoredPage
+    targets: Collection[str], selectors: Mapping[str, list[str]], resolver: LinkResolver, page: StoredPage
 ) -> dict[str, list[int]]:
     """The lines on which the page names each of `targets`, and those of its selectors."""
-    markup = Markup(page.url, Document(*page, positions=True), LinkResolver())
+    markup = Markup(page.url, Document(*page, positions=True), resolver)
     lines = defaultdict(list)
     for selector in selectors[page.url]:
         if (element := markup.tree.select_one(selector)) and element.source_line:
@@ -53,6 +58,8 @@ def _lines(
     references = list(markup.references()) if targets else []
     links = markup.resolver.resolve(markup.document, [href for _, href in references])
     for (element, href), link in zip(references, links, strict=True):
+        if link and link.identity not in targets:
+            continue
         anchor = link.url.partition("#")[2].partition(":~:")[0] if link else ""
         for name in (link.identity, f"{link.identity}#{anchor}") if link else (href,):
             if name in targets and element.source_line:

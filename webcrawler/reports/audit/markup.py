@@ -20,8 +20,9 @@ _RARE_TAGS = (
     *("area", "audio", "button", "canvas", "embed", "form", "frame", "frameset", "h1", "iframe", "img"),
     *("input", "meta", "object", "script", "textarea", "video"),
 )
-_URL_ATTRIBUTES = ("href", "src", "srcset", "imagesrcset", "poster", "data", "xlink:href")
-_REFERRING = "[href], [src], [srcset], [imagesrcset], [poster], [data], svg :is(a, image, use)"
+_URL_ATTRIBUTES = {
+    name: f"[{name}]" for name in ("href", "src", "srcset", "imagesrcset", "poster", "data", "data-src")
+} | {"xlink:href": "image, use"}
 
 
 class Fault(NamedTuple):
@@ -68,11 +69,12 @@ class Markup:
 
     def references(self) -> Iterator[tuple[Element, str]]:
         """Each address in an attribute, as written, with its element: for showing where a URL is named."""
-        for element in self.tree.select(_REFERRING):
-            for name in _URL_ATTRIBUTES:
-                if (value := element.attr(name)) is not None:
-                    listed = value.replace(", ", " ").split() if name.endswith("srcset") else [value]
-                    yield from ((element, address) for address in listed)
+        for name, selector in _URL_ATTRIBUTES.items():
+            for element in self.tree.select(selector):
+                if (value := element.attr(name)) and name.endswith("srcset"):
+                    yield from ((element, address) for address in value.replace(", ", " ").split())
+                elif value is not None:
+                    yield element, value
 
     @cached_property
     def hrefs(self) -> list[str]:
