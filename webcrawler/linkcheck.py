@@ -58,10 +58,7 @@ class LinkCheck:
         else:
             self._starts = [url]
 
-    @contextmanager
-    def crawl(
-        self, output: Path, arguments: dict[str, Any], settings: dict[str, Any]
-    ) -> Iterator[StoredCrawl]:
+    def crawl(self, output: Path, arguments: dict[str, Any], settings: dict[str, Any]) -> None:
         """`arguments` and `settings` are the user's own. Raises CrawlError."""
         ours: dict[str, Any] = {
             "check": "both",
@@ -79,6 +76,9 @@ class LinkCheck:
         queue = UrlQueue()
         queue.feed(self._starts[1:])
         Crawler(settings=settings, **ours | arguments).run(queue)
+
+    @contextmanager
+    def open(self, output: Path) -> Iterator[StoredCrawl]:
         with open_crawl(output) as crawl:
             yield _FolderCrawl(crawl.db, crawl.folder, crawl.id) if self.folder else crawl
 

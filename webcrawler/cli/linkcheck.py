@@ -43,22 +43,28 @@ class LinkcheckCommand(Command):
 
         from webcrawler.linkcheck import LinkCheck
         from webcrawler.reports.audit.summary import caveats
+        from webcrawler.reports.terminal import note
 
         request = AuditRequest(opts)
         check = LinkCheck(opts.target, opts.base_url, external=opts.external)
         # A CI system cancels a job with SIGTERM, and the temporary folder must go then too.
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-        with (
-            TemporaryDirectory(prefix="linkcheck-") as scratch,
-            check.crawl(opts.output or Path(scratch), dict(opts.arguments), dict(opts.settings)) as crawl,
-        ):
-            found = request.audit(crawl, check.folder)
-            self.exit_code = found.exit_code(request.fail_on)
-            notes = list(caveats(crawl, found))
-            if "offsite" in found.unchecked_reasons and not opts.external:
-                notes.append("To test the links to other sites, add --external.")
-            request.print(check.as_typed(found), check.heading(crawl), notes)
+        with TemporaryDirectory(prefix="linkcheck-") as scratch:
+            output = opts.output or Path(scratch)
+            try:
+                check.crawl(output, dict(opts.arguments), dict(opts.settings))
+            except KeyboardInterrupt:
+                if check.folder or not opts.output:
+                    note("This check will start afresh, though: only a site's with --output is resumed.")
+                raise
+            with check.open(output) as crawl:
+                found = request.audit(crawl, check.folder)
+                self.exit_code = found.exit_code(request.fail_on)
+                notes = list(caveats(crawl, found))
+                if "offsite" in found.unchecked_reasons and not opts.external:
+                    notes.append("To test the links to other sites, add --external.")
+                request.print(check.as_typed(found), check.heading(crawl), notes)
 
 
 def _named_value(text: str) -> tuple[str, str]:

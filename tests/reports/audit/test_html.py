@@ -54,7 +54,7 @@ def rows(table):
 
 @in_browser
 def test_the_summary_and_charts_count_the_crawl(page):
-    assert page.locator(".totals dd").all_inner_texts() == ["34", "4", "1", "8"]
+    assert page.locator(".totals dd").all_inner_texts() == ["34", "4", "1", "9"]
     assert rows(page.get_by_role("table", name="Status codes")) == [["200", "31"], ["302", "1"], ["404", "2"]]
     assert [row[-1] for row in rows(page.get_by_role("table", name="Click depth"))] == ["1", "32", "1"]
     assert rows(page.locator("#most-linked tbody"))[:2] == [["/", "Home", "30"], ["/gone", "404", "30"]]
@@ -80,7 +80,7 @@ def test_findings_filter_sort_and_unfold_by_keyboard(page):
 
 @in_browser
 def test_it_opens_with_what_to_fix_first_and_what_changed(page):
-    first = page.locator("#first-list .address a").all_inner_texts()
+    first = page.locator("#first-list .address").all_inner_texts()
     assert (first[0], len(first)) == ("/gone", 8)
     expect(page.locator("#fixed-list .address a").first).to_have_text("/mended")
     expect(page.locator("#new-list")).to_contain_text("/#lost")
@@ -105,8 +105,9 @@ def test_the_tree_opens_a_folder_at_a_time(page):
 
 @in_browser
 def test_pages_text_stays_text(page):
-    expect(page.locator("#finding-list")).to_contain_text(RISKY)
     expect(page.locator("#finding-list")).to_contain_text("javascript://a b/")
+    page.get_by_label("Filter").fill("onerror")
+    expect(page.locator("#finding-list")).to_contain_text(RISKY)
     expect(page.locator("img, a[href^=javascript]")).to_have_count(0)
     assert "secret" not in page.content()
 

@@ -45,6 +45,7 @@ def test_what_is_wrong_on_nearly_every_page_is_one_finding(tmp_path):
         ("missing_alt", f"{SITE}/2", False, f"{SITE}/own.png has no alt"),
         ("missing_alt", f"{SITE}/", True, f"{SITE}/logo.png has no alt"),
     ]
+    assert found[0].at == ['a[href$="#main"]']
     assert len(found[0].sources) == len(found[2].sources) == 18
 
 

@@ -40,9 +40,10 @@ def _pages(finding: Finding) -> list[str]:
 def _locations(
     folder: Folder, finding: Finding, lines: dict[str, dict[str, list[int]]]
 ) -> Iterator[Location]:
+    keys = [finding.url] if finding.check.about_links and not finding.site_wide else finding.at
     for page in _pages(finding):
         if file := folder.file_of(page):
-            found = (lines.get(page, {}).get(key, ()) for key in finding.at or [finding.url])
+            found = (lines.get(page, {}).get(key, ()) for key in keys)
             yield from (Location(file.as_posix(), line) for line in sorted({*chain(*found)}) or [1])
 
 

@@ -97,7 +97,8 @@ def broken_anchor(site: Survey) -> Iterator[Fault | NotTested]:
             # A template's link, such as "skip to content", fails on each page under that page's own URL.
             cause = _lacks("a link into the page itself", name, "finds") if [*linking] == [target] else ""
             address = f"{url.partition('#')[0]}#{name}"
-            yield Fault(address, _lacks(place, name), cause=cause, sources=list(map(site.url, linking)))
+            at = f"a[href$={orjson.dumps(f'#{name}').decode()}]" if cause else ""  # quoted as CSS is
+            yield Fault(address, _lacks(place, name), at, cause, list(map(site.url, linking)))
 
 
 def _lacks(subject: str, name: str, verb: str = "has") -> str:
