@@ -1,5 +1,8 @@
 """What a request may ask for, and the form that asks it."""
 
+import gzip
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,11 +13,13 @@ from webcrawler.service.arguments import ARGUMENTS, Argument
 from webcrawler.service.folder_settings import save_list
 from webcrawler.service.plans import Plan, Upload, scope_of
 from webcrawler.service.refusals import BadRequest
-from webcrawler.service.repeats import arguments_of, can_repeat
+from webcrawler.service.repeats import arguments_of, can_repeat, options_of, secrets_of
 from webcrawler.service.ui.forms import FormData
 from webcrawler.service.ui.start_form import FIELDS, form_of, plan_from
+from webcrawler.store.reader import open_crawl
 
 URL = "http://site.test/"
+FORMAT_1 = Path(__file__).parents[1] / "store/format-1.db.gz"
 
 
 def form(fields):
@@ -113,3 +118,14 @@ def test_secrets_are_named_and_never_shown():
 def test_lists_of_one_site_share_a_folder_apart_from_its_whole_crawls():
     plans = [Plan.parse({"urls": Upload(f"{URL}{page}")}) for page in "ab"] + [Plan.parse({"root_url": URL})]
     assert [str(plan.default_folder) for plan in plans] == ["site.test_list", "site.test_list", "site.test"]
+
+
+def test_a_crawl_of_format_1_is_known_to_have_had_a_password_by_its_shape(tmp_path):
+    (tmp_path / "crawl.db").write_bytes(gzip.decompress(FORMAT_1.read_bytes()))
+    with open_crawl(tmp_path) as crawl:
+        assert can_repeat(crawl.options, tmp_path)
+        assert secrets_of(options_of(crawl)) == []
+    with closing(sqlite3.connect(tmp_path / "crawl.db")) as db, db:
+        db.execute("UPDATE crawl SET shape = 'hashed with a password'")
+    with open_crawl(tmp_path) as crawl:
+        assert secrets_of(options_of(crawl)) == ["root_url"]

@@ -122,7 +122,7 @@ def test_the_tree_gives_a_long_branch_in_parts(stored):
 def test_downloads_are_the_exports(stored):
     with open_crawl(stored.process.folder / "crawls/shop") as crawl:
         offered = [name for name, each in FORMATS.items() if each.suits(crawl)]
-    assert screen(stored, "downloads").css("[href^='/ui/download?']").re(r"format=([\w-]+)") == offered
+    assert screen(stored, "downloads").css("[href^='/ui/download?']").re(r'format=([\w-]+)"') == offered
     result = stored.get("/ui/download", crawl="shop", format="result")
     assert result.text == (stored.process.folder / "crawls/shop/result.json").read_text()
     assert result.headers.get_filename() == "result.json"

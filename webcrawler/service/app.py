@@ -66,7 +66,7 @@ def create_app(data: Path, access: Access, at_once: int) -> FastAPI:
     )
     app.state.service = state
     app.add_middleware(AccessMiddleware, access=access)
-    for kind in HTTPException, RequestValidationError, CrawlError:
+    for kind in HTTPException, RequestValidationError, CrawlError, OSError:
         app.add_exception_handler(kind, _explain)
     app.include_router(api.router)
     for screens in _SCREENS:
@@ -80,8 +80,10 @@ async def _explain(request: Request, error: Exception) -> Response:
         status, message = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
         status, message = 400, _first_problem(error)
-    else:  # a folder that cannot answer
-        status, message = 404, str(error)
+    elif isinstance(error, OSError):
+        status, message = 500, f"The service cannot use its disk: {error.strerror or error}."
+    else:  # a folder that cannot answer, or cannot be written to
+        status, message = 404 if request.method == "GET" else 500, str(error)
     if request.scope["path"].startswith(HOME):
         return render("error.html", status, status_code=status, message=message)
     return error_answer(status, message)

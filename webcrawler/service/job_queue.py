@@ -3,14 +3,11 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
-from webcrawler.errors import CrawlError
 from webcrawler.service.job import Job, Phase
 from webcrawler.service.plans import Plan, scope_of
 from webcrawler.service.refusals import BadRequest, Conflict
-from webcrawler.store.history import open_history
 from webcrawler.store.lock import is_being_crawled
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
@@ -48,13 +45,12 @@ class JobQueue:
             twins = (
                 job for job in self.jobs if job.phase in (Phase.WAITING, Phase.RUNNING) and job.plan == plan
             )
-            job = next((job for job in twins if _is_beside(job.folder, folder)), None)
-            job = job or self._add(plan, folder)
+            job = next((job for job in twins if job.folder == folder), None) or self._add(plan, folder)
             self._start_waiting()
             return job
 
     def start_alone(self, plan: Plan, folder: Path) -> Job:
-        """Start a crawl now, in just that folder. Raises Conflict where any other is under way."""
+        """Start a crawl now. Raises Conflict where any other is under way."""
         with self._lock:
             self._require_idle()
             try:
@@ -120,9 +116,7 @@ class JobQueue:
     def _start_waiting(self) -> None:
         for job in self.jobs:
             if job.phase == Phase.WAITING and not self._is_closed.is_set() and not self.waits_for(job):
-                job.folder = _clear_of_paused(job.folder, job.plan)
-                if not self.waits_for(job):
-                    job.start()
+                job.start()
 
     def _require_idle(self) -> None:
         if any(job.is_active for job in self.jobs):
@@ -131,21 +125,3 @@ class JobQueue:
 
 def _host_of(job: Job) -> tuple[str, int | None]:
     return urls.host_and_port(job.plan.start_url)
-
-
-def _is_beside(folder: Path, wanted: Path) -> bool:
-    return folder == wanted or folder.with_name(folder.name.rpartition("~")[0] or folder.name) == wanted
-
-
-def _clear_of_paused(folder: Path, plan: Plan) -> Path:
-    """Only a folder's newest crawl can be resumed, so a different one goes beside it, into `NAME~2`."""
-    if not _holds_another_paused(folder, plan):
-        return folder
-    others = (folder.with_name(f"{folder.name}~{number}") for number in count(2))
-    return next(each for each in others if not (each.is_symlink() or _holds_another_paused(each, plan)))
-
-
-def _holds_another_paused(folder: Path, plan: Plan) -> bool:
-    with suppress(CrawlError, OSError), open_history(folder) as crawls:
-        return not crawls[-1].finished_at and scope_of(crawls[-1].options) != scope_of(plan.public)
-    return False

@@ -5,15 +5,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from webcrawler.options.arguments import Options
+from webcrawler.options.credentials import Credentials, HttpAuth
+from webcrawler.options.shape import shape_of
+from webcrawler.options.starts import Starts
 from webcrawler.service.arguments import ARGUMENTS
 from webcrawler.service.crawl_process import UNLESS_RESUMED
 from webcrawler.service.folder_settings import saved_list
 from webcrawler.service.plans import Plan, scope_of
+from webcrawler.store.browsing import stored_shape
 from webcrawler.store.reader import StoredCrawl
 
 Stored = Mapping[str, Any]
 
 _A_CENTURY_IN_HOURS = "876000"
+
+
+def options_of(crawl: StoredCrawl) -> dict[str, Any]:
+    """Format 1 did not store `signed_in`, but its shape is another for a crawl with credentials."""
+    stored = crawl.options
+    if "signed_in" in stored or not can_repeat(stored, crawl.folder):
+        return stored
+    starts = Starts(Options.parse({"root_url": stored["root_url"]}))
+    signed_out = shape_of(stored, starts, Credentials(starts.origins, {}, HttpAuth()))
+    return stored | {"signed_in": stored_shape(crawl) != signed_out}
 
 
 def can_repeat(stored: Stored, folder: Path) -> bool:
@@ -36,7 +51,8 @@ def secrets_of(stored: Stored) -> list[str]:
     names = [name for name, argument in ARGUMENTS.items() if argument.is_secret and stored.get(name)]
     if stored.get("login") and "login_password" not in names:
         names.insert(0, "login_password")
-    return names or ["root_url"] * bool(stored.get("signed_in"))
+    has_password = stored.get("password_in_url") or (stored.get("signed_in") and not names)
+    return ["root_url"] * bool(has_password) + names
 
 
 def resuming(plan: Plan, crawl: StoredCrawl) -> Plan:

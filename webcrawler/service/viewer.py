@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
 from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
 from fastapi.responses import HTMLResponse
 from turbohtml import Element
@@ -105,7 +106,8 @@ def _leading_to(target: str, document: Document, crawl: StoredCrawl) -> list[Ele
             return True
         url = document.resolve(href) if is_web(target) else None
         link = url and resolver.link(url)
-        return bool(url and link and link.identity == page and fragment in ("", url.partition("#")[2]))
+        is_page = link and link.identity == page
+        return bool(url and is_page and unquote(fragment) in ("", unquote(url.partition("#")[2])))
 
     def hrefs_of(element: Element) -> list[str]:
         candidates = (element.attr("srcset") or "").split(",")

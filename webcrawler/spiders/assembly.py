@@ -77,7 +77,8 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     store = Writer(
         options.output or starts.default_folder,
         shape_of(description, starts, credentials),
-        description | {"signed_in": bool(credentials)},
+        description
+        | {"signed_in": bool(credentials), "password_in_url": starts.origins != starts.public_origins},
         resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
     )
     extraction.tallies = store.progress.extractor_tallies

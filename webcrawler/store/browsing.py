@@ -18,6 +18,10 @@ def crawl_saved_since(folder: Path, moment: str) -> StoredCrawl | None:
         return next((StoredCrawl(db, folder, crawl_id) for (crawl_id,) in rows.fetchall()), None)
 
 
+def stored_shape(crawl: StoredCrawl) -> str:
+    return str(crawl.db.execute("SELECT shape FROM crawl WHERE id = ?", (crawl.id,)).fetchone()[0])
+
+
 class PageRow(NamedTuple):
     """What a list of pages says of each."""
 

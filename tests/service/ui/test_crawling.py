@@ -55,13 +55,12 @@ def test_a_paused_crawl_outlasts_a_trial_and_stale_tabs_act_only_on_what_they_na
         follow(page, "Crawls")
         press(card, "Pause")
         expect(card).to_contain_text("5 pages stored")
-        stale = page.context.new_page()
-        visit(stale, shared, "overview", site)
+        stale, again = page.context.new_page(), page.context.new_page()
+        for tab in stale, again:
+            visit(tab, shared, "overview", site)
 
         expect(start(page, shared, site, limit=3)).to_contain_text("not followed: beyond the page limit")
         expect(rows_of(page, site).locator(".badge")).to_have_text(["Cut short", "Paused"])
-        again = page.context.new_page()
-        visit(again, shared, "overview", site)
 
         press(stale, "Resume")
         expect(card_of(stale, site)).to_contain_text("Crawling")

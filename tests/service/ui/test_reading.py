@@ -21,8 +21,9 @@ HIDING = {
 def site(shared):
     routes = {target: Answer(markup) for target, markup in HIDING.items()} | {
         "/counted": html(text="Green tea, black tea and green tea."),
-        "/team": Answer(f"""<title>Staff</title><nav>Teas</nav><main><p>Our team will start{FILLER}
-            <p>At four we all stop for tea and a long talk about the day.{FILLER}<p>Two teas and a biscuit."""),
+        "/team": Answer(f"""<title>Staff</title><nav>Teas</nav>
+            <main><p>Our team will start{FILLER}
+            <p>At four we all stop for tea and a long talk.{FILLER}<p>Two teas and a biscuit."""),
         "/deep": Answer(f"""<!doctype html><style>* {{ scroll-behavior: smooth; overflow-anchor: none }}
             </style><img src=/slow.svg>{FILLER}<p>sencha</p>{FILLER}
             <details><summary>More</summary>sencha</details>"""),
@@ -125,3 +126,31 @@ def test_a_viewed_page_keeps_its_look_runs_no_script_and_cannot_reach_the_servic
     assert "/ran" not in site.requested
     assert {asked.headers["Referer"] for asked in site.log if asked.target == "/picture"} == {None}
     assert shared.status == status
+
+
+def test_with_stored_assets_a_page_keeps_its_look_and_the_site_is_asked_nothing(browse, shared, serve):
+    site = serve(
+        {
+            "/": Answer(
+                "<link rel=stylesheet href=css/a.css><p>tea</p><img src=/tall.svg><img src=/missing.png>"
+            ),
+            "/css/a.css": Answer("@import 'b.css'; @import 'a.css';", content_type="text/css"),
+            "/css/b.css": Answer(
+                "p { color: rgb(1, 2, 3); background: url(../tall.svg) }", content_type="text/css"
+            ),
+            "/tall.svg": Answer(TALL, content_type="image/svg+xml"),
+        }
+    )
+    shared.submit("/ui/start", url=site.url(), keywords="tea", files="assets")
+    shared.settle()
+    site.log.clear()
+
+    @browse
+    def _(page):
+        visit(page, shared, "hits", site)
+        frame = page.frame_locator("iframe")
+        expect(frame.locator("p")).to_have_css("color", "rgb(1, 2, 3)")
+        expect(frame.locator("img").first).to_have_js_property("naturalHeight", 900)
+        expect(frame.locator("img").last).to_have_js_property("complete", True)
+
+    assert site.log == []

@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 
 from webcrawler.reports.audit.html import html_report
 from webcrawler.reports.exports import FORMATS
+from webcrawler.reports.exports.format import ZIP
 from webcrawler.service.refusals import NotFound
 from webcrawler.service.slow_reports import audit_of
 from webcrawler.service.ui.rendering import render
@@ -25,9 +26,11 @@ def downloads(crawl: Shown) -> HTMLResponse:
 
 
 @router.get("/download")
-def download(crawl: Shown, format: str) -> StreamingResponse:
+def download(crawl: Shown, format: str, folder: bool = False) -> StreamingResponse:
     if not (export := FORMATS.get(format)):
         raise NotFound("There is no such format.")
+    if folder and export.write_folder:
+        return attachment(f"{export.name}.zip", ZIP, export.zipped_folder(crawl.stored))
     return attachment(export.file_name, export.media_type, export.stream(crawl.stored))
 
 

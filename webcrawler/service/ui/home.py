@@ -110,7 +110,7 @@ def start_like(crawl: Shown, check: bool = False) -> HTMLResponse:
     """The start form, filled in as for a stored crawl. With `check`, it tests every link."""
     stored = crawl.stored
     form = form_of(arguments_of(stored.options, stored.folder)) | {"after": crawl.key}
-    return start_screen(form | ({"check": "assets,external"} if check else {}), secrets_of(stored.options))
+    return start_screen(form | ({"check": "assets,external"} if check else {}), secrets_of(crawl.options))
 
 
 @router.post("/start")

@@ -69,7 +69,7 @@ def repeat(service: Service, crawl: Shown, form: Form, resume: bool = False) -> 
     try:
         plan = plan_to_repeat(service, crawl, form)
     except BadRequest as refusal:
-        if not (secrets := secrets_of(crawl.stored.options)):
+        if not (secrets := secrets_of(crawl.options)):
             raise
         return render(
             "secrets.html",
@@ -92,7 +92,7 @@ def require_repeatable(crawl: ShownCrawl) -> None:
 def plan_to_repeat(service: Service, crawl: ShownCrawl, form: FormData) -> Plan:
     """Its secrets come from the form, or else from memory. Raises BadRequest where neither has them."""
     stored = crawl.stored
-    arguments, secrets = arguments_of(stored.options, stored.folder), secrets_of(stored.options)
+    arguments, secrets = arguments_of(stored.options, stored.folder), secrets_of(crawl.options)
     is_entered = any(field.name in form or field.name in form.uploads for field in secret_fields(secrets))
     if not is_entered and (remembered := remembered_plan(service, crawl)):
         given = remembered.arguments | remembered.uploads

@@ -42,7 +42,7 @@ def _screen(
         history=Part(crawl.history, at, size=20),
         describe=lambda options: described(scope_of(options)),
         intervals=INTERVALS,
-        secret_fields=[] if has_secrets else secret_fields(secrets_of(crawl.stored.options)),
+        secret_fields=[] if has_secrets else secret_fields(secrets_of(crawl.options)),
         lacks_secrets=service.scheduler.lacks_secrets,
         refusal=refusal,
         saved=saved,
@@ -93,7 +93,7 @@ def _schedule_from(crawl: ShownCrawl, form: FormData) -> Schedule | None:
             next_at = typed + timedelta(minutes=int(form.get("minutes_behind", 0)))
     except (ValueError, OverflowError):
         raise BadRequest("Bad schedule: choose how often, and a date and time or none.", "hours") from None
-    return Schedule(hours=hours, next_at=next_at, options=crawl.stored.options)
+    return Schedule(hours=hours, next_at=next_at, options=crawl.options)
 
 
 @router.post("/webhook")

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends
 
 from webcrawler.service.folder_settings import read_settings
 from webcrawler.service.library import Library
+from webcrawler.service.plans import scope_of
 from webcrawler.service.refusals import NotFound
-from webcrawler.service.repeats import can_repeat
+from webcrawler.service.repeats import can_repeat, options_of
 from webcrawler.service.state import Service
 from webcrawler.service.ui.rendering import readable
+from webcrawler.store.database import explained
 from webcrawler.store.history import open_history
 from webcrawler.store.lock import is_being_crawled
 from webcrawler.store.reader import StoredCrawl
@@ -46,6 +48,11 @@ class ShownCrawl:
         self.state = self._state()
 
     @cached_property
+    def options(self) -> dict[str, Any]:
+        """All that it takes to repeat it."""
+        return options_of(self.stored)
+
+    @cached_property
     def can_repeat(self) -> bool:
         return can_repeat(self.stored.options, self.stored.folder)
 
@@ -61,9 +68,11 @@ class ShownCrawl:
     def _state(self) -> State:
         if self.stored.finished_at:
             return "complete" if self.stored.fin else "partial"
-        if not self.is_newest:
-            return "abandoned"
-        return "running" if is_being_crawled(self.stored.folder) else "paused"
+        later = (crawl for crawl in self._history if crawl.id > self.stored.id)
+        if any(scope_of(crawl.options) == scope_of(self.stored.options) for crawl in later):
+            return "abandoned"  # only the last crawl of its kind is resumed
+        with explained("read", self.stored.folder):
+            return "running" if self.is_newest and is_being_crawled(self.stored.folder) else "paused"
 
 
 def _find(name: str, history: list[StoredCrawl], key: str) -> StoredCrawl:

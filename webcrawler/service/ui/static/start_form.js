@@ -6,9 +6,10 @@ const form = find("form.start");
 
 /** The answer's screen, or null where the service has gone on to another. */
 async function send(address) {
-  const answer = await fetch(address, { method: "POST", body: new FormData(form) }).catch(() => null);
+  const request = { method: "POST", body: new FormData(form), redirect: "manual" };
+  const answer = await fetch(address, request).catch(() => null);
   if (!answer) return parse("<main><p role=alert>The service does not answer, or a chosen file has changed.");
-  if (answer.redirected || answer.status === 403) return location.assign("/ui");
+  if (answer.type === "opaqueredirect" || answer.status === 403) return location.assign("/ui");
   return parse(await answer.text());
 }
 
