@@ -15,7 +15,7 @@ from webcrawler.service.refusals import BadRequest, NotFound
 from webcrawler.service.repeats import arguments_of, secrets_of
 from webcrawler.service.state import Service
 from webcrawler.service.ui.forms import Form
-from webcrawler.service.ui.overview import left_out
+from webcrawler.service.ui.overview import early_end, left_out
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import go_to, render
 from webcrawler.service.ui.shown import Shown, ShownCrawl, crawl_key, open_named
@@ -53,6 +53,7 @@ class Card(NamedTuple):
 class Outcome(NamedTuple):
     crawl: ShownCrawl
     left: list[tuple[str, int]]
+    early_end: list[str]
 
 
 class Unreadable(NamedTuple):
@@ -157,7 +158,7 @@ def _card(service: Service, job: Job) -> Card:
 def _outcome(service: Service, key: str) -> Outcome | None:
     try:
         with open_named(service.library, key) as crawl:
-            return Outcome(crawl, left_out(crawl.stored))
+            return Outcome(crawl, left_out(crawl.stored), early_end(crawl.stored))
     except (CrawlError, NotFound):  # it has been deleted since
         return None
 

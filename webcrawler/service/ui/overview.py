@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from webcrawler.reports.early_end import why_it_ended_early
 from webcrawler.service.ui.page_lists import pages_of
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import render
@@ -19,6 +20,11 @@ def left_out(crawl: StoredCrawl) -> list[tuple[str, int]]:
     return [(reason, count) for reason, count in crawl.skip_counts() if reason in CUT_SHORT]
 
 
+def early_end(crawl: StoredCrawl) -> list[str]:
+    """Why a finished crawl has only a page or two, where it has."""
+    return list(why_it_ended_early(crawl)) if crawl.finished_at else []
+
+
 @router.get("/overview")
 def overview(crawl: Shown) -> HTMLResponse:
     stored = crawl.stored
@@ -27,6 +33,7 @@ def overview(crawl: Shown) -> HTMLResponse:
         crawl=crawl,
         skips=stored.skip_counts(),
         dead_hosts=stored.dead_hosts(),
+        early_end=early_end(stored),
         left=left_out(stored),
         failures=stored.failure_counts(),
     )
