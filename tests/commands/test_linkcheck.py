@@ -86,11 +86,13 @@ def test_external_tests_other_sites_and_their_anchors(cli, serve):
 
 def test_a_site_is_checked_whole_but_no_other_is_asked(cli, serve):
     other = serve({}, "127.0.0.2")
-    markup = f'<a rel=nofollow href=/missing>x</a><img src="{other.url("/a.png")}">'
-    site = serve({"/": titled("Home", other.url(), text=markup)})
+    markup = "<a rel=nofollow href=/missing>x</a><a rel=nofollow href=/edit>x</a>"
+    markup += f'<img src="{other.url("/a.png")}">'
+    site = serve({"/": titled("Home", other.url(), text=markup), "/edit": titled("Edit")})
     shown = cli.run("linkcheck", site.url(), code=1).stdout
     assert f"{site.url('/missing')}  answered 404" in shown
     assert "2 linked URLs went untested (2 offsite)." in shown
+    assert "the links on 1 page behind nofollow" in shown
     assert other.log == []
 
 

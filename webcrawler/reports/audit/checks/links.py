@@ -7,8 +7,9 @@ from urllib.parse import unquote
 from turbohtml import Element
 
 from webcrawler.reports.audit.markup import Fault, Markup, quoted
-from webcrawler.reports.audit.registry import Group, Severity, check, page_check
+from webcrawler.reports.audit.registry import Group, NotTested, Severity, check, page_check
 from webcrawler.reports.audit.survey import Survey
+from webcrawler.store.audit import unread_checked_pages
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 from webcrawler.web.document import link_label
@@ -62,8 +63,13 @@ def _sound_redirects(site: Survey) -> Iterator[tuple[int, list[int], str]]:
     default=True,
     about_links=True,
 )
-def broken_link(site: Survey) -> Iterator[Fault]:
-    return _failures(site, certain=True)
+def broken_link(site: Survey) -> Iterator[Fault | NotTested]:
+    yield from _failures(site, certain=True)
+    # Such a page was tested, and so counts as no untested link, but what it links to is unknown.
+    unread = (url_id for url_id in unread_checked_pages(site.crawl) if site.destinations.works(url_id))
+    if count := sum(site.skip_reasons.get(url_id) == Reason.NOFOLLOW for url_id in unread):
+        pages = f"{counted(count, 'page')} behind nofollow"
+        yield NotTested(f"the links on {pages}, which -s ROBOTSTXT_OBEY=False would read")
 
 
 @check(
