@@ -90,14 +90,12 @@ class LinkCheck:
 
     def as_typed(self, found: Audit) -> Audit:
         """With paths in place of the URLs that a folder without a base URL was served under."""
-        if not found.site.startswith(PLACEHOLDER_ORIGIN):
+        if not (self.folder and found.site.startswith(PLACEHOLDER_ORIGIN)):
             return found
+        shown = self.folder.shown
         findings = [
             replace(
-                each,
-                url=each.url.removeprefix(PLACEHOLDER_ORIGIN),
-                sources=[source.removeprefix(PLACEHOLDER_ORIGIN) for source in each.sources],
-                detail=each.detail.replace(PLACEHOLDER_ORIGIN, ""),
+                each, url=shown(each.url), sources=list(map(shown, each.sources)), detail=shown(each.detail)
             )
             for each in found.findings
         ]

@@ -75,9 +75,13 @@ def test_external_tests_other_sites_and_their_anchors(cli, serve):
         {"/": titled("Other", text="<i id=here></i>"), "/app": scripted, "/notes": text("tea")}, "127.0.0.2"
     )
     targets = "/#here", "/#lost", "/gone", "/app#usage", "/app#prices", "/notes#line"
-    links = "\n".join(f'<a href="{url}">x</a>' for url in [*other.urls(*targets), "/missing"])
+    links = "\n".join(f'<a href="{url}">x</a>' for url in [*other.urls(*targets), "/missing", "/api"])
     build(cli, {"index.html": f"<title>Home</title>{links}"})
-    assert places(json.loads(cli.run("linkcheck", "public", "--external", "--json", code=1).stdout)) == {
+    assert places(
+        json.loads(
+            cli.run("linkcheck", "public", "--external", "--ignore", "^/api|^https", "--json", code=1).stdout
+        )
+    ) == {
         ("broken_anchor", other.url("/#lost")): ["public/index.html:2"],
         ("broken_link", other.url("/gone")): ["public/index.html:3"],
         ("broken_link", "/missing"): ["public/index.html:7"],

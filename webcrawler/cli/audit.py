@@ -112,7 +112,7 @@ class AuditRequest:
             from webcrawler.reports.audit.html import html_report
             from webcrawler.reports.files import write_atomically
 
-            write_atomically(self._html, html_report(crawl, found))
+            write_atomically(self._html, html_report(crawl, found, str(folder.root) if folder else ""))
         return found.only(self._kinds)
 
     def print(self, found: "Audit", heading: str, caveats: list[str]) -> None:

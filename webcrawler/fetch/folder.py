@@ -47,6 +47,10 @@ class StaticFolder:
         path = "/".join([*names[:-1], "" if file == self._index(file.parent) else names[-1]])
         return can_ada.parse(self.base_url + quote(os.fsencode(path), _AS_IN_AN_HREF)).href
 
+    def shown(self, text: str) -> str:
+        """With paths in place of the URLs that are made up where there is no base URL."""
+        return text.replace(PLACEHOLDER_ORIGIN, "")
+
     def pages(self) -> Iterator[Path]:
         """Every HTML file, each folder's index first. Raises CrawlError."""
         waiting = [(self.root, frozenset[Path]())]

@@ -40,7 +40,8 @@ def audit(
     """A URL that contains one of `ignore` is neither a finding nor unchecked."""
 
     def is_ignored(url: str) -> bool:
-        return any(pattern.search(url) for pattern in ignore) or is_cloudflare_link(url)
+        shown = folder.shown(url) if folder else url
+        return any(pattern.search(shown) for pattern in ignore) or is_cloudflare_link(url)
 
     checks = [check for check in CHECKS.values() if check.kind in kinds]
     site = Survey(crawl, [reader for check in checks for reader in check.readers], is_ignored, folder)

@@ -37,7 +37,7 @@ class Bar(NamedTuple):
     tone: str
 
 
-def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
+def html_report(crawl: StoredCrawl, audit: Audit, name: str = "") -> Iterator[bytes]:
     """The summary and charts are plain HTML. A script lists the findings and the tree, a part at a time."""
     graph = Graph(crawl)
     ranks = Ranks(graph)
@@ -54,7 +54,7 @@ def html_report(crawl: StoredCrawl, audit: Audit) -> Iterator[bytes]:
     environment.filters["short"] = lambda url: unquote(_short(url, origin))
     chunks = environment.from_string(_resource("report.html")).generate(
         start_url=crawl.options["start_url"],
-        site=origin.partition("//")[2] + crawl.options["within"].removesuffix("/"),
+        site=name or origin.partition("//")[2] + crawl.options["within"].removesuffix("/"),
         crawled_at=datetime.fromisoformat(crawl.started_at),
         page_count=len(graph),
         verdict=verdict(audit),

@@ -27,10 +27,13 @@ T = TypeVar("T")
 class Folder(Protocol):
     """The folder of files that a crawl read in place of a server."""
 
+    root: Path
     base_url: str
     alias_status: int  # of a redirect between two names of one file
 
     def file_of(self, url: str) -> Path | None: ...
+
+    def shown(self, text: str) -> str: ...
 
 
 class Survey:
