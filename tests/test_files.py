@@ -262,3 +262,30 @@ def test_check_assets_tests_what_a_style_sheet_loads_and_the_audit_blames_the_pa
             [(site.url("/gone.png"), [site.url()])],
             None,
         )
+
+
+def test_assets_that_fail_or_never_end_cost_only_themselves(serve, cli, dead_url):
+    pictures = "/loop.png", "/huge.png", f"{dead_url}a.png", "/later", "/fine.png"
+    site = serve(
+        {
+            "/": html(
+                "/next",
+                head="<link rel=stylesheet href=/s.css>",
+                text="".join(f"<img src={each}>" for each in pictures),
+            ),
+            "/next": html("/later"),
+            "/later": html(),
+            "/loop.png": moved("/loop.png"),
+            "/huge.png": Answer(LARGE, content_type="image/png"),
+            "/fine.png": picture(1),
+            ...: Answer("@import 'deeper/s.css';", content_type="text/css"),
+        }
+    )
+    run = cli.crawl(site.url(), files="assets", DOWNLOAD_MAXSIZE=100_000)
+    assert (len(run.pages), cli.json("out/result.json")["fin"]) == (3, True)
+    assert "14 kept, 1 failed, 1 skipped" in run.stderr
+    assert site.requested.count("/later") == 1
+    with open_crawl(cli.folder / "out") as crawl:
+        assert len(save(crawl, "mirror", cli.folder / "copy")) == 14 + 3 + 1
+        archive = gzip.decompress(b"".join(FORMATS["warc"].stream(crawl)))
+    assert b"error: body is over 100,000 bytes" in archive

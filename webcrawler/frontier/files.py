@@ -18,6 +18,8 @@ from webcrawler.web.heads import content_type
 FindAssets = Callable[[Fetched], Awaitable[Sequence[str]]]
 
 _ENOUGH_FOR_IMPORTS = 16_384
+# A server that answers any path with the same sheet makes a relative import go on for ever.
+_DEEPEST_IMPORT = 12
 
 
 class AssetChecker(LinkChecker):
@@ -26,6 +28,7 @@ class AssetChecker(LinkChecker):
     def __init__(self, frontier: Frontier, store: Writer, find_assets: FindAssets) -> None:
         super().__init__(frontier, store)
         self._find_assets = find_assets
+        self._depths: dict[int | None, int] = {}  # of style sheets and scripts, by url id
 
     async def _answered(self, ticket: Ticket, fetched: Fetched, check: Check) -> Check:
         if _may_load_assets(fetched):
@@ -37,7 +40,11 @@ class AssetChecker(LinkChecker):
         return await super()._answered(ticket, fetched, check)
 
     async def _want_assets_of(self, ticket: Ticket, fetched: Fetched) -> None:
-        for url in await self._find_assets(fetched) if _may_load_assets(fetched) else ():
+        depth = self._depths.get(ticket.parent_id, 0) + 1
+        if depth > _DEEPEST_IMPORT or not _may_load_assets(fetched):
+            return
+        self._depths[ticket.id] = depth
+        for url in await self._find_assets(fetched):
             self.want(url, ticket.id)
 
 
