@@ -124,9 +124,11 @@ def install(settings: BaseSettings) -> None:
         logger.warning("%s has no effect on webcrawler's pages.", name)
     for name, stock in _STOOD_IN_FOR.items():
         own = settings.getdict(name)
-        for path in own.keys() & stock.keys():
-            logger.warning("webcrawler does the work of %s itself, as %s says.", path, stock[path])
-        settings.set(name, own | dict.fromkeys(stock), settings.getpriority(name) or "project")
+        for key in list(own):
+            if (path := key if isinstance(key, str) else global_object_name(key)) in stock:
+                logger.warning("webcrawler does the work of %s itself, as %s says.", path, stock[path])
+                del own[key]
+        settings.set(name, own, settings.getpriority(name) or "project")
     if (
         not settings.getpriority("CONCURRENT_REQUESTS_PER_DOMAIN")
         and str(settings["CONCURRENT_REQUESTS"]) != "0"
@@ -135,6 +137,7 @@ def install(settings: BaseSettings) -> None:
     for name, parts in _ADDED.items():
         # Into the base, which leaves the setting itself to users, and spares importing what is turned off.
         ours = {key: value for key, value in parts.items() if not settings.getbool(_OPTIONAL.get(key, ""))}
+        ours |= dict.fromkeys(_STOOD_IN_FOR.get(name, ()))
         settings.set(f"{name}_BASE", without_none_values(settings.getdict(f"{name}_BASE") | ours), "project")
     name = "DOWNLOAD_HANDLERS_BY_NAME"  # it has no base
     settings.set(name, _NAMED_HANDLERS | settings.getdict(name), settings.getpriority(name) or "project")

@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 
 from webcrawler.options.files import expanded, read_text
-from webcrawler.web.selectors import FieldSelectors
 
 _EXPECTED = """expected JSON such as {"price": ".price::text"}, or @FILE"""
 
@@ -27,6 +26,8 @@ def parse_fields(value: object) -> dict[str, str]:
             raise ValueError(f"the field {name} needs one selector, in quotes")
         if any("\ud800" <= character <= "\udfff" for character in name + selector):
             raise ValueError("it holds bytes that are not UTF-8")
+    from webcrawler.web.selectors import FieldSelectors  # which loads the HTML parser
+
     FieldSelectors(value)
     return dict(value)
 

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from webcrawler.errors import CrawlError
-from webcrawler.web.text import decode_plain
 
 
 def expanded(path: str | Path) -> Path:
@@ -14,6 +13,8 @@ def expanded(path: str | Path) -> Path:
 
 def read_text(path: Path, argument: str) -> str:
     """The file's text, in whichever encoding an editor saved it."""
+    from webcrawler.web.text import decode_plain  # which loads the HTML parser
+
     try:
         return decode_plain(path.read_bytes(), "text/plain")
     except OSError as error:

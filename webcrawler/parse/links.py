@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
+from operator import add
 from typing import NamedTuple
 
 from webcrawler.web import urls
@@ -11,7 +13,7 @@ from webcrawler.web.document import Document
 _CACHED_HREFS = 30_000
 _LONGEST_CACHED = 300
 # The URL parser leaves such a fragment as it is, so the hrefs that differ only in it are resolved once.
-_PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]+")
+_PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*")
 
 
 class Link(NamedTuple):
@@ -37,6 +39,15 @@ class LinkResolver:
 
     def resolve(self, document: Document, hrefs: list[str]) -> list[Link | None]:
         """The link that each of a document's hrefs makes, or None."""
+        return [
+            link and (Link(link.url + ending, link.identity) if ending else link)
+            for link, ending in zip(*self.resolve_apart(document, hrefs), strict=True)
+        ]
+
+    def resolve_apart(self, document: Document, hrefs: list[str]) -> tuple[list[Link | None], Sequence[str]]:
+        """The same, but quicker: each link's URL lacks an ending, which the second list has."""
+        if not hrefs:
+            return [], ()
         if self._cached > _CACHED_HREFS:
             self._known.clear()
             self._cached = 0
@@ -44,14 +55,6 @@ class LinkResolver:
         on_site = self._known[f"{document.base.protocol}//{document.base.host}", document.query_codec]
         in_folder = self._known[base[: base.rfind("/") + 1], document.query_codec]
         on_page: dict[str, Link] = {}
-
-        def resolve_new(href: str) -> Link | None:
-            address, hash_mark, fragment = href.partition("#")
-            if not (fragment and _PLAIN_FRAGMENT.fullmatch(fragment)):
-                return remember(href)
-            address += hash_mark
-            link = on_page.get(address) or in_folder.get(address) or on_site.get(address) or remember(address)
-            return link and Link(link.url + fragment, link.identity)
 
         def remember(href: str) -> Link | None:
             url = document.resolve(href)
@@ -64,7 +67,21 @@ class LinkResolver:
                 self._cached += 1
             return link
 
-        return [in_folder.get(href) or on_site.get(href) or resolve_new(href) for href in hrefs]
+        addresses, endings = _cut_at_fragments(hrefs)
+        links = [
+            in_folder.get(href) or on_site.get(href) or on_page.get(href) or remember(href)
+            for href in addresses
+        ]
+        return links, endings
+
+
+def _cut_at_fragments(hrefs: list[str]) -> tuple[Iterable[str], Sequence[str]]:
+    """Each href up to and with its `#`, and the rest. One whose fragment is not plain stays whole."""
+    paths, marks, fragments = zip(*map(str.partition, hrefs, repeat("#")), strict=True)
+    if _PLAIN_FRAGMENT.fullmatch("".join(fragments)):
+        return map(add, paths, marks), fragments
+    endings = [each if _PLAIN_FRAGMENT.fullmatch(each) else "" for each in fragments]
+    return map(str.removesuffix, hrefs, endings), endings
 
 
 def with_own_route(link: Link, page_url: str, anchors: Collection[str] = ()) -> Link:

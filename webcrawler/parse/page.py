@@ -1,8 +1,7 @@
 """Parsing one response: its head, links, keywords and stored body, from a single tree."""
 
-from collections.abc import Sequence
-from itertools import count
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
+from itertools import chain, count, repeat
 from typing import NamedTuple
 
 import can_ada
@@ -21,7 +20,7 @@ from webcrawler.web.hazards import Hazard, link_hazard
 from webcrawler.web.heads import header_texts, referrer_policy
 from webcrawler.web.keywords import KeywordMatcher
 from webcrawler.web.redirects import redirect_target
-from webcrawler.web.script_redirects import script_redirect
+from webcrawler.web.script_redirects import ScriptRedirect, script_redirect
 from webcrawler.web.selectors import FieldSelectors
 from webcrawler.web.shells import is_shell
 from webcrawler.web.text import page_text, visible_text
@@ -107,13 +106,16 @@ class Parser:
         # An error page's relative links lead to more error pages, without end.
         if fetched.status >= 400 or page.content_type not in media.READABLE_TYPES | {None}:
             return
-        self._read_links(parsed, source, follow="nofollow" not in robots)
+        move = script_redirect(document) if document else None
+        self._read_links(parsed, source, move, follow="nofollow" not in robots)
         if fetched.status >= 300 or page.content_type is None:
             return
         if hints.may_be_shell and document and not page.redirect:
             # The server never sees a route, so what it sends for one is a shell, whatever is in it.
             is_route = "#" in page.url and not page.rendered
-            parsed.is_shell = is_route or _moves_out_of_sight(document) or is_shell(document.tree)
+            # Only running a notice's script may tell where it leaves for.
+            moves_out_of_sight = move is not None and move.href is None and _is_notice(document)
+            parsed.is_shell = is_route or moves_out_of_sight or is_shell(document.tree)
         if self._options.find_assets and document:
             parsed.assets = self._identities(assets(document))
         self._read_content(parsed, source)
@@ -140,7 +142,7 @@ class Parser:
             documents.CONTENT_TYPE,
             Document(page.url, html, documents.CONTENT_TYPE, positions=self._selectors is not None),
         )
-        self._read_links(parsed, source, follow="nofollow" not in self._read_head(page, source))
+        self._read_links(parsed, source, None, follow="nofollow" not in self._read_head(page, source))
         self._read_content(parsed, source)
         if not has_text:
             parsed.fail(ErrorCode.NO_TEXT, "the document has no text: it may be a scan")
@@ -175,29 +177,25 @@ class Parser:
             return None
         return link.identity if link else None
 
-    def _read_links(self, parsed: Parsed, source: _Source, *, follow: bool) -> None:
+    def _read_links(
+        self, parsed: Parsed, source: _Source, move: ScriptRedirect | None, *, follow: bool
+    ) -> None:
         page, document = parsed.page, source.document
         refresh, is_redirect = self._refresh(source)
-        if not refresh:
-            refresh, is_redirect = self._script_redirect(source)
+        if move and not refresh:
+            refresh, is_redirect = self._script_redirect(source, move)
         if refresh and is_redirect:
             page.redirect, parsed.location = refresh.identity, refresh.url
             self._list_links(parsed, [refresh])
             return
-        anchors = document.links() if document else []
-        resolved = self._resolver.resolve(document, [href for _, href in anchors]) if document else []
-        if page.rendered:
-            resolved = [
-                link and with_own_route(link, page.url, source.hints.route_anchors) for link in resolved
-            ]
+        resolved, endings = self._anchors(source, is_rendered=page.rendered)
         # Links without an element come first, which lets reports pair the rest with their elements.
-        unnamed = self._unnamed_links(source, resolved)
-        self._list_links(parsed, list(filter(None, [refresh, *unnamed, *resolved])))
+        unnamed = list(filter(None, [refresh, *self._unnamed_links(source, resolved)]))
+        self._list_links(parsed, [*unnamed, *resolved], chain([""] * len(unnamed), endings))
 
         def labelled() -> list[tuple[Element, str]]:
-            return [
-                (element, link.identity) for (element, _), link in zip(anchors, resolved, strict=True) if link
-            ]
+            pairs = zip(document.links() if document else (), resolved, strict=True)
+            return [(element, link.identity) for (element, _), link in pairs if link]
 
         if self._options.obey_nofollow and not follow:
             parsed.nofollow = set(page.links)
@@ -206,6 +204,15 @@ class Parser:
             parsed.nofollow = {identity for _, identity in labelled()} - followed
         if self._options.find_signouts:
             _note_hazards(parsed, labelled())
+
+    def _anchors(self, source: _Source, *, is_rendered: bool) -> tuple[list[Link | None], Iterable[str]]:
+        """The link of each of the document's link elements, and the rest of its URL."""
+        if not (document := source.document):
+            return [], ()
+        if not is_rendered:
+            return self._resolver.resolve_apart(document, document.hrefs())
+        links, url = self._resolver.resolve(document, document.hrefs()), source.fetched.url
+        return [link and with_own_route(link, url, source.hints.route_anchors) for link in links], repeat("")
 
     def _refresh(self, source: _Source) -> tuple[Link | None, bool]:
         """The other page that this one refreshes to, and whether that is soon enough to be a redirect."""
@@ -221,10 +228,10 @@ class Parser:
             return None, False
         return link, refresh.seconds <= _REDIRECT_SECONDS
 
-    def _script_redirect(self, source: _Source) -> tuple[Link | None, bool]:
+    def _script_redirect(self, source: _Source, move: ScriptRedirect) -> tuple[Link | None, bool]:
         """The same for a script's move. A browser that rendered the page has made it already, if at all."""
         document = source.document
-        if not document or "rendered" in source.fetched.flags or not (move := script_redirect(document)):
+        if not document or "rendered" in source.fetched.flags:
             return None, False
         link = self._resolver.link(document.resolve(move.href)) if move.href else None
         if not link or link.identity == source.fetched.url.partition("#")[0]:
@@ -243,12 +250,16 @@ class Parser:
         known = {url, *(link.identity for link in named if link)}
         return list({link.identity: link for link in related if link and link.identity not in known}.values())
 
-    def _list_links(self, parsed: Parsed, links: Sequence[Link]) -> None:
-        identities = list(map(itemgetter(1), links))
+    def _list_links(
+        self, parsed: Parsed, links: Sequence[Link | None], endings: Iterable[str] = ("",)
+    ) -> None:
+        identities = [link[1] for link in links if link]
         positions = dict(zip(dict.fromkeys(identities), count()))
         parsed.page.links, parsed.link_order = list(positions), list(map(positions.__getitem__, identities))
         if self._options.list_found:
-            parsed.found = "\n".join(map(itemgetter(0), links))
+            parsed.found = "\n".join(
+                [link[0] + end for link, end in zip(links, endings, strict=False) if link]
+            )
 
     def _read_text(self, parsed: Parsed, source: _Source) -> None:
         """This takes the tree apart."""
@@ -277,12 +288,6 @@ class Parser:
 
 def _is_notice(document: Document) -> bool:
     return len(page_text(document.base.href, *document.source)) <= _LONGEST_NOTICE
-
-
-def _moves_out_of_sight(document: Document) -> bool:
-    """Whether a notice's script leaves for a place that only running it will tell."""
-    move = script_redirect(document)
-    return move is not None and move.href is None and _is_notice(document)
 
 
 def _note_hazards(parsed: Parsed, links: list[tuple[Element, str]]) -> None:

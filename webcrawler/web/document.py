@@ -142,7 +142,7 @@ class Document:
 
     @property
     def has_nofollow_links(self) -> bool:
-        return self.tree.select_one(":is(a, area)[rel*=nofollow i]") is not None
+        return any(self.tree.select_one(f"{tag}[rel*=nofollow i]") is not None for tag in ("a", "area"))
 
     def pictures(self) -> list[str]:
         """Each image's address, as written. One that loads lazily keeps it in `data-src`."""
