@@ -1,5 +1,6 @@
 """The crawl as a whole: its pace, its results and its exit code."""
 
+import re
 import threading
 from itertools import pairwise
 
@@ -136,3 +137,9 @@ def test_bad_input_ends_in_one_line_and_touches_nothing(cli, dead_url, options, 
     assert (run.stdout, len(run.stderr.splitlines())) == ("", 1)
     assert (cli.folder / "pages.jsonl").read_text() == "earlier"
     assert not (cli.folder / "out").exists()
+
+
+def test_a_plain_crawl_leaves_the_slow_imports_to_its_workers(cli, serve):
+    imported = cli.crawl(serve(branching(2)).url(), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert imported.count(" turbohtml\n") == 1
+    assert not re.search(r" (tldextract|playwright|distributed|fastapi)\n", imported)

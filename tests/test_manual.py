@@ -1,6 +1,7 @@
 """The manual against the product."""
 
 import re
+import shutil
 import sys
 from dataclasses import fields
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 
 from examples.demo import example_site
 from tests.cli import ENVIRONMENT, SCRIPTS
+from tests.sites import Answer
+from webcrawler import Crawler
 from webcrawler.items import Page
 from webcrawler.options.arguments import Options
 from webcrawler.store.records import Reason
@@ -100,3 +103,15 @@ def test_the_first_extractor_runs_as_written(cli, shop):
     [script] = code_blocks("docs/extractors.md", "python")
     printed = cli.spawn(sys.executable, "-c", script.replace("https://example.com", shop)).wait().stdout
     assert f"{shop}/products/assam/ Assam\n" in printed
+
+
+def test_the_contributors_examples_register_a_check_and_an_export(cli, serve):
+    _, check, export = code_blocks("CONTRIBUTING.md", "python")
+    shutil.copytree(PROJECT / "webcrawler", cli.folder / "webcrawler")
+    (cli.folder / "webcrawler/reports/audit/checks/frames.py").write_text(check)
+    (cli.folder / "webcrawler/reports/exports/urls.py").write_text(export)
+    site = serve({"/": Answer("<frameset></frameset>")})
+    Crawler(root_url=site.url(), output=cli.folder / "out").run()
+    copy = {"env": {"PYTHONPATH": str(cli.folder)}}
+    assert cli.run("export", "out", "urls", **copy).stdout == f"{site.url()}\n"
+    assert "Pages with frames" in cli.run("audit", "out", "--checks", "frameset", code=None, **copy).stdout

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawler.web import urls
-from webcrawler.web.document import Document
+from webcrawler.web.document import Document, link_labels
 from webcrawler.web.hazards import Hazard, link_hazard, url_hazard
 
 SIGNING_OUT = """/Account/LogOff /users/sign_out /wp-login.php?action=logout&n=1 /doLogout.do /log%2Dout
@@ -40,7 +40,7 @@ def test_a_url_counts_where_it_reads_as_a_command(targets, hazard):
 
 def judged(markup):
     [(link, _)] = Document("http://a.test/", markup.encode(), "text/html; charset=utf-8").links()
-    return link_hazard(link)
+    return link_hazard(link, link_labels(link))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
 from webcrawler.web import directives, formats, media, novelty, urls
 from webcrawler.web.assets import assets, assets_of_file
-from webcrawler.web.document import Document, has_rel
+from webcrawler.web.document import Document, has_rel, link_labels
 from webcrawler.web.hazards import Hazard, link_hazard
 from webcrawler.web.heads import header_texts, referrer_policy
 from webcrawler.web.keywords import KeywordMatcher
@@ -293,7 +293,7 @@ def _is_notice(document: Document) -> bool:
 def _note_hazards(parsed: Parsed, links: list[tuple[Element, str]]) -> None:
     found: dict[Hazard | None, set[str]] = {hazard: set() for hazard in (None, *Hazard)}
     for element, identity in links:
-        found[link_hazard(element)].add(identity)
+        found[link_hazard(element, link_labels(element))].add(identity)
     parsed.signouts, parsed.unsafe = found[Hazard.SIGNOUT], found[Hazard.UNSAFE]
     parsed.unsafe_method = found[Hazard.UNSAFE_METHOD] - found[None]
 

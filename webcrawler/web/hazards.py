@@ -5,15 +5,17 @@ mentions one, as `/help/how-to-delete-a-post` does.
 """
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote
 
-from turbohtml import Element
-
 from webcrawler.web import urls
-from webcrawler.web.document import link_labels
 from webcrawler.web.static import is_static
+
+if TYPE_CHECKING:  # the crawl's own process judges only URLs, and starts sooner without the parser
+    from turbohtml import Element
 
 
 class Hazard(Enum):
@@ -117,14 +119,14 @@ def url_hazard(url: str) -> Hazard | None:
     return Hazard.UNSAFE if is_unsafe else None
 
 
-def link_hazard(link: Element) -> Hazard | None:
+def link_hazard(link: "Element", labels: Iterable[str]) -> Hazard | None:
     """What following a link would do, going by its labels and attributes. `url_hazard` judges its URL."""
     href = link.attr("href") or ""
     if href.startswith("#"):  # a script's button, or a place in this page
         return None
     said = {
         hazard
-        for label in link_labels(link)
+        for label in labels
         if len(label) <= _LONGEST_LABEL and (hazard := _label_hazard(label)) and not _is_title(label, href)
     }
     if Hazard.SIGNOUT in said:
