@@ -7,7 +7,15 @@ from hypothesis import strategies as st
 from webcrawler.web.document import Document
 from webcrawler.web.inert import as_document, inert_page, text_view
 from webcrawler.web.keywords import KeywordMatcher, fold
-from webcrawler.web.marks import HIT_ATTRIBUTE, anchor, keyword_finder, mark_elements, mark_text, merged
+from webcrawler.web.marks import (
+    HIT_ATTRIBUTE,
+    Place,
+    anchor,
+    keyword_finder,
+    mark_elements,
+    mark_text,
+    merged,
+)
 from webcrawler.web.text import page_text
 
 URL = "http://site.test/shop/page"
@@ -69,6 +77,11 @@ def test_each_hit_is_one_place_that_holds_just_the_keyword(markup, keyword):
 def test_a_hit_runs_across_inline_tags_and_line_breaks_but_not_blocks():
     shown, _ = view("<p>Gr<b>een</b><br>\n tea</p><p>green</p><p>tea</p>", "green tea")
     assert marked_texts(shown) == ["Green\n tea"]
+
+
+def test_a_snippet_that_starts_at_a_heading_is_most_like_that_heading():
+    _, places = view("<li>Tea<li>Milk</li><h2>Tea<a>¶</a></h2><p>It is a drink.<p>Tea is grown.", "tea")
+    assert [Place.at("Tea It is a drink.", 0).likeness(place) for place in places] == [3, 13, 3]
 
 
 def test_hits_that_overlap_share_a_place():

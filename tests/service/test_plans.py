@@ -15,7 +15,7 @@ from webcrawler.service.plans import Plan, Upload, scope_of
 from webcrawler.service.refusals import BadRequest
 from webcrawler.service.repeats import arguments_of, can_repeat, options_of, secrets_of
 from webcrawler.service.ui.forms import FormData
-from webcrawler.service.ui.start_form import FIELDS, form_of, plan_from
+from webcrawler.service.ui.start_form import FIELDS, form_of, in_form_words, plan_from
 from webcrawler.store.reader import open_crawl
 
 URL = "http://site.test/"
@@ -129,3 +129,8 @@ def test_a_crawl_of_format_1_is_known_to_have_had_a_password_by_its_shape(tmp_pa
         db.execute("UPDATE crawl SET shape = 'hashed with a password'")
     with open_crawl(tmp_path) as crawl:
         assert secrets_of(options_of(crawl)) == ["root_url"]
+
+
+def test_advice_for_the_command_line_is_put_in_the_forms_words():
+    advice = "Add -a hosts=a.test,b.test. Or widen -a within, or -a output=here."
+    assert in_form_words(advice) == "Add “Hosts: a.test,b.test”. Or widen “Stay below”, or -a output=here."

@@ -17,7 +17,8 @@ HIT_ATTRIBUTE = "data-webcrawler-hit"
 # A browser shows no markup inside these, so one that holds a hit becomes its plain likeness.
 _PLAIN_LIKENESS = {"textarea": "pre", "select": "div", "optgroup": "div", "option": "div"}
 
-_CONTEXT = 40  # characters on each side of a place
+_CONTEXT = 60  # letters on each side of a place
+_NOT_LETTERS = re.compile(r"\W+")
 _QUOTED = 300  # characters of an element's markup
 
 Span = tuple[int, int]
@@ -28,7 +29,7 @@ Run = list[Text | Element]
 
 
 class Place(NamedTuple):
-    """Where a hit is, by the text around it. Hits that overlap share a place."""
+    """Where a hit is, by the letters around it. Hits that overlap share a place."""
 
     before: str = ""
     after: str = ""  # from the hit's first letter on
@@ -40,8 +41,9 @@ class Place(NamedTuple):
 
     @classmethod
     def at(cls, text: str, start: int) -> "Place":
-        before, after = text[max(start - 4 * _CONTEXT, 0) : start], text[start : start + 4 * _CONTEXT]
-        return cls(" ".join(before.split())[-_CONTEXT:], " ".join(after.split())[:_CONTEXT])
+        before, after = text[max(start - 8 * _CONTEXT, 0) : start], text[start : start + 8 * _CONTEXT]
+        # A snippet has its own spacing, and lacks ornaments such as a heading's ¶.
+        return cls(_NOT_LETTERS.sub("", before)[-_CONTEXT:], _NOT_LETTERS.sub("", after)[:_CONTEXT])
 
 
 def anchor(place: int) -> str:
@@ -64,14 +66,20 @@ def keyword_finder(matchers: Sequence[KeywordMatcher]) -> Finder:
 def mark_text(root: Element, find: Finder) -> list[Place]:
     """Wrap each hit in `<mark>`: in several, where it runs across inline tags."""
     _drop_own_marks(root)
-    places: list[Place] = []
+    blocks: list[str] = []
+    starts: list[int] = []
+    offset = 0
     for run in list(_runs(root)):
         texts = [node.data if isinstance(node, Text) else " " for node in run]
         text = "".join(texts).replace("\n", " ")
         if spans := merged(find(text)):
-            _wrap(run, texts, spans, first_place=len(places) + 1)
-            places += (Place.at(text, start) for start, _ in spans)
-    return places
+            _wrap(run, texts, spans, first_place=len(starts) + 1)
+            starts += (offset + start for start, _ in spans)
+        blocks.append(text)
+        offset += len(text)
+    # Only what follows a heading tells it from its entry in the table of contents.
+    whole = "".join(blocks)
+    return [Place.at(whole, start) for start in starts]
 
 
 def mark_elements(root: Element, elements: Iterable[Element]) -> list[Place]:

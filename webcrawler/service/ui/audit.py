@@ -12,6 +12,7 @@ from webcrawler.service.ui.page_lists import pages_of
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import readable, render
 from webcrawler.service.ui.shown import Shown
+from webcrawler.service.ui.start_form import in_form_words
 from webcrawler.web.keywords import fold
 
 router = APIRouter(prefix="/ui")
@@ -32,7 +33,7 @@ def audit(
         pages=pages_of(crawl.stored),
         audit=found,
         verdict=verdict(found),
-        caveats=list(caveats(crawl.stored, found)),
+        caveats=list(map(in_form_words, caveats(crawl.stored, found))),
         severity=severity,
         q=q,
         severities={each: sum(finding.check.severity == each for finding in matching) for each in Severity},

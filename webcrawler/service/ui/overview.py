@@ -8,6 +8,7 @@ from webcrawler.service.ui.page_lists import pages_of
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import render
 from webcrawler.service.ui.shown import Shown
+from webcrawler.service.ui.start_form import in_form_words
 from webcrawler.store.browsing import skipped_part
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import CUT_SHORT
@@ -22,7 +23,7 @@ def left_out(crawl: StoredCrawl) -> list[tuple[str, int]]:
 
 def early_end(crawl: StoredCrawl) -> list[str]:
     """Why a finished crawl has only a page or two, where it has."""
-    return list(why_it_ended_early(crawl)) if crawl.finished_at else []
+    return list(map(in_form_words, why_it_ended_early(crawl))) if crawl.finished_at else []
 
 
 @router.get("/overview")

@@ -224,3 +224,13 @@ def described(scope: Mapping[str, Any]) -> list[tuple[str, str]]:
         for name, value in scope.items()
         if name != "root_url" and (text := "given" if name == "urls" else _as_typed(value))
     ]
+
+
+def in_form_words(sentence: str) -> str:
+    """A report's advice, with each `-a name=value` called as the form calls it."""
+
+    def reworded(argument: re.Match[str]) -> str:
+        field, value = FIELDS.get(argument[1]), argument[2]
+        return f"“{field.label}{f': {value}' if value else ''}”" if field else argument[0]
+
+    return re.sub(r"-a (\w+)(?:=(\S*?))?(?=[.,]?(?:\s|$))", reworded, sentence)
