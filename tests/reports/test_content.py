@@ -39,7 +39,8 @@ def links(*labels):
 
 def test_a_block_that_repeats_goes_but_a_heading_or_label_stays_with_its_own_text(tmp_path):
     def product(n):
-        return f"""<h1>The Tea Shop</h1><div><div>{PROMO}</div><h1>Tea {n}</h1><div>Price</div><div>{n} €</div>
+        return f"""<h1>The Tea Shop</h1><div><div>{PROMO}</div><h1>Tea {n}</h1>
+            <div>Price</div><div>{n} €</div>
             <h2>Brewing</h2><p>{prose(n)}</p><pre>pip install tea</pre>
             <table><tr><th>Origin<td>India</table>
             <p><a href=/{n}.pdf>Data sheet</a></p><p>{"In stock" if n % 4 else "Sold out"}</p>

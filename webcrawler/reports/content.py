@@ -79,40 +79,39 @@ def _outline(page: StoredPage) -> Outline | None:
     return outline(document) if document else None
 
 
-def content_document(page: StoredPage) -> Document | None:
-    """The parsed page, or None for plain text."""
-    # Its text needs no space that does not break, and most pages are then ASCII, which is far quicker.
-    return document_of(page._replace(body=page.body.replace(b"&nbsp;", b" ")))
-
-
 def main_text(page: StoredPage, template: Template) -> str:
     """One line for each block. A line break within a block is a vertical tab."""
-    if document := content_document(page):
+    if document := document_of(page):
         return main_content(document, template).text()
     return paragraphs(decode_plain(page.body, page.content_type))
 
 
 def sectioned_main_text(page: StoredPage, template: Template) -> SectionedText:
-    if document := content_document(page):
+    if document := document_of(page):
         return sectioned_text(main_content(document, template).root)
     return SectionedText(main_text(page, template), [], [], [], [])
 
 
+def _for_markdown(page: StoredPage) -> Document | None:
+    # The library may write a no-break space as an entity, and to mend that takes a second writing.
+    return document_of(page._replace(body=page.body.replace(b"&nbsp;", b" ")))
+
+
 def page_markdown(page: StoredPage, template: Template) -> str:
-    if document := content_document(page):
+    if document := _for_markdown(page):
         return markdown(main_content(document, template))
     return decode_plain(page.body, page.content_type)
 
 
 def page_markdown_around_urls(page: StoredPage, template: Template) -> list[str]:
     """The same in pieces, of which every second is the URL of a link or an image."""
-    if document := content_document(page):
+    if document := _for_markdown(page):
         return markdown_around_urls(main_content(document, template))
     return [page_markdown(page, template)]
 
 
 def page_sections(page: StoredPage, template: Template) -> list[Section]:
     """The same, cut at its headings."""
-    if document := content_document(page):
+    if document := _for_markdown(page):
         return markdown_sections(main_content(document, template))
     return [Section(0, "", None, text)] if (text := page_markdown(page, template).strip()) else []

@@ -196,8 +196,8 @@ TAGS = """p div pre code table tr td th caption ul ol li dl dt dd h1 h2 a b sup 
     blockquote label ruby rt main article xmp dialog"""
 ATTRIBUTES = """class=linenos class=note class=sig class=summary-table class=table-header class=tabs
     class=caption class=member-signature role=tab role=tablist role=tabpanel role=table role=row role=cell
-    class=math hidden id=a aria-controls=a href=#a href=b href=javascript:run() src=c colspan=2 rowspan=0 reversed
-    onclick=run() title=t itemprop=articleBody"""
+    class=math hidden id=a aria-controls=a href=#a href=b href=javascript:run() src=c colspan=2 rowspan=0
+    reversed onclick=run() title=t itemprop=articleBody"""
 SOUP = st.lists(
     st.builds("<{} {}>".format, st.sampled_from(TAGS.split()), st.sampled_from(["", *ATTRIBUTES.split()]))
     | st.sampled_from(TAGS.split()).map("</{}>".format)

@@ -95,8 +95,9 @@ def _parts(lines: list[str], most: int) -> Iterator[str]:
         return
     parts = (part for line in rest for part in _cut(f"{line}\n", room if tail else most))
     for piece in _packed(parts, room):
-        # A row that fits only without the table's headings goes without them.
-        yield f"{head}{piece}{tail}\n\n" if len(piece) <= room else f"{piece}\n\n"
+        # A row that is cut, or fits only without the table's headings, goes without them.
+        is_whole = tail or (len(piece) <= room and piece.lstrip(" >").startswith("|") and piece.endswith("|"))
+        yield f"{head}{piece}{tail}\n\n" if is_whole else f"{piece}\n\n"
 
 
 def _cut(text: str, most: int, depth: int = 0) -> Iterator[str]:

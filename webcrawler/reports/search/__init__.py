@@ -104,5 +104,5 @@ def _patterns(query: Query) -> list[re.Pattern[str]]:
 
 
 def _hit(index: SearchIndex, query: Query, patterns: list[re.Pattern[str]], match: Match) -> Hit:
-    snippet, section = passage(*index.text(match.id), patterns, query.names)
+    snippet, section = passage(*index.text(match.id), patterns, query.names, match.title or "")
     return Hit(match.url, match.title, highlighted(match.title or "", patterns), snippet, section)

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import orjson
 from turbohtml import Element
 
-from webcrawler.reports.content import content_document, learn_template, main_text
-from webcrawler.reports.rereading import reread
+from webcrawler.reports.content import learn_template, main_text
+from webcrawler.reports.rereading import document_of, reread
 from webcrawler.reports.search import Watcher, words
 from webcrawler.reports.selection import Selection, content_digest
 from webcrawler.store import bodies
@@ -35,7 +35,6 @@ _MOST_TEXTS_OF_A_TARGET = 500
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?![a-z])")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _FIRST_WORD = re.compile(r"^[a-z]+[.-]", re.MULTILINE)
-_BEFORE_LAST_WORD = re.compile(r"^.*[ *]", re.MULTILINE)
 
 
 def update(index: SearchIndex, crawl: StoredCrawl, watch: Watcher | None) -> None:
@@ -71,7 +70,7 @@ def _key(page: ReadablePage, template: Template) -> bytes:
 
 def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
     links, ids, language = [], [], ""
-    if document := content_document(page):
+    if document := document_of(page):
         root = main_content(document, template).root
         links = list(_links(document, root, most_links))
         ids = cast("list[str]", root.xpath(".//@id"))
@@ -83,7 +82,8 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
     headings, terms, names = map("\n".join, (found.headings, found.terms, found.names))
     # `c.PyList_New` and `term-generator` are also known without their first word, as are a term's own words.
     path = _EXTENSION.sub("", unquote(urls.target(page.url).strip("/")))
-    aliases = [headings, terms, _BEFORE_LAST_WORD.sub("", terms), _FIRST_WORD.sub("", names), *ids, path]
+    last_words = [term.rpartition(" ")[2] for term in found.terms if " " in term]
+    aliases = [headings, terms, *last_words, _FIRST_WORD.sub("", names), *ids, path]
     indexed = Words(
         title="",
         url=words.indexed(unquote(page.url.partition("://")[2])),

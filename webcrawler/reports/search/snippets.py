@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unicodedata import is_normalized, normalize
 
 from webcrawler.reports.search.words import BREAK, NAME_JOINER, as_names, composed, original_span, spelled
+from webcrawler.web.titles import own_title
 
 _LENGTH = 200
 _LEAD = 60
@@ -27,7 +28,7 @@ class Section(NamedTuple):
 
 
 def passage(
-    text: str, anchors: list[str | None], patterns: Sequence[re.Pattern[str]], names: Sequence[Sequence[str]]
+    text: str, anchors: list[str | None], patterns: Sequence[re.Pattern[str]], names: Sequence[Sequence[str]], page_title: str
 ) -> tuple[list[Part], Section | None]:
     """A few lines' worth of a page's text, in its own spelling, and the section that they are in.
 
@@ -37,7 +38,8 @@ def passage(
     titles = [part.lstrip().partition("\n")[0] for part in parts[1:]]
     starts = list(accumulate(map(len, parts)))[:-1]
     text = "".join(parts)
-    if (number := _section_for(list(map(NAME_JOINER.join, names)), patterns, titles, anchors)) is not None:
+    wanted = list(map(NAME_JOINER.join, names))
+    if (number := _section_for(wanted, as_names(own_title(page_title)), patterns, titles, anchors)) is not None:
         first = last = starts[number]
     else:
         first, last = _best_span(composed(text), patterns)
@@ -51,7 +53,7 @@ def passage(
 
 
 def _section_for(
-    names: list[str], patterns: Sequence[re.Pattern[str]], titles: list[str], anchors: list[str | None]
+    names: list[str], page_name: str, patterns: Sequence[re.Pattern[str]], titles: list[str], anchors: list[str | None]
 ) -> int | None:
     """The section whose anchor or title is one of `names`, or else whose title has all the patterns."""
     if not patterns or not titles or len(anchors) != len(titles):
@@ -61,6 +63,8 @@ def _section_for(
     if len(ids) != len(titles) or len(called) != len(titles):  # a full-width comma, say, parts a name
         ids = called = []
     for name in names:
+        if name == page_name:  # the whole page is about it
+            return 0
         whole = (n for kind in (ids, called) for n, each in enumerate(kind) if each == name)
         by_ending = (n for n, each in enumerate(ids) if each.endswith(NAME_JOINER + name))
         if (number := next(chain(whole, by_ending), None)) is not None:
@@ -85,7 +89,7 @@ def _snippet(text: str, first: int, last: int, patterns: Sequence[re.Pattern[str
         space = max(text.rfind(" ", last, end), text.rfind("\n", last, end))
         end = space if space > end - _LEAD else end
     before = _ELLIPSIS if start and text[start - 1] != "\n" else ""
-    return highlighted(before + text[start:end] + _ELLIPSIS * (end < len(text)), patterns)
+    return highlighted(before + " ".join(text[start:end].split()) + _ELLIPSIS * (end < len(text)), patterns)
 
 
 def highlighted(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:

@@ -11,7 +11,7 @@ from turbohtml import Element
 from webcrawler.web.content.article import declares_article, drop_apart, narrow_to_article
 from webcrawler.web.content.classes import Classes
 from webcrawler.web.content.code import drop_line_numbers
-from webcrawler.web.content.elements import holds, link_size, words_of
+from webcrawler.web.content.elements import HEADINGS, holds, link_size, words_of
 from webcrawler.web.content.shown import keep_shown
 from webcrawler.web.content.surroundings import drop_surroundings, headline, marked_main
 from webcrawler.web.content.template import NO_TEMPLATE, Outline, Template
@@ -56,11 +56,12 @@ def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainCo
 def _narrow(content: MainContent, is_declared: bool) -> None:
     """With no other pages to compare it to, only the look of its text tells what is a page's content."""
     in_title = headline(content.root, content.document.title)
-    heading = in_title or content.root.find("h1")
+    heading = in_title or content.root.find("h1") or (None if is_declared else content.root.find(list(HEADINGS)))
     if (article := narrow_to_article(content.root, heading, is_declared=is_declared)) is None:
         return
     # An article's headline is the page's title, which goes with the content wherever that goes.
-    if heading and not holds(article, heading) and not (in_title and is_declared) and not link_size(heading):
+    is_outside = heading and not holds(article, heading) and not holds(heading, article)
+    if heading and is_outside and not (in_title and is_declared) and not link_size(heading):
         article.insert(0, heading.extract())
     content.root, content.is_article = article, is_declared
 
@@ -68,7 +69,8 @@ def _narrow(content: MainContent, is_declared: bool) -> None:
 def outline(document: Document) -> Outline:
     """What the page tells about its site's template. This takes the document's tree apart."""
     labels = frozenset(map(words_of, islice(document.tree.iter_elements("a"), _SAMPLED_LINKS))) - {""}
-    return Outline.of(document.url, _own_part(document).root, labels)
+    head = " ".join(name for name, _ in document.named_metas)
+    return Outline.of(document.url, _own_part(document).root, labels, head)
 
 
 def _own_part(document: Document) -> MainContent:

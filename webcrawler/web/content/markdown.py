@@ -17,8 +17,8 @@ from webcrawler.web.content.formulas import FORMULA
 from webcrawler.web.content.links import MARK, mark_links
 from webcrawler.web.content.sections import anchor_of
 
-_HEADING_MARK = f"{MARK}#{MARK}"
-_BACKSLASH_MARK = f"{MARK}/{MARK}"
+_HEADING_MARK = f"{MARK}h{MARK}"
+_BACKSLASH_MARK = f"{MARK}{MARK}b{MARK}{MARK}"
 
 # The library sets a marked URL in angle brackets.
 _EMPTY_LINK = re.compile(rf"\[(?<![!\\]\[)\]\(<{MARK}[^{MARK}]*{MARK}>\)")
@@ -38,12 +38,18 @@ def _bold(element: Element, text: str) -> str:
     return f"**{text}**" if is_plain else text
 
 
+def _raised_or_lowered(element: Element, text: str) -> str:
+    if "\n" in text:  # blocks, which cannot stand in a line
+        text = escaped(element.text)
+    return f"<{element.tag}>{text}</{element.tag}>" if text else ""
+
+
 _OPTIONS = Markdown(
     converters={
         "dt": _bold,
         "summary": _bold,
-        "sup": lambda element, text: f"<sup>{text}</sup>" if text else "",
-        "sub": lambda element, text: f"<sub>{text}</sub>" if text else "",
+        "sup": _raised_or_lowered,
+        "sub": _raised_or_lowered,
         FORMULA: lambda element, text: element.text,
     },
 )
@@ -94,19 +100,17 @@ def _written(content: MainContent, around_urls: str, marked_headings: int = 0) -
     root = content.root
     text = root.to_markdown(_OPTIONS)
     has_escapes = "\\_" in text
-    is_guarded = has_escapes and content.document.mentions(
-        b"\\_"
-    )  # the page's own, which in code is no escape
+    is_guarded = has_escapes and "\\_" in root.text  # the page's own, which in code is no escape
     # The library keeps the white space around a URL, which parts its marks from their brackets.
     is_padded = text.count(MARK) != text.count(f"(<{MARK}") + text.count(f"{MARK}>") + 4 * marked_headings
-    if is_guarded or is_padded or "&#160;" in text or _RAW_HTML.search(text):
+    if is_scrubbed := is_guarded or is_padded or "&#160;" in text or _RAW_HTML.search(text):
         _scrub(root)
         text = root.to_markdown(_OPTIONS)
         # In what stayed HTML.
         text = text.replace(f'="{MARK}', f'="{around_urls}').replace(f'{MARK}"', f'{around_urls}"')
     if has_escapes:
         text = _unescape_words(text)
-    if is_guarded:
+    if is_scrubbed:
         text = text.replace(_BACKSLASH_MARK, "")
     if "[](<" in text:
         text = _EMPTY_LINK.sub("", text)
@@ -123,7 +127,7 @@ def _scrub(root: Element) -> None:
     """
     for node in root.descendants:
         if isinstance(node, Text):
-            node.data = node.data.replace("\xa0", " ").replace("\\_", f"\\{_BACKSLASH_MARK}_")
+            node.data = node.data.replace("\xa0", " ").replace("\\", f"\\{_BACKSLASH_MARK}")
         elif isinstance(node, Element):
             for name in set(node.attrs) - _HARMLESS_ATTRIBUTES:
                 del node.attrs[name]

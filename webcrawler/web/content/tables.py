@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from webcrawler.web.content.elements import HEADINGS, children_of, label, size, words_of
 
@@ -155,15 +155,23 @@ def _as_grid(table: Element, grid: Grid, heads: int) -> None:
 
 def _flatten(cell: Element) -> None:
     """Turn the blocks in a cell into lines."""
-    blocks = list(cell.iter_elements(("p", "div", "li", "dt", "dd", *_LISTS, *_BEYOND_A_CELL)))
+    if not (blocks := list(cell.iter_elements(("p", "div", "li", "dt", "dd", *_LISTS, *_BEYOND_A_CELL)))):
+        return
     for block in blocks:
         if block.tag == "li":
             block.insert(0, Text("• "))
-        if block.tag not in _LISTS and any(sibling.text.strip() for sibling in block.previous_siblings):
-            block.insert(0, Element("br"))
-        elif block.tag in _LISTS and block.previous_sibling and block.previous_sibling.text.strip():
-            block.insert_before(Element("br"))
-    for block in blocks:
         block.tag = "span"
-        if isinstance(after := block.next_sibling, Text) and after.data.strip():
-            block.append(Element("br"))
+        block.insert_before(Element("br"))
+        block.insert_after(Element("br"))
+    # Of the breaks between two lines one stays, and none at either end.
+    breaks: list[Node] = []
+    is_at_start = True
+    for node in list(cell.descendants):
+        if isinstance(node, Element) and node.tag == "br":
+            breaks.append(node)
+        elif node.data.strip() if isinstance(node, Text) else isinstance(node, Element) and node.tag == "img":
+            for extra in breaks if is_at_start else breaks[1:]:
+                extra.extract()
+            breaks, is_at_start = [], isinstance(node, Text) and node.data == "• "
+    for extra in breaks:
+        extra.extract()

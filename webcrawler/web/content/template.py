@@ -101,9 +101,11 @@ class Outline(NamedTuple):
     menu_labels: frozenset[tuple[str, str]]  # with their block's path
     #: Some link labels from all over the page, its marked navigation too.
     link_labels: frozenset[str]
+    #: The names of its head's `meta` elements, which one generator writes alike on each page.
+    head: str
 
     @classmethod
-    def of(cls, url: str, root: Element, link_labels: frozenset[str]) -> "Outline":
+    def of(cls, url: str, root: Element, link_labels: frozenset[str], head: str) -> "Outline":
         blocks = list(_blocks(root, "", lambda path: path.count("/") < _DEEPEST))
         del blocks[_BLOCKS_AT_EACH_END:-_BLOCKS_AT_EACH_END]
         blocks = [block for block in blocks if block.tag != "pre" and len(block.text) <= _LONGEST_BLOCK]
@@ -113,6 +115,7 @@ class Outline(NamedTuple):
             frozenset(block.key for block in blocks if block.is_few_words),
             frozenset((block.path, label) for block in blocks for label in block.menu),
             link_labels,
+            head,
         )
 
 
@@ -148,7 +151,8 @@ class Repeats:
         paths = {path for page in pages for path, key in page.blocks if key in keys}
         paths |= {path for page in pages for path, label in page.menu_labels if label in labels}
         shared_links = common((set(page.link_labels) for page in pages), share)
-        return cls(keys, labels, frozenset(paths), bool(keys) or len(shared_links) >= _FEWEST_MENU_LINKS)
+        is_one_site = keys or len(shared_links) >= _FEWEST_MENU_LINKS or common(({p.head} for p in pages), share)
+        return cls(keys, labels, frozenset(paths), bool(is_one_site))
 
     def __or__(self, other: "Repeats") -> "Repeats":
         return Repeats(

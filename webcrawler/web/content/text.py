@@ -16,6 +16,7 @@ _PLAIN = PlainText(bullet="", layout="strict")
 _BLOCKS = ("table", "tr", "td", "th", "ol")  # the library would draw or number these
 _RESHAPED = (*_BLOCKS, "br", "pre", "sup", "rt")
 _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th", "e", "er", "re", "o", "a"})
+_SECTION_TITLE = re.compile(f"{SECTION_MARK}([^\n{SECTION_MARK}]*)")
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 
 
@@ -32,11 +33,12 @@ class SectionedText(NamedTuple):
 
 def plain_text(root: Element) -> str:
     for element in innermost_first(root, _RESHAPED):
-        _reshape(element)
-    return "\n".join(filter(None, map(str.strip, root.to_text(_PLAIN).split("\n"))))
+        _reshape(element, root)
+    lines = root.to_text(_PLAIN).replace("\xa0", " ").split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))
 
 
-def _reshape(element: Element) -> None:
+def _reshape(element: Element, root: Element) -> None:
     tag = element.tag
     if tag == "br":
         element.replace_with(Text("\v"))
@@ -46,9 +48,7 @@ def _reshape(element: Element) -> None:
         if (text := element.text)[:1].isalnum() and text not in _ORDINAL_ENDINGS:
             element.insert(0, Text("^"))
     elif tag == "rt":  # a reading aid stands above its word, and does not part it
-        block = element.closest("p, li, div, td, body")
-        if block is not None:
-            block.append(Text(f" {element.extract().text}"))
+        root.append(Element("div", None, [element.extract()]))
     else:
         element.tag = "ul" if tag == "ol" else "div"
 
@@ -66,9 +66,9 @@ def sectioned_text(root: Element) -> SectionedText:
             anchors.append(anchor)
             are_headings.append(is_heading)
     text = plain_text(root)
-    starts = text.split(SECTION_MARK)[1:]
+    starts = _SECTION_TITLE.findall(text)
     headings = [
-        start.partition("\n")[0] for start, wanted in zip(starts, are_headings, strict=False) if wanted
+        start for start, wanted in zip(starts, are_headings, strict=False) if wanted
     ]
     return SectionedText(text, anchors, headings, terms, names)
 
