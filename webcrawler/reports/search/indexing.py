@@ -80,8 +80,8 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
     else:
         found = SectionedText(main_text(page, template), [], [], [], [])
     headings, terms, names = map("\n".join, (found.headings, found.terms, found.names))
-    # `c.PyList_New` and `term-generator` are also known without their first word, as are a term's own words.
     path = _EXTENSION.sub("", unquote(urls.target(page.url).strip("/")))
+    # `class Pot` is also known by its last word, and `c.PyList_New` and `term-tea` without their first.
     last_words = [term.rpartition(" ")[2] for term in found.terms if " " in term]
     aliases = [headings, terms, *last_words, _FIRST_WORD.sub("", names), *ids, path]
     indexed = Words(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from turbohtml import Element, Node, Text
 
 from webcrawler.web.content.classes import dashed
-from webcrawler.web.content.elements import HEADINGS, holds, is_block, link_size, size
+from webcrawler.web.content.elements import HEADINGS, holds, innermost_first, is_block, link_size, size
 
 _DECLARATIONS = (
     "meta[property='og:type'][content*=article i], meta[name='og:type'][content*=article i], "
@@ -42,6 +42,7 @@ _DEEPEST = 200
 _WEIGHT_APART = 0.1  # of prose in what is named as a comment, a teaser or the like
 _DOMINANT_SHARE = 0.6
 _FEWEST_TEASERS = 3
+_MOST_BARE_HEADINGS = 20
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -211,9 +212,10 @@ def _drop_pointers(body: _Box) -> None:
     for card in body.element.select("p span:has(> a + a + a)"):  # it pops up over a name in the text
         if link_size(card) == size(card):
             card.extract()
-    for heading in reversed(list(body.element.iter_elements(HEADINGS))):
-        if not any(each.text.strip() or each.find("img") for each in _after(heading, body.element)):
-            heading.extract()
+    for heading in innermost_first(body.element, HEADINGS)[:_MOST_BARE_HEADINGS]:
+        if any(each.text.strip() or each.find("img") for each in _after(heading, body.element)):
+            break
+        heading.extract()
 
 
 def _after(node: Node, root: Element) -> Iterator[Node]:

@@ -8,6 +8,8 @@ from typing import cast
 
 from turbohtml import Element
 
+from webcrawler.web.content.elements import within_reach
+
 _STATES = "(?:has|with|without|no|is|tag|category|show)"
 
 
@@ -89,4 +91,4 @@ class Classes:
 
     def select(self, root: Element, *roles: Role) -> list[Element]:
         names = [name for role in roles for name in self._names.get(role, ())]
-        return root.select(",".join(f'[class~="{name}"]' for name in names)) if names else []
+        return within_reach(root.select(",".join(f'[class~="{name}"]' for name in names))) if names else []

@@ -20,17 +20,20 @@ _WRAPPERS = 3  # elements around a block that may name its language
 
 
 def drop_line_numbers(root: Element, classes: Classes) -> None:
+    tables = []
     for numbers in classes.select(root, Role.LINE_NUMBERS):
         if not _are_numbers(numbers.text):
             continue
-        if table := numbers.closest("table") if numbers.tag == "td" else None:
-            _unpack_numbered_table(table)
+        if numbers.tag == "td":
+            tables.append(numbers.closest("table"))
         elif numbers.closest("pre, code") or (numbers.parent and numbers.parent.find("pre")):
             numbers.extract()
     # Without a class to go by: numbers in one cell, and code in the other.
     for block in root.select("td:first-child pre"):
-        if _are_numbers(block.text) and block.text.strip() and (table := block.closest("table")):
-            _unpack_numbered_table(table)
+        if _are_numbers(block.text) and block.text.strip():
+            tables.append(block.closest("table"))
+    for table in filter(None, dict.fromkeys(tables)):
+        _unpack_numbered_table(table)
 
 
 def _are_numbers(text: str) -> bool:
@@ -40,7 +43,7 @@ def _are_numbers(text: str) -> bool:
 def _unpack_numbered_table(table: Element) -> None:
     rows = [children_of(row) for row in table.iter_elements("tr")]
     lines = [row for row in rows if len(row) == 2 and _are_numbers(row[0].text)]
-    if table.parent is None or not lines or any(len(row) > 1 and row not in lines for row in rows[:3]):
+    if table.parent is None or not lines or len(lines) < sum(len(row) > 1 for row in rows):
         return
     if len(lines) == 1 and lines[0][1].find("pre"):
         file_names = [Element("p", None, [Text(row[0].text)]) for row in rows if len(row) == 1]

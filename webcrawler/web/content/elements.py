@@ -1,12 +1,15 @@
 """Small questions about elements, and small changes to them."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
 from webcrawler.web.text import BLOCK_TAGS
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+_DEEPEST = 64
 
 
 def words_of(node: Node) -> str:
@@ -64,3 +67,10 @@ def label(text: str) -> Element:
 def innermost_first(root: Element, tags: Iterable[str]) -> list[Element]:
     """The order in which to replace elements: changing one then detaches none that is still to come."""
     return list(root.iter_elements(tags))[::-1]
+
+
+def within_reach(elements: list[Element]) -> list[Element]:
+    """Without those nested absurdly deep, as where end tags are missing: each would read all that follows."""
+    if len(elements) <= _DEEPEST:
+        return elements
+    return [each for each in elements if next(islice(each.ancestors, _DEEPEST, None), None) is None]

@@ -1,7 +1,7 @@
 """Leaving in a tree only what a reader would see, or could open."""
 
 import re
-from typing import cast
+from itertools import islice
 from urllib.parse import unquote
 
 from turbohtml import Element, Text
@@ -42,8 +42,10 @@ _DEEPEST_TAB_LIST = 4  # levels below the element that also holds the panels
 def keep_shown(root: Element, classes: Classes) -> None:
     marked = root.select("[hidden], [style], [role=tablist], dialog")
     tab_lists = [each for each in marked if each.attr("role") == "tablist"]
-    for tab_list in dict.fromkeys([*tab_lists, *classes.select(root, Role.TAB_LIST)]):
-        _label_panels(tab_list, root)
+    if tab_lists := list(dict.fromkeys([*tab_lists, *classes.select(root, Role.TAB_LIST)])):
+        by_id = {each.attr("id"): each for each in reversed(root.select("[id]"))}
+        for tab_list in tab_lists:
+            _label_panels(tab_list, by_id)
     by_class = classes.select(root, Role.HIDDEN)
     hidden = [*filter(is_hidden, marked), *filter(_is_hidden_on_any_screen, by_class)]
     if hidden:
@@ -103,12 +105,12 @@ def _is_panel(element: Element) -> bool:
     return element.attr("role") == "tabpanel" or has_role(element, Role.PANEL)
 
 
-def _label_panels(tab_list: Element, root: Element) -> None:
+def _label_panels(tab_list: Element, by_id: dict[str | None, Element]) -> None:
     """Move each tab's label to the start of its panel."""
     tabs = tab_list.select("[role=tab]") or [each for each in children_of(tab_list) if each.tag != "input"]
     if not tabs or any(_is_panel(tab) and tab.attr("role") != "tab" and tab.find("p") for tab in tabs):
         return
-    panels = _named_panels(tabs, root) or _panels_in_order(tab_list, len(tabs))
+    panels = _named_panels(tabs, by_id) or _panels_in_order(tab_list, len(tabs))
     if not panels or any(holds(tab, panel) for tab in tabs for panel in panels):
         return
     # Tabs that share one panel only filter it.
@@ -120,21 +122,16 @@ def _label_panels(tab_list: Element, root: Element) -> None:
         tab.extract()
 
 
-def _named_panels(tabs: list[Element], root: Element) -> list[Element]:
+def _named_panels(tabs: list[Element], by_id: dict[str | None, Element]) -> list[Element]:
     names = [next(iter(_targets(tab) or _targets(tab.find("a") or tab)), "") for tab in tabs]
-    if not all(names):
-        return []
-    near = cast("Element", tabs[0].parent).parent or root
-    found = {name: near.find(id=name) or root.find(id=name) for name in set(names)}
-    panels = [panel for name in names if (panel := found[name]) is not None]
-    return panels if len(panels) == len(tabs) else []
+    return [by_id[name] for name in names] if all(name in by_id for name in names) else []
 
 
 def _panels_in_order(tab_list: Element, count: int) -> list[Element]:
     """The nearest row of as many panels as there are tabs."""
     branch = tab_list
     for _ in range(_DEEPEST_TAB_LIST):
-        following = [each for each in branch.next_siblings if isinstance(each, Element)]
+        following = list(islice((each for each in branch.next_siblings if isinstance(each, Element)), count + 2))
         for row in following, *map(children_of, following[:2]):
             if len(panels := list(filter(_is_panel, row))) == count:
                 return panels
@@ -174,7 +171,8 @@ def _simplify(element: Element) -> None:
 
 def _stands_for_lazy_image(noscript: Element) -> bool:
     """Whether its image is there for browsers that would not run the script which puts it in."""
-    return noscript.parent is not None and len(noscript.parent.find_all("img", limit=2)) == 1
+    sides = neighbour(noscript), neighbour(noscript, after=True)
+    return not any(side and side.tag != "noscript" and any(side.iter_elements("img", True)) for side in sides)
 
 
 def _simplify_control(control: Element) -> None:

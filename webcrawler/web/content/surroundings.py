@@ -1,9 +1,11 @@
 """Telling a page's own part from what its markup calls navigation, banner, sidebar or footer."""
 
+from functools import cached_property
+
 from turbohtml import Element
 
 from webcrawler.web.content.classes import Classes, Role, has_role
-from webcrawler.web.content.elements import holds, is_mostly_links, link_size, size, words_of
+from webcrawler.web.content.elements import holds, is_mostly_links, link_size, size, within_reach, words_of
 from webcrawler.web.content.shown import is_hidden
 
 _ROLES = {
@@ -18,6 +20,7 @@ _ROLES = {
 }
 _LANDMARKS = frozenset(_ROLES.values())
 _MOST_MAINS = 100
+_SMALL = 200  # bytes of text
 
 
 def marked_main(body: Element) -> Element | None:
@@ -49,25 +52,15 @@ def headline(root: Element, title: str | None) -> Element | None:
 
 def drop_surroundings(root: Element, classes: Classes, *, is_main: bool) -> None:
     """`is_main` says that `root` is what the page marks as its main content."""
-    for element in root.select("nav, header, footer, aside, [role]"):
+    page = _Page(root)
+    for element in within_reach(root.select("nav, header, footer, aside, [role]")):
         kind = _ROLES.get(element.attr("role") or "", element.tag)
         if kind in _LANDMARKS and _surrounds(element, kind, is_main):
-            _drop_unless_it_is_the_page(element, root)
-    for element in classes.select(root, Role.NAVIGATION):
-        if _is_navigation(element, root):
-            _drop_unless_it_is_the_page(element, root)
+            page.drop(element)
+    for element in filter(page.is_navigation, classes.select(root, Role.NAVIGATION)):
+        page.drop(element)
     for element in classes.select(root, Role.NOTICE):
-        _drop_unless_it_is_the_page(element, root)
-
-
-def _is_navigation(element: Element, root: Element) -> bool:
-    """For an element whose class says so."""
-    if not element.find("a") or not is_mostly_links(element) or element.closest("pre, code, p"):
-        return False
-    if element.tag == "table" and element.select_one("th + th"):  # links sorted into columns are data
-        return False
-    is_contents_page = "toc" in (element.attr("class") or "") and 4 * size(element) > 3 * size(root)
-    return not is_contents_page
+        page.drop(element)
 
 
 def _surrounds(element: Element, kind: str, is_main: bool) -> bool:
@@ -80,13 +73,44 @@ def _surrounds(element: Element, kind: str, is_main: bool) -> bool:
     return True
 
 
-def _drop_unless_it_is_the_page(element: Element, root: Element) -> None:
-    """An end tag that is missing, or a loose name such as `sidebar-layout`, can take in the whole page."""
-    heading = element.find("h1")
-    if element.tag != "nav" or not is_mostly_links(element):
-        own = size(element)
-        if own > 200 and (heading or not is_mostly_links(element)) and 2 * own > size(root):
+class _Page:
+    """A page from which parts are dropped, and what is left of it."""
+
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._known_size: int | None = None
+
+    @property
+    def _size(self) -> int:
+        if self._known_size is None:
+            self._known_size = size(self._root)
+        return self._known_size
+
+    @cached_property
+    def _headings(self) -> set[Element]:
+        return set(self._root.iter_elements("h1"))
+
+    def is_navigation(self, element: Element) -> bool:
+        """For an element whose class says so."""
+        if not element.find("a") or not is_mostly_links(element) or element.closest("pre, code, p"):
+            return False
+        if element.tag == "table" and element.select_one("th + th"):  # links sorted into columns are data
+            return False
+        is_contents_page = "toc" in (element.attr("class") or "") and 4 * size(element) > 3 * self._size
+        return not is_contents_page
+
+    def drop(self, element: Element) -> None:
+        """Unless it is the page: a missing end tag, or a loose name, can take in all of that."""
+        if not holds(self._root, element):  # it went with another
             return
-    if heading and not link_size(heading) and len(root.find_all("h1", limit=2)) == 1:
-        element.insert_before(heading.extract())
-    element.extract()
+        own, heading = size(element), element.find("h1")
+        is_menu = is_mostly_links(element) and (element.tag == "nav" or not heading)
+        if own > _SMALL and not is_menu and 2 * own > self._size:
+            return
+        if heading and self._headings == {heading} and not link_size(heading):
+            element.insert_before(heading.extract())
+        elif heading:
+            self._headings.difference_update(element.iter_elements("h1"))
+        element.extract()
+        if self._known_size is not None:
+            self._known_size -= own
