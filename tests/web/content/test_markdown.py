@@ -96,6 +96,10 @@ WHAT_OPENS = {
 }
 PROSE = {
     "power": ("10<sup>6</sup> of H<sub>2</sub>O", "10<sup>6</sup> of H<sub>2</sub>O"),
+    "emphasis beyond ASCII": (
+        "<p><i>чай</i>, <b>“a”</b> or<b>(b)</b>c",
+        "*чай*, **“a”** or<strong>(b)</strong>c",
+    ),
     "underscores": ("max_age and __init__", r"max_age and \_\_init\_\_"),
     "an escape in code": (r"a_b <code>c\_d</code> e\_f", r"a_b `c\_d` e\\\_f"),
     "permalinks": ("<h2>A<a class=headerlink href=#a>¶</a></h2><h2><a href=#b>B</a></h2>", "## A\n\n## B"),

@@ -17,6 +17,7 @@ from webcrawler.web.content.markdown import escaped
 from webcrawler.web.content.template import Template
 from webcrawler.web.titles import title_ending
 
+_OTHER_PAGES = "Pages"
 _LONGEST_NOTE = 200
 _SHORTEST_SENTENCE = 40
 
@@ -27,12 +28,16 @@ def index(job: Job) -> Iterator[bytes]:
     descriptions = Counter(page.description for page, _ in pages)
     paths = [page.url.partition("?")[0] for page, _ in pages]
     top = commonprefix(paths).rpartition("/")[0]  # noqa: RUF071 - these are URLs, cut back to a slash
+    sizes = Counter(_folder_name(page.url, top) for page, _ in pages)
     folders: defaultdict[str, list[str]] = defaultdict(list)
     for page, opening in pages:
         # A description that several pages have is the site's.
         note = page.description if page.description and descriptions[page.description] == 1 else opening
         entry = f"- [{escaped(page.title or page.url)}]({link_target(page.url)})"
-        folders[_folder_name(page.url, top)].append(f"{entry}: {_note(note)}" if note else entry)
+        folder = _folder_name(page.url, top)
+        folders[folder if sizes[folder] > 1 else _OTHER_PAGES].append(
+            f"{entry}: {_note(note)}" if note else entry
+        )
     yield _head(job, pages[0][1] if pages else "").encode()
     for name, entries in folders.items():
         yield "\n".join(["", f"## {escaped(name)}", "", *entries, ""]).encode()
@@ -87,4 +92,4 @@ def _folder_name(url: str, top: str) -> str:
         return urls.origin(url).partition("//")[2]
     name, slash, _ = url.partition("?")[0][len(top) + 1 :].partition("/")
     # To the convention, a list named "Optional" may be skipped.
-    return unquote(name) if slash and name and name != "Optional" else "Pages"
+    return unquote(name) if slash and name and name != "Optional" else _OTHER_PAGES

@@ -28,7 +28,11 @@ class Section(NamedTuple):
 
 
 def passage(
-    text: str, anchors: list[str | None], patterns: Sequence[re.Pattern[str]], names: Sequence[Sequence[str]], page_title: str
+    text: str,
+    anchors: list[str | None],
+    patterns: Sequence[re.Pattern[str]],
+    names: Sequence[Sequence[str]],
+    page_title: str,
 ) -> tuple[list[Part], Section | None]:
     """A few lines' worth of a page's text, in its own spelling, and the section that they are in.
 
@@ -39,7 +43,9 @@ def passage(
     starts = list(accumulate(map(len, parts)))[:-1]
     text = "".join(parts)
     wanted = list(map(NAME_JOINER.join, names))
-    if (number := _section_for(wanted, as_names(own_title(page_title)), patterns, titles, anchors)) is not None:
+    if (
+        number := _section_for(wanted, as_names(own_title(page_title)), patterns, titles, anchors)
+    ) is not None:
         first = last = starts[number]
     else:
         first, last = _best_span(composed(text), patterns)
@@ -53,7 +59,11 @@ def passage(
 
 
 def _section_for(
-    names: list[str], page_name: str, patterns: Sequence[re.Pattern[str]], titles: list[str], anchors: list[str | None]
+    names: list[str],
+    page_name: str,
+    patterns: Sequence[re.Pattern[str]],
+    titles: list[str],
+    anchors: list[str | None],
 ) -> int | None:
     """The section whose anchor or title is one of `names`, or else whose title has all the patterns."""
     if not patterns or not titles or len(anchors) != len(titles):

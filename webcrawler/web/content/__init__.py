@@ -56,7 +56,9 @@ def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainCo
 def _narrow(content: MainContent, is_declared: bool) -> None:
     """With no other pages to compare it to, only the look of its text tells what is a page's content."""
     in_title = headline(content.root, content.document.title)
-    heading = in_title or content.root.find("h1") or (None if is_declared else content.root.find(list(HEADINGS)))
+    heading = (
+        in_title or content.root.find("h1") or (None if is_declared else content.root.find(list(HEADINGS)))
+    )
     if (article := narrow_to_article(content.root, heading, is_declared=is_declared)) is None:
         return
     # An article's headline is the page's title, which goes with the content wherever that goes.

@@ -1,20 +1,24 @@
 """Main content as GitHub Flavored Markdown.
 
-The library writes it. What is here first gives the tree a shape whose meaning Markdown can hold.
+The library writes it, from a reshaped tree. What is here marks places in its output, and mends the rest.
 """
 
 import re
-from itertools import islice, takewhile
+from collections.abc import Callable
 from typing import NamedTuple
 
 from turbohtml import Element, Markdown, Text
 
-from webcrawler.web.content import MainContent, tables
-from webcrawler.web.content.classes import Role
-from webcrawler.web.content.code import tidy_code
-from webcrawler.web.content.elements import HEADINGS, children_of, innermost_first, label, size, words_of
+from webcrawler.web.content import MainContent
+from webcrawler.web.content.elements import (
+    HEADINGS,
+    innermost_first,
+    is_block,
+    words_of,
+)
 from webcrawler.web.content.formulas import FORMULA
-from webcrawler.web.content.links import MARK, mark_links
+from webcrawler.web.content.links import MARK
+from webcrawler.web.content.reshaping import reshape
 from webcrawler.web.content.sections import anchor_of
 
 _HEADING_MARK = f"{MARK}h{MARK}"
@@ -25,12 +29,12 @@ _EMPTY_LINK = re.compile(rf"\[(?<![!\\]\[)\]\(<{MARK}[^{MARK}]*{MARK}>\)")
 _UNDERSCORES_IN_A_WORD = re.compile(r"\\_(?<=[^\W_]\\_)(?:\\_)*(?=[^\W_])")
 _RAW_HTML = re.compile(r"</(?:table|ul|ol|dl|menu|blockquote|li|div)>")
 _HEADING_LINE = re.compile(r"[ >]*(?:[-*+] |\d+[.)] )*(#{1,6}) ")
-_ADMONITION_KIND = re.compile(
-    r"\b(note|tip|hint|info|important|warning|caution|danger|error)\b", re.IGNORECASE
-)
 _HARMLESS_ATTRIBUTES = frozenset({"href", "src", "alt", "start", "class", "type", "checked"})
-_CAPTION_DEPTH = 3  # levels up to the element that also holds the picture
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
+_EMPHASIS = {
+    **dict.fromkeys(("em", "i"), ("em", "*")),
+    **dict.fromkeys(("strong", "b"), ("strong", "**")),
+    **dict.fromkeys(("del", "s", "strike"), ("del", "~~")),
+}
 
 
 def _bold(element: Element, text: str) -> str:
@@ -44,15 +48,31 @@ def _raised_or_lowered(element: Element, text: str) -> str:
     return f"<{element.tag}>{text}</{element.tag}>" if text else ""
 
 
-_OPTIONS = Markdown(
-    converters={
-        "dt": _bold,
-        "summary": _bold,
-        "sup": _raised_or_lowered,
-        "sub": _raised_or_lowered,
-        FORMULA: lambda element, text: element.text,
-    },
-)
+def _emphasised(element: Element, text: str) -> str:
+    """Asterisks need a letter on their inner side, or a space on their outer. Else it stays HTML."""
+    tag, mark = _EMPHASIS[element.tag]
+    if not text:
+        return text
+    sides = (element.previous_sibling, -1, 0), (element.next_sibling, 0, -1)
+    can_mark = mark[0] not in text and all(
+        (text[inner].isalnum() and not isinstance(beside, Element))
+        or (beside is None and isinstance(element.parent, Element) and is_block(element.parent))
+        or (isinstance(beside, Text) and beside.data != "" and beside.data[outer] in " \n.,:;)")
+        for beside, outer, inner in sides
+    )
+    return f"{mark}{text}{mark}" if can_mark else f"<{tag}>{text}</{tag}>"
+
+
+_CONVERTERS: dict[str, Callable[[Element, str], str]] = {
+    "dt": _bold,
+    "summary": _bold,
+    "sup": _raised_or_lowered,
+    "sub": _raised_or_lowered,
+    FORMULA: lambda element, text: element.text,
+}
+_OPTIONS = Markdown(converters=_CONVERTERS)
+# Where any emphasis holds more than ASCII, the library would write all of the page's as HTML.
+_OPTIONS_BEYOND_ASCII = Markdown(converters=_CONVERTERS | dict.fromkeys(_EMPHASIS, _emphasised))
 
 
 class Section(NamedTuple):
@@ -66,18 +86,18 @@ class Section(NamedTuple):
 
 def markdown(content: MainContent) -> str:
     """With absolute links."""
-    _reshape(content)
+    reshape(content)
     return _written(content, "")
 
 
 def markdown_around_urls(content: MainContent) -> list[str]:
     """The Markdown in pieces, of which every second is the URL of a link or an image."""
-    _reshape(content)
+    reshape(content)
     return _written(content, MARK).split(MARK)
 
 
 def markdown_sections(content: MainContent) -> list[Section]:
-    _reshape(content)
+    reshape(content)
     headings = [
         each for each in content.root.iter_elements(HEADINGS) if not each.closest("a, pre, code, td, th")
     ]
@@ -98,14 +118,15 @@ def markdown_sections(content: MainContent) -> list[Section]:
 
 def _written(content: MainContent, around_urls: str, marked_headings: int = 0) -> str:
     root = content.root
-    text = root.to_markdown(_OPTIONS)
+    options = _options_for(root)
+    text = root.to_markdown(options)
     has_escapes = "\\_" in text
     is_guarded = has_escapes and "\\_" in root.text  # the page's own, which in code is no escape
     # The library keeps the white space around a URL, which parts its marks from their brackets.
     is_padded = text.count(MARK) != text.count(f"(<{MARK}") + text.count(f"{MARK}>") + 4 * marked_headings
     if is_scrubbed := is_guarded or is_padded or "&#160;" in text or _RAW_HTML.search(text):
         _scrub(root)
-        text = root.to_markdown(_OPTIONS)
+        text = root.to_markdown(options)
         # In what stayed HTML.
         text = text.replace(f'="{MARK}', f'="{around_urls}').replace(f'{MARK}"', f'{around_urls}"')
     if has_escapes:
@@ -117,6 +138,16 @@ def _written(content: MainContent, around_urls: str, marked_headings: int = 0) -
     text = text.replace(f"{MARK}>)[", f"{MARK}>) [")  # links that only a style sheet keeps apart
     text = text.replace(f"(<{MARK}", f"({around_urls}").replace(f"{MARK}>", around_urls)
     return text if text.isascii() else text.replace("\xa0", " ").replace("\u200b", "")
+
+
+def _options_for(root: Element) -> Markdown:
+    emphases = innermost_first(root, _EMPHASIS)
+    if all(each.text.isascii() for each in emphases):
+        return _OPTIONS
+    for emphasis in emphases:
+        if any(map(is_block, emphasis.iter_elements())):  # a converter's text must stand in a line
+            emphasis.unwrap()
+    return _OPTIONS_BEYOND_ASCII
 
 
 def _scrub(root: Element) -> None:
@@ -134,111 +165,6 @@ def _scrub(root: Element) -> None:
             for name in "href", "src":
                 if url := node.attr(name):
                     node.attrs[name] = url.strip()
-
-
-def _reshape(content: MainContent) -> None:
-    root, classes = content.root, content.classes
-    for signature in classes.select(root, Role.SIGNATURE):
-        _set_signature(signature)
-    for admonition in classes.select(root, Role.ADMONITION):
-        _quote_admonition(admonition)
-    for element in root.select(
-        "li > :is(section, h1, h2, h3, h4), code > a:only-child, div[role=table], div[role=grid]"
-    ):
-        _mend(element)
-    if content.is_article:
-        for caption in dict.fromkeys(
-            [*root.iter_elements("figcaption"), *classes.select(root, Role.CAPTION)]
-        ):
-            _caption_image(caption, root)
-    for element in innermost_first(root, ("pre", "img", "table", "ol")):
-        if element.tag == "pre":
-            tidy_code(element)
-        elif element.tag == "img":
-            _load_image(element)
-        elif element.tag == "table":
-            tables.reshape(element)
-        else:
-            _number_items(element)
-    for grid in classes.select(root, Role.GRID):
-        tables.table_from_cells(grid)
-    mark_links(root, content.document)
-
-
-def _mend(element: Element) -> None:
-    parent = element.parent
-    if not isinstance(parent, Element):
-        return
-    if element.tag == "a":  # Markdown has code in a link, but no link in code
-        if len(parent) == 1 and (href := element.attr("href")) and not parent.closest("pre, a"):
-            element.tag, parent.tag, parent.attrs["href"] = "code", "a", href
-            del element.attrs["href"]
-    elif element.tag == "div":
-        tables.table_from_roles(element)
-    elif parent.tag == "li" and isinstance(items := parent.parent, Element) and items.tag == "ul":
-        for each in items, *children_of(items):  # a list of whole sections is only a way to lay them out
-            each.tag = "div" if each.tag in ("ul", "li") else each.tag
-
-
-def _set_signature(signature: Element) -> None:
-    if signature.tag == "dt":
-        text = words_of(signature)
-        signature.clear()
-        signature.append(Element("code", None, [Text(text)]))
-    elif signature.tag == "div":
-        signature.text = "\n".join(map(str.strip, signature.text.strip().split("\n")))
-        signature.tag = "pre"
-        signature.attrs["class"] = "language-java"
-
-
-def _quote_admonition(box: Element) -> None:
-    """A quotation, under its title in bold."""
-    if box.tag not in ("div", "aside", "details", "section") or not size(box):
-        return
-    if box.closest("blockquote, td, th, pre") or box.find(["h1", "h2"]):
-        return
-    title = box.select_one("summary, [class*=title i], [class*=heading i], [class*=label i]")
-    if title and words_of(box).startswith(words := words_of(title)) and words:
-        if title.tag != "summary":
-            title.tag = "dt"
-    elif (kind := _ADMONITION_KIND.search(box.attr("class") or "")) and (
-        not words_of(box).lower().startswith(kind[1].lower())
-    ):
-        box.insert(0, label(kind[1].title()))
-    box.tag = "blockquote"
-
-
-def _load_image(image: Element) -> None:
-    """Do what a script would, for an image that loads lazily."""
-    source = next(filter(None, map(image.attr, (*_LAZY_SOURCES, "src"))), None)
-    if not source or source.startswith("data:"):
-        source = next(iter((image.attr("srcset") or image.attr("data-srcset") or "").split()), "").rstrip(",")
-    alt = " ".join((image.attr("alt") or "").split())
-    if image.attr("width") in ("0", "1") and not alt:  # it only counts visitors
-        image.extract()
-    else:
-        image.replace_with(Element("img", {"src": source, "alt": alt}) if source else Text(alt))
-
-
-def _caption_image(caption: Element, root: Element) -> None:
-    """In an article a caption becomes its picture's description, so that it does not break into the text."""
-    around = takewhile(lambda each: each != root, islice(caption.ancestors, _CAPTION_DEPTH))
-    image = next(filter(None, (each.find("img") for each in around)), None)
-    if image and not caption.find("img"):
-        alt, text = " ".join((image.attr("alt") or "").split()), " ".join(caption.to_text().split())
-        image.attrs["alt"] = text if alt in text else alt if text in alt else f"{alt}: {text}"
-        caption.extract()
-
-
-def _number_items(items: Element) -> None:
-    """Markdown counts upwards only."""
-    if "reversed" in items.attrs:
-        entries = [each for each in children_of(items) if each.tag == "li"]
-        start = items.attr("start") or ""
-        top = int(start) if start.isascii() and start.isdigit() and len(start) < 9 else len(entries)
-        for number, entry in enumerate(entries):
-            entry.insert(0, Text(f"({top - number}) "))
-        items.tag = "ul"
 
 
 def escaped(text: str) -> str:

@@ -131,7 +131,9 @@ def _panels_in_order(tab_list: Element, count: int) -> list[Element]:
     """The nearest row of as many panels as there are tabs."""
     branch = tab_list
     for _ in range(_DEEPEST_TAB_LIST):
-        following = list(islice((each for each in branch.next_siblings if isinstance(each, Element)), count + 2))
+        following = list(
+            islice((each for each in branch.next_siblings if isinstance(each, Element)), count + 2)
+        )
         for row in following, *map(children_of, following[:2]):
             if len(panels := list(filter(_is_panel, row))) == count:
                 return panels

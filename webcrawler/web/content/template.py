@@ -151,7 +151,9 @@ class Repeats:
         paths = {path for page in pages for path, key in page.blocks if key in keys}
         paths |= {path for page in pages for path, label in page.menu_labels if label in labels}
         shared_links = common((set(page.link_labels) for page in pages), share)
-        is_one_site = keys or len(shared_links) >= _FEWEST_MENU_LINKS or common(({p.head} for p in pages), share)
+        is_one_site = (
+            keys or len(shared_links) >= _FEWEST_MENU_LINKS or common(({p.head} for p in pages), share)
+        )
         return cls(keys, labels, frozenset(paths), bool(is_one_site))
 
     def __or__(self, other: "Repeats") -> "Repeats":

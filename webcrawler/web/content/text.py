@@ -67,9 +67,7 @@ def sectioned_text(root: Element) -> SectionedText:
             are_headings.append(is_heading)
     text = plain_text(root)
     starts = _SECTION_TITLE.findall(text)
-    headings = [
-        start for start, wanted in zip(starts, are_headings, strict=False) if wanted
-    ]
+    headings = [start for start, wanted in zip(starts, are_headings, strict=False) if wanted]
     return SectionedText(text, anchors, headings, terms, names)
 
 
