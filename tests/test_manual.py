@@ -86,7 +86,7 @@ def test_the_recipes_do_what_they_say(cli, shop):
         path = f"{SCRIPTS}:{ENVIRONMENT['PATH']}"
         return cli.spawn("sh", "-ec", script, env={"PATH": path}).wait(code)
 
-    links, watch, login, prices, markdown = code_blocks("docs/recipes.md", "sh")
+    links, watch, login, prices, markdown, chunks, search = code_blocks("docs/recipes.md", "sh")
     assert "/history/clippers/" in follow(links, code=1).stdout
     assert (cli.folder / "report.html").exists()
     follow(watch, code=3)  # there is nothing to compare the first crawl with
@@ -96,7 +96,14 @@ def test_the_recipes_do_what_they_say(cli, shop):
     follow(prices)
     assert f"{shop}/products/,Assam,£6.50" in (cli.folder / "prices.csv").read_text().splitlines()
     follow(markdown)
-    assert "golden tips" in (cli.folder / "docs.jsonl").read_text()
+    assert "golden tips" in (cli.folder / "md/products/assam/index.md").read_text()
+    assert f"]({shop}/products/assam/)" in (cli.folder / "llms.txt").read_text()
+    assert "golden tips" in (cli.folder / "llms-full.txt").read_text()
+    follow(chunks)
+    assert "golden tips" in (cli.folder / "changes.jsonl").read_text()
+    shown = follow(search).stdout
+    assert f"{shop}/products/assam/" in shown
+    assert "No changes." in shown
 
 
 def test_the_first_extractor_runs_as_written(cli, shop):

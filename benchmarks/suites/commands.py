@@ -12,7 +12,8 @@ from benchmarks.sites import load_sites, words_of
 from benchmarks.suites import Plan, Suite
 from benchmarks.table import Table
 
-EXPORTS = ("pages", "links", "skipped", "graphml", "sitemap", "result", "site-map", "keywords", "markdown")
+EXPORTS = ("pages", "links", "skipped", "graphml", "sitemap", "result", "site-map", "keywords")
+MARKDOWN_EXPORTS = ("markdown", "chunks", "llms", "llms-full")
 QUESTIONS = {  # each as typed, without the folder
     "search": "search WORD",
     "audit": "audit --fail-on trap",  # the manuals have broken links, and exit code 1 should mean a failure
@@ -21,7 +22,8 @@ QUESTIONS = {  # each as typed, without the folder
     "diff": "diff",
     "extract": 'extract --select {"heading":"h1::text","notes":".note::text"} -o rows.csv',
     "structured": "export structured -o exported",
-    **{name: f"export {name} -o exported" for name in EXPORTS},
+    **{name: f"export {name} -o exported" for name in EXPORTS + MARKDOWN_EXPORTS},
+    "markdown-files": "export markdown -o exported/",
 }
 GENERATED_KEYWORD = word(1000)
 
