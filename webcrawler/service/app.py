@@ -62,7 +62,6 @@ def create_app(data: Path, access: Access, at_once: int) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
-        redirect_slashes=False,  # behind a TLS proxy, its redirects would lead to http
     )
     app.state.service = state
     app.add_middleware(AccessMiddleware, access=access)

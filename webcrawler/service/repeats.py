@@ -49,8 +49,8 @@ def arguments_of(stored: Stored, folder: Path) -> dict[str, Any]:
 def secrets_of(stored: Stored) -> list[str]:
     """The arguments that the crawl had and did not store. `root_url` stands for the password in it."""
     names = [name for name, argument in ARGUMENTS.items() if argument.is_secret and stored.get(name)]
-    if stored.get("login") and "login_password" not in names:
-        names.insert(0, "login_password")
+    if stored.get("login") and not {"login_password", "login_fields"}.intersection(names):
+        names.insert(0, "login_password")  # it came from the environment
     has_password = stored.get("password_in_url") or (stored.get("signed_in") and not names)
     return ["root_url"] * bool(has_password) + names
 

@@ -13,7 +13,7 @@ from webcrawler.service.ui.forms import Form, FormData
 from webcrawler.service.ui.home import start_screen
 from webcrawler.service.ui.rendering import go_to, link, render
 from webcrawler.service.ui.shown import Shown, ShownCrawl
-from webcrawler.service.ui.start_form import LABELS, form_of, secret_fields, with_secrets
+from webcrawler.service.ui.start_form import LABELS, form_of, has_secrets, secret_fields, with_secrets
 
 router = APIRouter(prefix="/ui")
 
@@ -93,8 +93,7 @@ def plan_to_repeat(service: Service, crawl: ShownCrawl, form: FormData) -> Plan:
     """Its secrets come from the form, or else from memory. Raises BadRequest where neither has them."""
     stored = crawl.stored
     arguments, secrets = arguments_of(stored.options, stored.folder), secrets_of(crawl.options)
-    is_entered = any(field.name in form or field.name in form.uploads for field in secret_fields(secrets))
-    if not is_entered and (remembered := remembered_plan(service, crawl)):
+    if not has_secrets(form, secrets) and (remembered := remembered_plan(service, crawl)):
         given = remembered.arguments | remembered.uploads
         return Plan.parse(arguments | {name: given[name] for name in remembered.secrets}, LABELS)
     return with_secrets(arguments, secrets, form)

@@ -18,7 +18,7 @@ from webcrawler.service.ui.jobs import plan_to_repeat, remembered_plan, require_
 from webcrawler.service.ui.paging import Part, Position
 from webcrawler.service.ui.rendering import go_to, render
 from webcrawler.service.ui.shown import Shown, ShownCrawl
-from webcrawler.service.ui.start_form import described, secret_fields
+from webcrawler.service.ui.start_form import described, has_secrets, secret_fields
 
 router = APIRouter(prefix="/ui")
 
@@ -34,7 +34,6 @@ def settings(service: Service, crawl: Shown, at: Position = 0, saved: str = "") 
 def _screen(
     service: Service, crawl: ShownCrawl, refusal: BadRequest | None = None, at: int = 0, saved: str = ""
 ) -> HTMLResponse:
-    has_secrets = remembered_plan(service, crawl) or _scheduled_plan_fits(service, crawl)
     return render(
         "settings.html",
         400 if refusal else 200,
@@ -42,7 +41,8 @@ def _screen(
         history=Part(crawl.history, at, size=20),
         describe=lambda options: described(scope_of(options)),
         intervals=INTERVALS,
-        secret_fields=[] if has_secrets else secret_fields(secrets_of(crawl.options)),
+        secret_fields=secret_fields(secrets_of(crawl.options)),
+        remembers_secrets=remembered_plan(service, crawl) or _scheduled_plan_fits(service, crawl),
         lacks_secrets=service.scheduler.lacks_secrets,
         refusal=refusal,
         saved=saved,
@@ -62,8 +62,8 @@ def schedule(service: Service, crawl: Shown, form: Form) -> Response:
     folder = crawl.stored.folder
     try:
         schedule = _schedule_from(crawl, form)
-        if schedule and secrets_of(schedule.options):
-            if not _scheduled_plan_fits(service, crawl):
+        if schedule and (secrets := secrets_of(schedule.options)):
+            if has_secrets(form, secrets) or not _scheduled_plan_fits(service, crawl):
                 service.scheduler.signed_in[folder] = plan_to_repeat(service, crawl, form)
         else:
             service.scheduler.signed_in.pop(folder, None)

@@ -139,6 +139,10 @@ def secret_fields(names: list[str]) -> list[Field]:
     return [FIELDS[each] for name in names for each in (_HTTP_AUTH if name == "root_url" else [name])]
 
 
+def has_secrets(form: FormData, names: list[str]) -> bool:
+    return any(field.name in form or field.name in form.uploads for field in secret_fields(names))
+
+
 def with_secrets(arguments: Mapping[str, Any], names: list[str], form: FormData) -> Plan:
     """A stored crawl's plan, with the secrets `names` taken from a form."""
     given = {name: value_of(form, FIELDS[name]) for name in names}
