@@ -53,6 +53,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         "webcrawler.feeds.check.FeedCheck": 50,
         "webcrawler.extensions.checkpoints.Checkpoints": 100,
         "webcrawler.extensions.out_of_memory.OutOfMemory": 150,
+        "webcrawler.extensions.session.SignIn": 150,
         "webcrawler.extensions.phases.Phases": 200,
         "webcrawler.extensions.visit_log.VisitorLog": 300,
         "webcrawler.extensions.visit_log.RequestLog": 300,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
@@ -63,6 +63,7 @@ class Parsed:
     unsafe: Collection[str] = ()  # identities whose link says that it changes something
     unsafe_method: Collection[str] = ()  # identities that this page links to only by POST or the like
     assets: Sequence[str] = ()  # the identities of what it loads, where those are wanted
+    sign_in_form: Literal["beside", "instead"] | None = None  # of its content; looked for only if signed in
     is_shell: bool = False  # its content is evidently left to scripts
     fingerprint: bytes | None = None
 

@@ -9,6 +9,8 @@ from webcrawler.records import Fetched
 from webcrawler.store.records import Ticket
 from webcrawler.web import media
 
+#: The crawl speaks for itself in these.
+OUR_HEADERS = ("accept-encoding", "accept-language", "connection", "content-length", "host", "user-agent")
 # These describe a connection or a coding that the browser never sees, or would have it save the page.
 _NOT_PASSED_ON = frozenset(
     {

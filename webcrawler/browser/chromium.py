@@ -49,9 +49,9 @@ _FLAGS = (
 )
 
 
-def find_chromium() -> str | None:
+def find_chromium(*, with_window: bool = False) -> str | None:
     """The one on PATH. Where there is none, Playwright looks for its own."""
-    return next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    return next(filter(None, map(shutil.which, _PROGRAMS[with_window:])), None)
 
 
 def launch_options(own: Mapping[str, Any], browser_type: str = "chromium") -> dict[str, Any]:

@@ -5,7 +5,7 @@ from functools import partial
 from scrapy.crawler import Crawler
 
 from webcrawler.browser.cache import FileCache
-from webcrawler.browser.calls import Answer, Call
+from webcrawler.browser.calls import OUR_HEADERS, Answer, Call
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.dispatcher import RefusedError
 from webcrawler.frontier.frontier import Frontier
@@ -16,12 +16,11 @@ from webcrawler.store.checks import Check
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
+from webcrawler.web.cookies import are_related
 
 _SHARED_KINDS = ("script", "stylesheet")
 # POST is how many sites read their data. The other methods only ever change something.
 _METHODS = ("GET", "HEAD", "POST")
-# The crawl speaks for itself in these.
-_OUR_HEADERS = ("accept-encoding", "accept-language", "connection", "content-length", "host", "user-agent")
 
 
 class Network:
@@ -74,13 +73,23 @@ class Network:
 
     def _check_credentials(self, call: Call, url: str) -> None:
         """Playwright lets a page read any answer, so the sign-in must not be lent to a stranger's page."""
-        if self._credentials.headers_for(url) and not self._credentials.headers_for(call.page_url):
+        credentials = self._credentials
+        is_lent = credentials.headers_for(url) and not credentials.headers_for(call.page_url)
+        if is_lent or (credentials.has_session and self._lends_session(url, call.page_url)):
             raise FetchError(ErrorCode.SKIPPED, "another site's page may not use the crawl's credentials")
+
+    def _lends_session(self, url: str, page_url: str) -> bool:
+        if self._frontier.scope.is_start_site(urls.origin(page_url)) or not self._credentials.is_signed_in(
+            url
+        ):
+            return False
+        host, page_host = (urls.host_and_port(each)[0] for each in (url, page_url))
+        return not (self._credentials.is_signed_in(page_url) and are_related(host, page_host))
 
 
 def _ticket(call: Call) -> Ticket:
     url = urls.without_userinfo(call.url.partition("#")[0])
-    headers = {name: value for name, value in call.headers.items() if name not in _OUR_HEADERS}
+    headers = {name: value for name, value in call.headers.items() if name not in OUR_HEADERS}
     if urls.origin(url) != urls.origin(call.page_url):
         headers.pop("cookie", None)  # a browser would share a renewed session with other ports
     ticket = Ticket(url, kind=Kind.SUBRESOURCE, priority=URGENT - 1, method=call.method, headers=headers)

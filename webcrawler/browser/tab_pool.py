@@ -1,6 +1,7 @@
 """Using a tab for one page after another, since a new one costs several times what a page does."""
 
 import asyncio
+import json
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ class TabPool:
         self._is_hidden = is_hidden
         self._idle: deque[Page] = deque()
         self._uses: WeakKeyDictionary[Page, int] = WeakKeyDictionary()
+        self._storage_scripts: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
 
     def take(self) -> Page | None:
         return self._idle.popleft() if self._idle else None
@@ -45,6 +47,13 @@ class TabPool:
                 await session.send(
                     "Browser.setWindowBounds", window | {"bounds": {"windowState": "fullscreen"}}
                 )
+
+    async def fill_local_storage(self, page: Page, origin: str, items: dict[str, str]) -> None:
+        """For each page of `origin` that the tab loads from now on."""
+        script = f"if (origin === {json.dumps(origin)}) for (const item of {json.dumps([*items.items()])})"
+        if self._storage_scripts.get(page) != (script := f"{script} localStorage.setItem(...item);"):
+            self._storage_scripts[page] = script
+            await page.add_init_script(script)
 
     async def release(self, page: Page, tab: Tab) -> None:
         """Keep the tab if its page has ended well and can be made to leave no trace, or else close it."""

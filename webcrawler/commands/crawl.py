@@ -89,6 +89,10 @@ class Command(crawl.Command):
     def _crawl(self, spider_name: str, arguments: dict[str, Any]) -> Crawler:
         assert self.settings is not None
         check_log_settings(self.settings)
+        if arguments.get("login_password", "")[:1] not in ("", "@"):
+            raise CrawlError(
+                "Bad login_password: others can see arguments. Give @FILE, or set LOGIN_PASSWORD."
+            )
         self.settings.set("CALLER_SHOWS_FAILURE", True, "command")
         collect_seldom()
         process = self.crawler_process = _PromptProcess(self.settings)

@@ -19,6 +19,7 @@ Crawl a whole site into one folder, then search, audit and diff it offline.
   webcrawler diff FOLDER                  compare the folder's last two crawls
   webcrawler export FOLDER FORMAT         write CSV, GraphML, a sitemap, Markdown or JSON
   webcrawler extract FOLDER --select ...  get fields out of the pages by CSS or XPath, as a table
+  webcrawler login URL -o FILE            sign in with a browser, for crawl site -a cookies=FILE
   webcrawler serve                        do all that from a browser, or over HTTP
   webcrawler mcp                          offer it to a language model, as an MCP server
 
@@ -26,7 +27,7 @@ Add --help to a command for its options. Scrapy's other commands, such as shell,
 
 
 # Each is `NameCommand` in `cli/name.py`, and starts in a third of the time that Scrapy takes to load.
-_PLAIN_COMMANDS = ("audit", "diff", "export", "extract", "linkcheck", "mcp", "search", "serve")
+_PLAIN_COMMANDS = ("audit", "diff", "export", "extract", "linkcheck", "login", "mcp", "search", "serve")
 
 
 def main() -> None:

@@ -80,6 +80,10 @@ class CookieGates:
             ticket.hops += 1
             self._requeue(ticket)
 
+    def withdraw(self, url: str) -> list[Ticket]:
+        """The tickets of the pages that redirected to `url`, which are not to be stored after all."""
+        return [held.ticket for held in self._held.pop(url, ())]
+
     def release(self) -> list[Page]:
         """The pages whose targets will not be fetched after all."""
         held, self._held = self._held, defaultdict(list)

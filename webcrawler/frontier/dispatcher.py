@@ -59,6 +59,7 @@ class Dispatcher:
         self._admission, self._queues = admission, admission.queues
         self._settings, self._store, self._supervisor = settings, store, supervisor
         self._busy_hosts: set[Host] = set()
+        self._paused_hosts: set[Host] | None = None  # None unless it is paused
         self._learning_robots: dict[Host, asyncio.Task[None]] = {}
 
     def next_ticket(self, *, new_pages: bool) -> tuple[Ticket, bool] | None:
@@ -90,8 +91,21 @@ class Dispatcher:
             host.in_flight.append(ticket)
         return ticket
 
+    def pause(self) -> None:
+        """Let out only urgent tickets, until `unpause`."""
+        self._paused_hosts = self._paused_hosts or set()
+
+    def unpause(self) -> None:
+        hosts, self._paused_hosts = self._paused_hosts, None
+        for host in hosts or ():
+            self._queues.line_up(host)
+        self.wake()
+
     def _must_wait(self, lane: Lane) -> bool:
         host = lane.host
+        if self._paused_hosts is not None and lane.priority < URGENT:
+            self._paused_hosts.add(host)
+            return True
         if host.is_down and lane.priority < URGENT:
             return True
         if self._settings.concurrency_per_host and self._is_busy(host):

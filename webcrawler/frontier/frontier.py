@@ -48,7 +48,7 @@ class Frontier:
         self.admission = admission = Admission(options, settings, starts.public_origins, credentials, store)
         self.dispatcher = Dispatcher(admission, settings, store, supervisor)
         self.seen, self.queues, self.scope = admission.seen, admission.queues, admission.scope
-        self.jars = CookieJars()
+        self.jars = CookieJars(credentials, admission, store)
         self.cookie_gates = CookieGates(self.seen, self.jars, self._offer_redirect, self.dispatcher.requeue)
         #: How many more pages `limit` allows.
         self.allowance = (options.limit or float("inf")) - store.progress.pages
@@ -174,7 +174,7 @@ class Frontier:
         before = self._store.frontier.queued_ever
         for step in self.idle_steps:
             await step()
-            if self._store.frontier.queued_ever > before:
+            if self._store.frontier.queued_ever > before or self.queues.other_count:
                 return True
         return False
 

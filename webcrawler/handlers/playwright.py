@@ -133,11 +133,13 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         await page.route("**", interceptor.answer)
         served = interceptor.served
         await self._pool.prepare(page, served.url)
+        if items := self._credentials.browser_state.local_storage.get(origin := urls.origin(served.url)):
+            await self._pool.fill_local_storage(page, origin, items)
         if not self._credentials.is_signed_in(served.url):  # or a script could carry off the sign-in
             sent = (served.request and served.request.headers.get("Cookie")) or b""
             for pair in filter(None, sent.split(b"; ")):
                 name, _, value = pair.decode(errors="replace").partition("=")
-                cookie: Any = {"name": name, "value": value, "url": f"{urls.origin(served.url)}/"}
+                cookie: Any = {"name": name, "value": value, "url": f"{origin}/"}
                 with suppress(playwright.Error):  # Chromium is stricter than the jar
                     await page.context.add_cookies([cookie])
 

@@ -1,8 +1,6 @@
 """Cookies. Scrapy's middleware would download the public suffix list, and drop a `Cookie` header."""
 
 import logging
-from collections.abc import Hashable
-from time import time
 from typing import Any
 
 from scrapy import Request
@@ -16,7 +14,6 @@ from webcrawler.options.credentials import Credentials
 from webcrawler.parts import Component, part
 from webcrawler.store.records import SentCookies
 from webcrawler.web import urls
-from webcrawler.web.scope import site_of
 
 logger = logging.getLogger(__name__)
 
@@ -31,19 +28,17 @@ class CookiesMiddleware(Component):
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         self.jars, self._credentials = part(crawler, Frontier).jars, part(crawler, Credentials)
-        self._is_debugging = crawler.settings.getbool("COOKIES_DEBUG")
+        self._is_debugging = crawler.settings.getbool("COOKIES_DEBUG") and not self._credentials.has_session
 
     def process_request(self, request: Request) -> None:
         has_any = self.jars or self._credentials or request.cookies or b"Cookie" in request.headers
         if not has_any or request.meta.get("dont_merge_cookies") or not (url := _web_url(request)):
             return
-        jar, origin, header = (
-            self._jar(request, url),
-            urls.origin(url),
-            request.headers.pop("Cookie", [b""])[0],
-        )
+        ticket = meta.ticket_of(request)
+        jar = self.jars.jar_for(url, request.meta.get("cookiejar"), ticket)
+        origin, header = urls.origin(url), request.headers.pop("Cookie", [b""])[0]
         for cookie in _set_cookie_headers(request):
-            self.jars[jar].store(url, cookie, time())
+            self.jars.store(jar, url, cookie)
         request.cookies = {}  # or a retry would undo what the site has set since
         # A retry or a redirect comes through here again, with the header that we gave it.
         own_origin, own = request.meta.setdefault(_OWN_HEADER, (origin, header))
@@ -56,7 +51,7 @@ class CookiesMiddleware(Component):
         )
         if header := self.jars.header(url, jar, pairs):
             request.headers["Cookie"] = header
-        if ticket := meta.ticket_of(request):
+        if ticket:
             ticket.cookies = SentCookies(jar, pairs, header)
         if header and self._is_debugging:
             logger.debug("Sending cookies to: %s\nCookie: %s", request, header.decode(errors="replace"))
@@ -64,21 +59,17 @@ class CookiesMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         headers = response.headers.getlist(b"Set-Cookie")
         if headers and not request.meta.get("dont_merge_cookies") and (url := _web_url(request)):
-            jar = self._jar(request, url)
-            if ticket := meta.ticket_of(request):
+            ticket = meta.ticket_of(request)
+            jar = self.jars.jar_for(url, request.meta.get("cookiejar"), ticket)
+            if ticket:
                 ticket.cookies = ticket.cookies._replace(jar=jar)
             for header in headers:
-                self.jars[jar].store(url, header, time())
+                self.jars.store(jar, url, header, ticket)
                 if self._is_debugging:
                     logger.debug(
                         "Received from: %s\nSet-Cookie: %s", response, header.decode(errors="replace")
                     )
         return response
-
-    def _jar(self, request: Request, url: str) -> Hashable:
-        """A renewed cookie is a credential too. One jar would share it with other ports and subdomains."""
-        name = request.meta.get("cookiejar")
-        return (name, site_of(urls.origin(url))) if self._credentials.headers_for(url) else name
 
 
 def _web_url(request: Request) -> str | None:

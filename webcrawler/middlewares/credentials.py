@@ -4,6 +4,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from webcrawler import meta
 from webcrawler.options.credentials import Credentials
 from webcrawler.parts import Component, part
 from webcrawler.web import urls
@@ -24,6 +25,10 @@ class CredentialsMiddleware(Component):
         for name in request.meta.pop(_ADDED, ()):  # this may be a redirect's copy, for another host
             request.headers.pop(name, None)
         given = self._credentials.headers_for(request.url) if urls.is_web(request.url) else {}
+        if (ticket := meta.ticket_of(request)) and ticket.is_anonymous:
+            # Beside a cookie, other headers may be what lets anybody in, as on a staging site.
+            is_kept = self._credentials.has_cookies
+            given = {name: value for name, value in given.items() if is_kept and name != "Cookie"}
         uses_jar = self._has_jars and not request.meta.get("dont_merge_cookies")
         added = {
             name: value

@@ -1,6 +1,7 @@
 """The crawl's arguments as one validated model, for `-a`, `Crawler(...)` and the service alike."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -8,7 +9,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import can_ada
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from webcrawler.errors import CrawlError
 from webcrawler.options.fields import parse_fields
@@ -18,7 +27,7 @@ from webcrawler.web.harmless import for_terminal
 from webcrawler.web.scope import HostPattern
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_SOME_HEADERS = '{"Cookie": "id=1"}'
+_EXAMPLES = {"headers": '{"Cookie": "id=1"}', "login_fields": '{"company": "acme"}'}
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _MOST = 10**15  # JSON holds whole numbers only so far
 # What people type for an argument, and difflib would not lead them from.
@@ -29,6 +38,8 @@ _MEANT = {
     **dict.fromkeys(["depth", "depth_limit", "max_depth"], "-s DEPTH_LIMIT"),
     **dict.fromkeys(["concurrency", "concurrent"], "-s CONCURRENT_REQUESTS"),
     **dict.fromkeys(["css", "xpath", "fields"], "select"),
+    **dict.fromkeys(["user", "username"], "login_user"),
+    "password": "login_password",
     "delay": "-s DOWNLOAD_DELAY",
 }
 
@@ -95,6 +106,19 @@ class Options(BaseModel):
     headers: dict[str, str] = Field(
         {}, repr=False, description="JSON, or @FILE, of headers for the start hosts"
     )
+    login: str | None = Field(None, description="the URL of a sign-in form to fill in")
+    login_user: str | None = Field(None, description="the name to sign in with")
+    login_password: str | None = Field(
+        None, repr=False, description="@FILE that holds the password (default: env LOGIN_PASSWORD)"
+    )
+    login_fields: dict[str, str] = Field(
+        {},
+        repr=False,
+        description='JSON, or @FILE, of more fields for that form, such as {"company": "acme"}',
+    )
+    cookies: Path | None = Field(
+        None, repr=False, description="a cookies.txt, a browser's JSON export, or the login command's file"
+    )
     unsafe_links: Flag = Field(False, description="true follows links such as Delete even when signed in")
     render: Render = Field("auto", description="when to use a browser: auto, always or never")
     select: dict[str, str] = Field(
@@ -139,7 +163,7 @@ class Options(BaseModel):
             meant = [f"-s {unknown}"]
         return f" Did you mean {meant[0]}?" if meant else f" There are: {', '.join(cls.model_fields)}."
 
-    @field_validator("root_url")
+    @field_validator("root_url", "login")
     @classmethod
     def _web_url(cls, text: str) -> str:
         if not (url := web_urls.parse_typed(text)):
@@ -175,7 +199,7 @@ class Options(BaseModel):
             raise ValueError("expected a file that lists URLs; for one URL, use root_url")
         return value
 
-    @field_validator("urls", "output")
+    @field_validator("urls", "cookies", "output")
     @classmethod
     def _home_expanded(cls, path: Path) -> Path:
         return expanded(path)
@@ -185,14 +209,38 @@ class Options(BaseModel):
     def _selectors(cls, value: Any) -> dict[str, str]:
         return parse_fields(value)
 
-    @field_validator("headers", mode="before")
+    @field_validator("cookies", mode="before")
     @classmethod
-    def _json_or_file(cls, value: Any) -> Any:
+    def _not_a_cookie(cls, value: Any) -> Any:
+        """The error for a missing file would show it."""
+        if isinstance(value, str) and re.match(r"\s*[\[{]|[^/]*=", value) and not os.path.exists(value):  # noqa: PTH110 - Path's own raises on a long name
+            raise ValueError(f"expected a file; for a cookie itself, use headers={_EXAMPLES['headers']}")
+        return value.removeprefix("@") if isinstance(value, str) else value
+
+    @field_validator("login_password")
+    @classmethod
+    def _password_or_file(cls, text: str) -> str:
+        if text.startswith("@"):
+            text = read_text(expanded(text[1:]), "login_password").strip("\r\n")
+        if not text or re.search("[\r\n]", text):
+            raise ValueError("expected the password, alone on one line")
+        return text
+
+    @field_validator("login_user", "login_password", "login_fields")
+    @classmethod
+    def _with_login(cls, value: Any, info: ValidationInfo) -> Any:
+        if not info.data.get("login"):
+            raise ValueError("it needs login, the URL of the sign-in form")
+        return value
+
+    @field_validator("headers", "login_fields", mode="before")
+    @classmethod
+    def _json_or_file(cls, value: Any, info: ValidationInfo) -> Any:
+        example = _EXAMPLES[name := str(info.field_name)]
         if isinstance(value, str):
-            text = read_text(expanded(value[1:]), "headers") if value.startswith("@") else value
-            value = _json(text, _SOME_HEADERS)
+            value = _json(read_text(expanded(value[1:]), name) if value.startswith("@") else value, example)
         if not isinstance(value, Mapping) or not all(isinstance(each, str) for each in value.values()):
-            raise ValueError(f"expected an object with each value in quotes, such as {_SOME_HEADERS}")
+            raise ValueError(f"expected an object with each value in quotes, such as {example}")
         return value
 
     @field_validator("headers")
@@ -211,4 +259,11 @@ class Options(BaseModel):
     def public(self) -> dict[str, Any]:
         """The arguments as JSON that is safe to store and show: without credentials."""
         root_url = self.root_url and web_urls.without_userinfo(self.root_url)
-        return self.model_dump(mode="json") | {"root_url": root_url, "headers": sorted(self.headers)}
+        return self.model_dump(mode="json") | {
+            "root_url": root_url,
+            "headers": sorted(self.headers),
+            "login": self.login and web_urls.without_userinfo(self.login),
+            "login_password": self.login_password and True,
+            "login_fields": sorted(self.login_fields),
+            "cookies": self.cookies and True,
+        }

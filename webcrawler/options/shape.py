@@ -11,7 +11,8 @@ from webcrawler.options.credentials import Credentials
 from webcrawler.options.starts import Starts
 
 # Arguments that say how a crawl is kept, not what it finds.
-_HOUSEKEEPING = ("output", "results", "fresh", "resume_hours", "keep", "urls")
+_HOUSEKEEPING = ("output", "results", "fresh", "resume_hours", "keep", "urls", "login_password")
+_SIGN_IN = ("headers", "cookies", "login", "login_user", "login_fields")
 # Format 1 hashed these. A newer argument counts only where it is given, so that its crawls still resume.
 _ALWAYS_HASHED = """root_url follow hosts within ignore_params allow deny limit stop_after keywords
     whole_words sitemaps check headers render extractors start_url spider settings"""
@@ -19,6 +20,16 @@ _ALWAYS_HASHED = """root_url follow hosts within ignore_params allow deny limit 
 
 def shape_of(description: Mapping[str, Any], starts: Starts, credentials: Credentials) -> str:
     """With credentials in it, it is slow to guess at."""
+    return _hash(description, starts.digest.encode() + credentials.secret, is_secret=bool(credentials))
+
+
+def open_shape_of(description: Mapping[str, Any], starts: Starts) -> str:
+    """The same for every crawl that differs only in how it is signed in."""
+    rest = {name: value for name, value in description.items() if name not in _SIGN_IN}
+    return _hash(rest, starts.digest.encode(), is_secret=True)
+
+
+def _hash(description: Mapping[str, Any], secret: bytes, *, is_secret: bool) -> str:
     defaults, always = Options.parse({}).public(), _ALWAYS_HASHED.split()
     shaping = {
         name: value
@@ -26,5 +37,4 @@ def shape_of(description: Mapping[str, Any], starts: Starts, credentials: Creden
         if name in always or (name not in _HOUSEKEEPING and value != defaults[name])
     }
     public = orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS)
-    secret = starts.digest.encode() + credentials.secret
-    return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if credentials else 1).hex()
+    return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if is_secret else 1).hex()

@@ -12,6 +12,7 @@ class Hints(NamedTuple):
     may_be_shell: bool = False  # whether to find that out
     route_anchors: Collection[str] = ()  # routes whose `?id=` is only a place in the page
     served_body: bytes | None = None  # of a rendered page
+    is_signed_in: bool = False  # on a start host, where a page-wide nofollow is meant for search engines
     is_asset: bool = False  # it is no page: only what it loads in turn is wanted
 
 

@@ -13,7 +13,7 @@ from webcrawler.parse.links import Link, LinkResolver, with_own_route
 from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
-from webcrawler.web import directives, formats, media, novelty, urls
+from webcrawler.web import directives, formats, media, novelty, sign_in, urls
 from webcrawler.web.assets import assets, assets_of_file
 from webcrawler.web.document import Document, has_rel, link_labels
 from webcrawler.web.hazards import Hazard, link_hazard
@@ -103,6 +103,8 @@ class Parser:
         document = Document(page.url, fetched.body, content_type, positions=positions) if is_html else None
         source = _Source(fetched, hints, headers, content_type, document)
         robots = self._read_head(page, source)
+        if self._options.find_signouts and document:
+            parsed.sign_in_form = sign_in.placement(document)
         # An error page's relative links lead to more error pages, without end.
         if fetched.status >= 400 or page.content_type not in media.READABLE_TYPES | {None}:
             return
@@ -197,7 +199,7 @@ class Parser:
             pairs = zip(document.links() if document else (), resolved, strict=True)
             return [(element, link.identity) for (element, _), link in pairs if link]
 
-        if self._options.obey_nofollow and not follow:
+        if self._options.obey_nofollow and not (follow or source.hints.is_signed_in):
             parsed.nofollow = set(page.links)
         elif self._options.obey_nofollow and document and document.has_nofollow_links:
             followed = {identity for element, identity in labelled() if not has_rel(element, "nofollow")}

@@ -23,8 +23,10 @@ from webcrawler.fetch.guard import AddressGuard
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.options.arguments import Options
+from webcrawler.options.browser_state import read_browser_state
 from webcrawler.options.credentials import Credentials, HttpAuth
-from webcrawler.options.shape import shape_of
+from webcrawler.options.login import Login
+from webcrawler.options.shape import open_shape_of, shape_of
 from webcrawler.options.starts import Starts
 from webcrawler.parse.options import ParseOptions
 from webcrawler.parse.pool import ParserPool
@@ -55,7 +57,7 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     check_settings(settings)
     check_browser_settings(settings)
     starts = Starts(options, spider.start_urls, fallback_name=spider.name if has_own_start else None)
-    credentials = Credentials(starts.origins, options.headers, _take_http_auth(settings))
+    credentials = _credentials(options, starts, settings)
     extraction: Extraction = getattr(spider, "extraction", None) or Extraction()
     extraction.extractors += load_extractors(options.extractors)
     # A folder's crawl begins on this machine, whatever its base URL.
@@ -64,6 +66,8 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
         list(dict.fromkeys(urls.host_and_port(f"{each}/")[0] for each in origins)),
         public_only=settings.getbool("PUBLIC_ADDRESSES_ONLY"),
     )
+    if credentials.login:
+        guard.add_start(urls.host_and_port(credentials.login.url)[0])
     console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
     rules = _frontier_settings(settings)
 
@@ -80,6 +84,7 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
         description
         | {"signed_in": bool(credentials), "password_in_url": starts.origins != starts.public_origins},
         resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
+        open_shape=open_shape_of(description, starts) if credentials.may_sign_in else None,
     )
     extraction.tallies = store.progress.extractor_tallies
     supervisor = Supervisor(lambda: _interrupt(crawler))
@@ -89,9 +94,17 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     for close in store.close, parser.close, supervisor.cancel_tasks:
         supervisor.callback(close)
     frontier = Frontier(options, rules, starts, credentials, store, supervisor)
-    renderer, requests = Renderer(crawler, options, parser.is_shell), TicketRequests(crawler, options)
+    renderer, requests = (
+        Renderer(crawler, options, parser.is_shell),
+        TicketRequests(crawler, options, store.session_file),
+    )
+    accept = None
+    if credentials.may_sign_in:
+        from webcrawler.spiders.session import provide_session
+
+        accept = provide_session(crawler, frontier, credentials, store, parser)
     callbacks = Callbacks(
-        crawler, frontier, Visitor(frontier, parser, renderer, extraction), requests, supervisor
+        crawler, frontier, Visitor(frontier, parser, renderer, extraction, accept), requests, supervisor
     )
     provide(
         spider, options, starts, credentials, extraction, guard, console, store, supervisor, parser, frontier
@@ -103,6 +116,13 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
         requests,
         callbacks,
     )
+
+
+def _credentials(options: Options, starts: Starts, settings: BaseSettings) -> Credentials:
+    if (options.login or options.cookies) and not settings.getbool("COOKIES_ENABLED"):
+        raise CrawlError("login and cookies do not work without COOKIES_ENABLED.")
+    state = read_browser_state(options.cookies) if options.cookies else None
+    return Credentials(starts.origins, options.headers, _take_http_auth(settings), Login.of(options), state)
 
 
 def _take_http_auth(settings: BaseSettings) -> HttpAuth:

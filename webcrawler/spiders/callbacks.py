@@ -62,10 +62,12 @@ class Callbacks:
         self, ticket: Ticket, response: Response, cb_kwargs: dict[str, Any]
     ) -> AsyncIterator[Any]:
         """The links first and the page last, so that no page is stored before its links are queued."""
-        if response.status >= 400 and not await self._frontier.accept_failure(ticket, response.status):
-            return
         try:
-            response, parsed, visit = await self._visitor.visit(ticket, response)
+            if response.status >= 400 and not await self._visitor.accept_error(ticket, response):
+                return
+            if not (visited := await self._visitor.visit(ticket, response)):
+                return
+            response, parsed, visit = visited
         except (CrawlError, CrawlClosingError) as error:
             self._leave_queued(error)
             return

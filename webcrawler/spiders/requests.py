@@ -1,5 +1,6 @@
 """Between Scrapy's requests and the frontier's tickets, which may wait on disk."""
 
+from collections.abc import Callable
 from itertools import count
 from time import time_ns
 from typing import Any, cast
@@ -13,6 +14,7 @@ from scrapy.spidermiddlewares.referer import RefererMiddleware
 from webcrawler import meta
 from webcrawler.options.arguments import Options
 from webcrawler.store.records import Kind, Ticket
+from webcrawler.store.session_file import SessionFile
 from webcrawler.web import urls
 
 _PLAIN_META = frozenset({"rule", "verbatim_url"})
@@ -36,10 +38,12 @@ class TicketRequests:
     """A rule's plain request is rebuilt from its ticket alone.
 
     Of any other, the ticket has the callbacks' names and what JSON can hold of `meta` and `cb_kwargs`. Where
-    that is not all of it, the request stays in memory: its headers and cookies may be credentials.
+    that is not all of it, the request stays in memory. Its headers and cookies may be credentials, so a
+    resume has them from the session file.
     """
 
-    def __init__(self, crawler: Crawler, options: Options) -> None:
+    def __init__(self, crawler: Crawler, options: Options, session_file: SessionFile) -> None:
+        self._session_file = session_file
         self._reads_documents = options.keeps("documents")
         self._spider = cast("Any", crawler.spider)
         #: Scrapy's own, for its policies. As a spider middleware it would see none of the rebuilt requests.
@@ -84,6 +88,8 @@ class TicketRequests:
         if has_secrets or not is_whole or ticket.kind is not Kind.PAGE or type(request) is not Request:
             self._kept[key := next(self._keys)] = request
             saved.append(key)
+            if has_secrets and ticket.kind is Kind.PAGE:
+                self._session_file.put("request", str(key), _private_parts(request))
         ticket.request = orjson.dumps(saved).decode()
 
     def forget(self, ticket: Ticket) -> None:
@@ -95,7 +101,11 @@ class TicketRequests:
         names, own_meta, cb_kwargs, *key = orjson.loads(ticket.request or "")
         if not (own := self._kept.get(key[0]) if key else None):
             callback, errback = (getattr(self._spider, name, None) for name in names)
-            return Request(ticket.url, callback, meta=own_meta, errback=errback, cb_kwargs=cb_kwargs)
+            own = Request(ticket.url, callback, meta=own_meta, errback=errback, cb_kwargs=cb_kwargs)
+            if not (private := key and self._session_file.get("request", str(key[0]))):
+                return own
+            own = own.replace(url=private["url"], cookies=private["cookies"])
+            own.headers.update(_mapped(private["headers"], lambda text: text.encode("latin-1")))
         return own if ticket.kind is Kind.REQUEST else moved(own, ticket.url)
 
     def build(self, ticket: Ticket) -> Request:
@@ -137,7 +147,8 @@ class TicketRequests:
                 ours[meta.READS_DOCUMENTS] = True
         elif ticket.kind is not Kind.REQUEST:
             ours["body_prefix"] = ticket.body_prefix
-            ours["dont_cache"] = ticket.kind is Kind.CONTROL or ticket.method == "POST"
+            ours["dont_cache"] = ticket.kind in (Kind.CONTROL, Kind.SIGN_IN) or ticket.method == "POST"
+            ours["dont_merge_cookies"] = ticket.is_anonymous
             if ticket.max_size:
                 ours["download_maxsize"] = ticket.max_size
         return ours
@@ -165,6 +176,22 @@ def moved(request: Request, url: str) -> Request:
         for name in "Authorization", "Cookie":
             hop.headers.pop(name, None)
     return hop
+
+
+def _private_parts(request: Request) -> dict[str, Any]:
+    """As JSON values."""
+    headers = _mapped(dict(request.headers.items()), lambda raw: raw.decode("latin-1"))
+    return {"url": request.url, "headers": headers, "cookies": _mapped(request.cookies, _as_text)}
+
+
+def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {convert(key): _mapped(each, convert) for key, each in value.items()}
+    return [_mapped(each, convert) for each in value] if isinstance(value, list) else convert(value)
+
+
+def _as_text(value: Any) -> Any:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _may_be_secret(key: str) -> bool:

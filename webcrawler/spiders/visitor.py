@@ -1,6 +1,6 @@
 """What is done with a page's response: it is parsed, rendered if it needs that, and given to extractors."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
 from scrapy.http import Response
@@ -15,12 +15,22 @@ from webcrawler.parse.pool import ParserPool
 from webcrawler.records import Parsed
 from webcrawler.responses import to_fetched
 from webcrawler.store.records import Ticket, Visit
+from webcrawler.web import urls
+
+Accept = Callable[[Ticket, Parsed], Awaitable[bool]]
 
 
 class Visitor:
     def __init__(
-        self, frontier: Frontier, parser: ParserPool, renderer: Renderer, extraction: Extraction
+        self,
+        frontier: Frontier,
+        parser: ParserPool,
+        renderer: Renderer,
+        extraction: Extraction,
+        accept: Accept | None,
     ) -> None:
+        """`accept` is there in a signed-in crawl, and says whether an answer is the page's own."""
+        self._accept = accept
         self._frontier, self._parser, self._renderer, self._extraction = (
             frontier,
             parser,
@@ -28,25 +38,39 @@ class Visitor:
             extraction,
         )
 
-    async def visit(self, ticket: Ticket, served: Response) -> tuple[Response, Parsed, Visit]:
-        """The response is the rendered one, where there is one. Raises CrawlError or CrawlClosingError."""
+    async def accept_error(self, ticket: Ticket, served: Response) -> bool:
+        """Whether an error status is the page's own. If not, it is asked for again. Raises CrawlError."""
+        if self._accept and not await self._accept(ticket, await self._parse(ticket, served)):
+            return False
+        return await self._frontier.accept_failure(ticket, served.status)
+
+    async def visit(self, ticket: Ticket, served: Response) -> tuple[Response, Parsed, Visit] | None:
+        """The response is the rendered one, where there is one. Raises CrawlError or CrawlClosingError.
+
+        None where the answer came of a session that has ended, and the page is asked for again.
+        """
         parsed = await self._parse(ticket, served)
         if self._renderer.wants(served, parsed):
             try:
-                rendered, in_browser, visit = await self._visit_in_browser(ticket, served)
-                visit.capture.head = parsed.capture.head  # it goes with the body as served
-                return rendered, in_browser, visit
+                return await self._visit_in_browser(ticket, served, parsed.capture.head)
             except FetchError as error:
                 parsed.fail(error.code, str(error))
+        if self._accept and served.status < 400 and not await self._accept(ticket, parsed):
+            return None
         visit = self._discover(ticket, served, parsed)
         if meta.EXTRACTORS in served.meta:
             await self._extract(ticket, served, parsed, is_live=False)
         return served, parsed, visit
 
-    async def _visit_in_browser(self, ticket: Ticket, served: Response) -> tuple[Response, Parsed, Visit]:
+    async def _visit_in_browser(
+        self, ticket: Ticket, served: Response, head: bytes | None
+    ) -> tuple[Response, Parsed, Visit] | None:
         async with self._renderer.render(served) as (response, route_anchors, tab):
             parsed = await self._parse(ticket, response, route_anchors, served.body)
+            if self._accept and not await self._accept(ticket, parsed):
+                return None
             visit = self._discover(ticket, response, parsed)
+            visit.capture.head = head  # it goes with the body as served
             if is_live := self._renderer.is_asked_for(response) and not parsed.page.redirect:
                 await tab.lend(response, self._extract(ticket, response, parsed, is_live=True))
         if not is_live:
@@ -67,6 +91,7 @@ class Visitor:
             may_be_shell=self._frontier.options.render == "auto" and "rendered" not in response.flags,
             route_anchors=anchors,
             served_body=served_body,
+            is_signed_in=bool(self._accept) and self._frontier.scope.is_start_site(urls.origin(ticket.url)),
         )
         return await self._parser.parse(to_fetched(response, ticket.url), hints)
 

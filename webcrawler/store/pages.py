@@ -137,6 +137,16 @@ class PageTables:
             (self._crawl_id,),
         ).fetchall()
 
+    def served(self, origin: str, most: int) -> list[str]:
+        """The latest committed pages of `origin` that answered 200 with a body, oldest first."""
+        rows = self._db.execute(
+            """SELECT url FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
+            WHERE crawl_id = ? AND status = 200 AND body_id IS NOT NULL AND instr(url, ?) = 1
+            ORDER BY fetched_at DESC LIMIT ?""",
+            (self._crawl_id, f"{origin}/", most),
+        )
+        return [url for (url,) in rows][::-1]
+
     def origins(self) -> dict[str, str]:
         """Each origin with a committed page that answered 2xx, and one such page."""
         rows = self._db.execute(

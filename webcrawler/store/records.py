@@ -75,6 +75,7 @@ class Kind(Enum):
     SUBRESOURCE = auto()  # what a page asks for in the browser
     PROBE = auto()  # a question of our own about the site
     CONTROL = auto()  # a page that was served, asked for again to see how its host is
+    SIGN_IN = auto()  # a step of signing in, or a test of whether the session still holds
     REQUEST = auto()  # the user's own, where it is no page: a POST, a repeat, another site's
 
 
@@ -114,6 +115,7 @@ class Ticket:
     max_retries: int | None = None
     may_be_file: bool = False  # it is wanted whatever its extension
     ignores_robots: bool = False
+    is_anonymous: bool = False  # it goes without the session, to see what a stranger gets
 
     # How it has gone so far.
     refusal: Reason | None = None

@@ -24,6 +24,7 @@ from webcrawler.store.lock import lock_folder
 from webcrawler.store.pages import PageTables, to_json
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Progress, Reason, Visit, timestamp
+from webcrawler.store.session_file import SessionFile, remove_session_files
 from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import urls
 
@@ -36,8 +37,15 @@ class Writer:
     """Takes the folder, and resumes its last crawl of this `shape` if that was interrupted lately."""
 
     def __init__(
-        self, folder: Path, shape: str, options: Mapping[str, Any], resume_within: timedelta
+        self,
+        folder: Path,
+        shape: str,
+        options: Mapping[str, Any],
+        resume_within: timedelta,
+        open_shape: str | None = None,
     ) -> None:
+        """`open_shape` is the shape without its credentials: see `allow_other_credentials`."""
+        self._open_shape = open_shape or shape
         self.folder = folder
         self.path = folder / database.FILE_NAME
         self.progress = Progress()
@@ -65,13 +73,15 @@ class Writer:
                 self.frontier = FrontierTable(self.db, self.crawl_id)
                 self.pages = PageTables(self.db, self.crawl_id)
                 self.checks = CheckTable(self.db, self.crawl_id)
+                query = "SELECT started_at FROM crawl WHERE id = ?"
+                self.session_file = SessionFile(folder, *self.db.execute(query, (self.crawl_id,)).fetchone())
             self._resources = stack.pop_all()
 
     def _resume(self, shape: str, within: timedelta) -> int | None:
         never_started = "SELECT id FROM crawl WHERE json_extract(progress, '$.started') IS NOT 1"
         pruning.delete_crawls(self.db, [crawl_id for (crawl_id,) in self.db.execute(never_started)])
         query = "SELECT id, finished_at, updated_at, progress, traps FROM crawl WHERE {} ORDER BY id DESC"
-        last = self.db.execute(query.format("shape = ?"), (shape,)).fetchone()
+        last = self.db.execute(query.format("shape IN (?, ?)"), (shape, self._open_shape)).fetchone()
         if not last or last[1]:
             if (newest := self.db.execute(query.format("true")).fetchone()) and not newest[1]:
                 self.not_resumed = "it had other arguments, and its own command still resumes it"
@@ -83,7 +93,16 @@ class Writer:
         self.progress, self.traps, self.is_resumed = Progress(**orjson.loads(saved)), traps, True
         tails = self.db.execute("SELECT path, position, data FROM feed_tail WHERE crawl_id = ?", (crawl_id,))
         self.feed_tails = {path: (position, bodies.unpack(data)) for path, position, data in tails}
+        self._set_shape(crawl_id, shape)
         return pruning.make_newest(self.db, crawl_id)
+
+    def allow_other_credentials(self) -> None:
+        """Once its session has ended, fresh credentials resume the crawl, where else they start another."""
+        self._set_shape(self.crawl_id, self._open_shape)
+
+    def _set_shape(self, crawl_id: int, shape: str) -> None:
+        with database.explained("write", self.path), self.db:
+            self.db.execute("UPDATE crawl SET shape = ? WHERE id = ?", (shape, crawl_id))
 
     def _begin(self, shape: str, options: Mapping[str, Any]) -> int:
         with self.db:
@@ -133,6 +152,8 @@ class Writer:
         if self.failure:
             return
         try:
+            with database.explained("write", self.session_file.path):
+                self.session_file.flush()
             with database.explained("write", self.path), self.db:
                 self._flush()
         except CrawlError as error:
@@ -178,7 +199,11 @@ class Writer:
 
     def close(self) -> None:
         """Give up the folder. A crawl that never got past its start URLs is not kept."""
-        with self._resources, suppress(sqlite3.Error):  # on a full disk, the next crawl tidies up
+        with self._resources, suppress(sqlite3.Error, OSError):  # on a full disk, the next crawl tidies up
+            self.session_file.close()
+            query = "SELECT started_at FROM crawl WHERE finished_at IS NULL AND (id != ? OR ?)"
+            resumable = self.db.execute(query, (self.crawl_id, self.progress.started))
+            remove_session_files(self.folder, but_for=[started_at for (started_at,) in resumable])
             if not self.progress.started:
                 pruning.delete_crawls(self.db, [self.crawl_id])
                 if not self.has_earlier_crawls:

@@ -46,6 +46,7 @@ class CookieJar:
 
     def __init__(self) -> None:
         self._domains: dict[str, dict[_Key, _Cookie]] = {}
+        self._changed: set[str] = set()
 
     def store(self, url: str, set_cookie: bytes, now: float) -> None:
         """Heed one Set-Cookie header of the response from `url`."""
@@ -57,11 +58,12 @@ class CookieJar:
         attributes = {attribute.lower(): setting for attribute, _, setting in rest}
         host, _ = urls.host_and_port(url)
         domain = attributes.get("domain", "").removeprefix(".").lower()
-        if domain not in ("", host) and (domain not in _domains_of(host) or _is_public_suffix(domain)):
+        if domain not in ("", host) and (domain not in domains_of(host) or _is_public_suffix(domain)):
             return
         if not (path := attributes.get("path", "")).startswith("/"):
             path = _path_of(url).rpartition("/")[0] or "/"
         cookies = self._domains.setdefault(domain or host, {})
+        self._changed.add(domain or host)
         key = _Key(name if equals else "", path, is_host_only=not domain)
         if (expires := _expiry(attributes, now)) <= now:
             cookies.pop(key, None)
@@ -79,7 +81,7 @@ class CookieJar:
         path, is_https = _path_of(url), url.startswith("https:")
         fitting = [
             (key.path, cookie.pair)
-            for domain in _domains_of(host)
+            for domain in domains_of(host)
             for key, cookie in self._domains.get(domain, {}).items()
             if (domain == host or not key.is_host_only)
             and (is_https or not cookie.is_secure)
@@ -88,22 +90,31 @@ class CookieJar:
         ]
         return [pair.encode("latin-1") for _, pair in sorted(fitting, key=lambda each: -len(each[0]))]
 
-    def dump(self) -> list[dict[str, Any]]:
+    def clear(self, host: str) -> None:
+        """Forget the cookies that `host` may get."""
+        self._changed.update(domain for domain in domains_of(host) if self._domains.pop(domain, None))
+
+    def take_changes(self) -> list[tuple[str, list[dict[str, Any]]]]:
+        """Each domain whose cookies may have changed since the last call, with its `dump`."""
+        changed, self._changed = self._changed, set()
+        return [(domain, self.dump(domain)) for domain in changed]
+
+    def dump(self, only_domain: str | None = None) -> list[dict[str, Any]]:
         """The cookies as JSON values, for `load`. One that lasts for the session has no `expires`."""
         return [
             {"domain": domain, **key._asdict(), **cookie._asdict()}
             | ({"expires": None} if cookie.expires == inf else {})
-            for domain, cookies in self._domains.items()
-            for key, cookie in cookies.items()
+            for domain in ([only_domain] if only_domain else self._domains)
+            for key, cookie in self._domains.get(domain, {}).items()
         ]
 
-    def load(self, dumped: Iterable[Mapping[str, Any]]) -> None:
+    def load(self, dumped: Iterable[Mapping[str, Any]], *, replace: bool = True) -> None:
         for each in dumped:
             key = _Key(each["name"], each["path"], each["is_host_only"])
             expires = inf if each["expires"] is None else each["expires"]
-            self._domains.setdefault(each["domain"], {})[key] = _Cookie(
-                each["pair"], expires, each["is_secure"]
-            )
+            cookies = self._domains.setdefault(each["domain"], {})
+            if replace or key not in cookies:
+                cookies[key] = _Cookie(each["pair"], expires, each["is_secure"])
 
 
 def _name_and_value(text: str) -> tuple[str, str, str]:
@@ -140,12 +151,18 @@ def _date(text: str) -> float:
         return inf
 
 
-def _domains_of(host: str) -> Iterator[str]:
+def domains_of(host: str) -> Iterator[str]:
     """The host, and the domains above it."""
     yield host
     if not _ADDRESS.fullmatch(host):
         while host := host.partition(".")[2]:
             yield host
+
+
+def are_related(host: str, other: str) -> bool:
+    """Whether two hosts can share a cookie, as `app.example.com` and `api.example.com` can."""
+    shared = set(domains_of(host)).intersection(domains_of(other))
+    return host == other or not all(map(_is_public_suffix, shared))
 
 
 def _is_public_suffix(domain: str) -> bool:
