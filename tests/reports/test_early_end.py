@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sites import Answer, branching, html, text
+from tests.sites import Answer, branching, html, moved, text
 from webcrawler import Crawler
 from webcrawler.reports.early_end import why_it_ended_early
 from webcrawler.store.reader import open_crawl
@@ -17,6 +17,11 @@ CASES = {
     "another host": ({"/": html("http://127.0.0.3:9/")}, {}, ",127.0.0.3:9."),
     "within": ({"/": html("/b")}, {"within": "/a/"}, "Links lead out of /a/"),
     "deny": ({"/": html("/b")}, {"deny": "/b"}, "did not pass allow, deny"),
+    "a sign-in form": (
+        {"/": moved("/login"), "/login": Answer("<form><input name=u><input type=password></form>")},
+        {},
+        "add -a login=http://127.0.0.1:",
+    ),
     "a limit": (branching(9), {"limit": 1}, None),
     "only the start": (branching(9), {"follow": False}, None),
     "three pages": (branching(3), {}, None),

@@ -108,7 +108,12 @@ def test_own_requests_keep_their_callbacks_across_a_kill_and_their_headers_out_o
     until(lambda: len(site.requested) > 15)
     first.kill()
     assert site.log[-1].headers["X-Key"] == "s3cret"
-    assert not any(b"s3cret" in file.read_bytes() for file in (cli.folder / "out").iterdir())
+    holders = [file for file in (cli.folder / "out").iterdir() if b"s3cret" in file.read_bytes()]
+    assert {(file.name[:8], file.stat().st_mode & 0o777) for file in holders} == {(".session", 0o600)}
     assert "Resuming" in start("chained", site).wait().stderr
+    assert {asked.headers["X-Key"] for asked in site.log if asked.target in site.requested[-20:]} == {
+        "s3cret"
+    }
+    assert not list((cli.folder / "out").glob(".session*"))
     assert {item["own"] for item in own_items(cli)} == {"posted", *range(40)}
     assert cli.json("out/result.json")["count"] == 41

@@ -1,7 +1,11 @@
 """Why a crawl ended at its first page or two, and what would take it further."""
 
 from collections import Counter
+from shlex import quote
 
+from webcrawler.items import Page
+from webcrawler.store.contents import stored_page
+from webcrawler.store.lookup import find_page
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
@@ -26,6 +30,8 @@ def why_it_ended_early(crawl: StoredCrawl) -> list[str]:
     pages = [page for page in crawl.pages() if not (page.redirect or page.failed)]
     if not 0 < len(pages) <= _FEW:
         return []
+    if form := _sign_in_page(crawl, pages):
+        return [f"The site asks for a sign-in. To sign in, add -a login={quote(form)} -a login_user=NAME."]
     reasons = [
         _REMEDIES[Reason(reason)].format(links=counted(count, "link"))
         for reason, count in crawl.skip_counts()
@@ -43,3 +49,16 @@ def why_it_ended_early(crawl: StoredCrawl) -> list[str]:
         return [f"The page is {content_type}, which has no links to follow. Start at an HTML page."]
     may_render = not pages[0].rendered and options["render"] != "always"
     return ["The page has no links." + " If a script makes them, add -a render=always." * may_render]
+
+
+def _sign_in_page(crawl: StoredCrawl, pages: list[Page]) -> str | None:
+    """The one of an anonymous crawl's pages that has a sign-in form in place of content."""
+    for page in () if crawl.options.get("signed_in") else pages:
+        stored = (found := find_page(crawl, page.url)) and stored_page(crawl.db, found[1])
+        if stored and b"password" in stored.body.lower():
+            from webcrawler.web.document import Document  # the parser is slow to import
+            from webcrawler.web.sign_in import placement
+
+            if placement(Document(*stored)) == "instead":
+                return page.url
+    return None
