@@ -97,8 +97,9 @@ TEASERS = "".join(f"<div class=card><h3><a href=/{n}>Other</a></h3>{paragraphs(n
         ),
         (f"<div>{paragraphs(1, 2)}<h2>More</h2><ul>{links('a', 'b')}</ul></div>", [1, 2]),
         (f"<div class=has-comments><div class=sidebar-layout>{paragraphs(1, 2)}</div></div>", [1, 2]),
+        (f"<div class=a>{paragraphs(*range(8))}</div><div class=b>{paragraphs(8, 9)}</div>", range(10)),
     ],
-    ids=["comments", "teasers", "split", "pointers", "misleading names"],
+    ids=["comments", "teasers", "split", "pointers", "misleading names", "split unevenly"],
 )
 def test_an_article_alone_is_found_by_its_prose(tmp_path, body, expected):
     wanted = [*map(prose, expected)] if expected else [*map(prose, (1, 2, 3)), "Ad", prose(4)]

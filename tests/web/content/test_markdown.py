@@ -46,6 +46,18 @@ CODE = {
         "<table><tr><td><pre>1\n2</pre><td><pre>a\n b</pre></table>",
         "```\na\n b\n```",
     ),
+    "Hugo's numbers": (
+        "<table><tr><td><pre><code><span class=lnt>1\n</span></code></pre>"
+        "<td><pre><code class=language-go>a</code></pre></table>",
+        "```go\na\n```",
+    ),
+    "Rouge's numbers": (
+        "<div class=language-ruby><pre><code><table><tr><td class=rouge-gutter><pre class=lineno>1\n2</pre>"
+        "<td><pre>a\n b</pre></table></code></pre></div>",
+        "```ruby\na\n b\n```",
+    ),
+    "numbers side by side": ("<div><pre>1\n2</pre><pre>a\nb</pre></div>", "```\na\nb\n```"),
+    "code that is a number": ("<pre class=line-numbers><code>42</code></pre>", "```\n42\n```"),
     "a row a line": (
         "<table><tr><td class=blob-num><td>if a:<tr><td class=blob-num><td>  b()</table>",
         "```\nif a:\n  b()\n```",
@@ -85,6 +97,14 @@ WHAT_OPENS = {
         "</button></div><div id=a>one</div>",
         "one",
     ),
+    "tabs by script": (
+        """<p class=tab><button onclick="go('a')">C</button><button onclick="go('b')">Go</button></p>"""
+        "<div id=a>one</div><div id=b style=display:none>two</div>",
+        "**C**\n\none\n\n**Go**\n\ntwo",
+    ),
+    "a row of panels": ("<div class=slide>one</div><div class=slide hidden>two</div>", "one\n\ntwo"),
+    "plain question": ("<button>Why?</button><div hidden>Because.</div>", "Why?\n\nBecause."),
+    "a form's thanks": ("a<form><button>Send</button><div hidden>Thanks</div></form>", "a"),
     "question": ("<button aria-expanded=false>Why?</button><div hidden>Because.</div>", "Why?\n\nBecause."),
     "details": ("<details><summary>Why?</summary>Because.</details>", "**Why?**\n\nBecause."),
     "never shown": (

@@ -120,7 +120,8 @@ def narrow_to_article(root: Element, heading: Element | None, *, is_declared: bo
     """
     page = _weighed(root, heading, _APART_ON_A_LONE_PAGE)
     # Around the short text of a page that is no article, such as a product's, are facts that belong to it.
-    is_sure = is_declared or page.weight >= _LONG_ARTICLE
+    is_marked = heading is not None and heading.closest("article") is not None
+    is_sure = is_declared or (page.weight >= _LONG_ARTICLE and not is_marked)
     body = _narrowed(page, keeping=None if is_sure else heading)
     if body.prose < _LEAST_PROSE or (not is_sure and 2 * body.text < page.text):
         return None
@@ -191,8 +192,11 @@ def _continues(other: _Box, main: _Box) -> bool:
         return other.weight >= 2 * _SENTENCE
     if other.element.tag in _STRUCTURED or other.element.find(["pre", "th"]):
         return 2 * other.links < other.text
-    if other.kind != main.kind:
-        return False
+    if other.kind != main.kind:  # as behind an advertisement, where it may have other markup
+        paragraphs = sum(
+            box.element.tag == "p" and box.own_prose > 0 and not box.is_apart for box in other.walk()
+        )
+        return paragraphs > 1 and other.weight > max(0.8 * other.text, 0.1 * main.weight)
     return other.weight > (0.15 * main.weight if other.kind == ("div", "") else 0)
 
 

@@ -45,14 +45,14 @@ class Role(Enum):
         r"cookies?-?(?:banner|notice|consent|bar|law|popup|message) consent-(?:banner|popup|modal) "
         r"advert advertisement adsbygoogle ad-(?:slot|unit|container|wrapper|banner)"
     )
-    TAB_LIST = _whole("tabbed-labels nav-tabs nav-pills tabs tab-list tab-buttons tab-labels tab-nav")
+    TAB_LIST = _whole("tabbed-labels nav-tabs nav-pills tabs? tab-list tab-buttons tab-labels tab-nav")
     PANEL = _part(r"tabbed-block tab-?(?:pane|panel|content|item) collapse accordion answer spoiler")
     ADMONITION = _whole(
         r"admonition admonitionblock theme-admonition callout alert markdown-alert notecard custom-block "
         r"starlight-aside note warning tip caution important danger"
     )
     LINE_NUMBERS = _whole(
-        r"linenos? linenodiv line-?number line-numbers-(?:rows|wrapper) lnt? gutter rouge-gutter "
+        r"linenos? linenodiv line-?numbers? line-numbers-(?:rows|wrapper) lnt? gutter rouge-gutter "
         r"hljs-ln-numbers blob-num react-syntax-highlighter-line-number"
     )
     FORMULA = _whole("math arithmatex")

@@ -7,7 +7,7 @@ from textwrap import dedent
 from turbohtml import Element, Text
 
 from webcrawler.web.content.classes import Classes, Role
-from webcrawler.web.content.elements import children_of, innermost_first
+from webcrawler.web.content.elements import children_of, innermost_first, neighbour
 
 _LANGUAGE_CLASS = re.compile(
     r"(?:(?<![^\s-])(?:language|lang)-|(?<!\S)(?:highlight-(?:source-|text-)?|src-|brush:\s*)|sourceCode\s+)"
@@ -20,20 +20,36 @@ _WRAPPERS = 3  # elements around a block that may name its language
 
 
 def drop_line_numbers(root: Element, classes: Classes) -> None:
-    tables = []
-    for numbers in classes.select(root, Role.LINE_NUMBERS):
-        if not _are_numbers(numbers.text):
-            continue
-        if numbers.tag == "td":
-            tables.append(numbers.closest("table"))
-        elif numbers.closest("pre, code") or (numbers.parent and numbers.parent.find("pre")):
-            numbers.extract()
-    # Without a class to go by: numbers in one cell, and code in the other.
-    for block in root.select("td:first-child pre"):
-        if _are_numbers(block.text) and block.text.strip():
-            tables.append(block.closest("table"))
-    for table in filter(None, dict.fromkeys(tables)):
-        _unpack_numbered_table(table)
+    named = [each for each in classes.select(root, Role.LINE_NUMBERS) if _are_numbers(each.text)]
+    # Without a class to go by: a block that only counts upwards, with another beside it.
+    counting = [block for block in root.iter_elements("pre") if _counts_lines_of_next(block)]
+    cells = [numbers.closest("td") for numbers in (*named, *counting)]
+    gutters = [cell for cell in dict.fromkeys(cells) if cell and _are_numbers(cell.text)]
+    for table in dict.fromkeys(cell.closest("table") for cell in gutters):
+        if table:
+            _unpack_numbered_table(table)
+    for numbers in *named, *counting:
+        parent = numbers.parent
+        if (
+            isinstance(parent, Element)
+            and numbers.tag != "td"
+            and not numbers.matches("pre > code:only-child")
+        ):
+            after = neighbour(numbers, after=True)
+            if parent.closest("pre, code") or (after and any(after.iter_elements(("pre", "code"), True))):
+                numbers.extract()
+
+
+def _counts_lines_of_next(block: Element) -> bool:
+    if not (text := block.text.strip())[:1].isdigit() or not _are_numbers(text):
+        return False
+    cell = block.closest("td")
+    beside = neighbour(cell or block, after=True)
+    code = next(beside.iter_elements("pre", True), None) if beside else None
+    lines = len(text.split())
+    return (
+        code is not None and (cell is not None or lines > 1) and len(code.text.strip().split("\n")) <= lines
+    )
 
 
 def _are_numbers(text: str) -> bool:

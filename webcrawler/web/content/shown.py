@@ -12,6 +12,7 @@ from webcrawler.web.content.elements import (
     children_of,
     holds,
     innermost_first,
+    is_block,
     is_in_sentence,
     label,
     neighbour,
@@ -31,10 +32,20 @@ _SPECIAL_TAGS = (*_NEVER_SHOWN, *_CONTROLS, *_EMBEDS, *_PLAIN_BLOCKS, *_CODE_BLO
 
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
-_TARGETS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "commandfor", "href")
-_OPENERS = f"{', '.join(f'[{name}]' for name in _TARGETS[:-1])}, a[href^='#']"
+_TARGETS = (
+    "aria-controls",
+    "data-target",
+    "data-bs-target",
+    "popovertarget",
+    "commandfor",
+    "data-tab",
+    "href",
+)
+_OPENERS = f"{', '.join(f'[{name}]' for name in _TARGETS[:-1])}, [onclick], a[href^='#']"
+_QUOTED_NAME = re.compile(r"""['"]#?([\w-]+)['"]""")
 _HEADING = f":is({', '.join(HEADINGS)}, dt)"
 _LINKS_IN_HEADINGS = f"{_HEADING} a[href^='#']"
+_PANEL_WORD = re.compile("tab(?!le)|pane|slide|step|content|code", re.IGNORECASE)
 _MOST_OPTIONS = 30
 _DEEPEST_TAB_LIST = 4  # levels below the element that also holds the panels
 
@@ -87,7 +98,8 @@ def _drop_permalink(link: Element) -> None:
 
 def _targets(control: Element) -> list[str]:
     """The ids of what it opens."""
-    return [name.removeprefix("#") for each in _TARGETS for name in (control.attr(each) or "").split()]
+    named = [name.removeprefix("#") for each in _TARGETS for name in (control.attr(each) or "").split()]
+    return [*filter(None, named), *_QUOTED_NAME.findall(control.attr("onclick") or "")]
 
 
 def _can_be_opened(element: Element, opened: set[str]) -> bool:
@@ -95,10 +107,20 @@ def _can_be_opened(element: Element, opened: set[str]) -> bool:
         return True
     if element.tag == "dd" or element.find("math") is not None:  # an answer, or the source of a formula
         return True
-    before = neighbour(element)
-    return before is not None and (
-        "aria-expanded" in before.attrs or before.select_one(":scope > [aria-expanded]") is not None
+    if (before := neighbour(element)) is None:
+        return False
+    if "aria-expanded" in before.attrs or before.select_one(":scope > [aria-expanded]"):
+        return True
+    is_button = before.matches("button, [role=button], [onclick]") or before.select_one(
+        ":is(h2, h3, h4) > button"
     )
+    is_next_panel = before.tag == element.tag and not _kinds(before).isdisjoint(_kinds(element))
+    return is_block(element) and bool(is_button or is_next_panel) and not element.closest("form")
+
+
+def _kinds(element: Element) -> set[str]:
+    """Its classes that name one of a row of panels."""
+    return set(filter(_PANEL_WORD.search, (element.attr("class") or "").split()))
 
 
 def _is_panel(element: Element) -> bool:
@@ -199,4 +221,6 @@ def _is_question(button: Element) -> bool:
     """Whether a button names what it unfolds, as in a list of questions and answers."""
     after = neighbour(button, after=True)
     unfolds = "aria-expanded" in button.attrs or "aria-controls" in button.attrs
-    return not button.attr("aria-haspopup") and (unfolds or (after is not None and _is_panel(after)))
+    return not button.attr("aria-haspopup") and bool(
+        unfolds or (after and (_is_panel(after) or is_hidden(after)))
+    )

@@ -14,7 +14,7 @@ SECTION_MARK = "\0"
 
 _PLAIN = PlainText(bullet="", layout="strict")
 _BLOCKS = ("table", "tr", "td", "th", "ol")  # the library would draw or number these
-_RESHAPED = (*_BLOCKS, "br", "pre", "sup", "rt")
+_RESHAPED = (*_BLOCKS, "br", "pre", "sup", "rt", "del", "s")
 _ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th", "e", "er", "re", "o", "a"})
 _SECTION_TITLE = re.compile(f"{SECTION_MARK}([^\n{SECTION_MARK}]*)")
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
@@ -47,6 +47,8 @@ def _reshape(element: Element, root: Element) -> None:
     elif tag == "sup":
         if (text := element.text)[:1].isalnum() and text not in _ORDINAL_ENDINGS:
             element.insert(0, Text("^"))
+    elif tag in ("del", "s"):  # an old price stands right against the new one
+        element.append(Text(" "))
     elif tag == "rt":  # a reading aid stands above its word, and does not part it
         root.append(Element("div", None, [element.extract()]))
     else:
