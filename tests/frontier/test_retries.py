@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from tests.sites import Answer, Raw, branching, html, until
+from tests.sites import Answer, Raw, branching, html, moved, until
 from tests.skips import skipped
 
 
@@ -103,8 +103,22 @@ def test_a_host_that_asks_for_an_hour_interrupts_the_crawl(cli, serve):
     assert cli.result_files() == {}
 
 
-@pytest.mark.parametrize("while_down", [Answer(status=502), Answer(status=403), Raw(b"")], ids=str)
-@pytest.mark.parametrize("fan", [1, 20])
+BOT_CHECK = html(head="<title>Just a moment...</title>")
+NOTICE = html(head="<title>Under maintenance | Tea Shop</title>")
+
+
+@pytest.mark.parametrize(
+    ("while_down", "fan"),
+    [
+        (Answer(status=502), 1),
+        (Answer(status=403), 20),
+        (Raw(b""), 20),
+        (BOT_CHECK, 20),
+        (NOTICE, 1),
+        (moved("/captcha?next=1"), 20),
+        (moved("/accounts/login/"), 1),
+    ],
+)
 def test_a_crawl_that_is_turned_away_is_interrupted_and_its_resume_asks_again(cli, serve, while_down, fan):
     pages = branching(30, fan)
     site = serve({...: lambda asked: pages[asked.target] if len(site.requested) < 6 else while_down})
@@ -113,6 +127,29 @@ def test_a_crawl_that_is_turned_away_is_interrupted_and_its_resume_asks_again(cl
     site.routes = pages
     assert statuses(cli.crawl(site.url(), keep=1)) == {200: 30}
     assert cli.json("out/result.json")["fin"]
+
+
+@pytest.mark.parametrize("wall", [NOTICE, moved("/login")])
+def test_a_wall_at_the_start_of_a_second_crawl_prunes_nothing(cli, serve, wall):
+    site = serve(branching(3))
+    cli.crawl(site.url(), keep=1)
+    whole, site.routes = cli.result_files(), {"/login": html(text="Who are you?"), ...: wall}
+    assert cli.start_crawl(site.url(), RETRY_TIMES=0, keep=1).failure().startswith("Cannot crawl")
+    assert cli.result_files() == whole
+
+
+def test_a_bot_check_at_the_start_is_named(cli, serve):
+    assert "it shows a bot check" in cli.start_crawl(serve({...: BOT_CHECK}).url(), RETRY_TIMES=0).failure()
+
+
+def test_pages_that_only_look_like_walls_are_pages(cli, serve):
+    def gated(asked):
+        return html("/a", "/b") if asked.headers["Cookie"] else moved("/verify")
+
+    routes = {"/": gated, "/verify": moved("/", Set_Cookie="seen=1"), "/a": NOTICE, "/b": moved("/login")}
+    site = serve(routes | {"/login": html(head="<title>Log in</title>")})
+    for _ in range(2):
+        assert statuses(cli.crawl(site.url())) == {200: 3, 302: 2}
 
 
 def test_of_several_sites_the_others_finish_and_each_dead_one_is_named(cli, serve, dead_url):

@@ -218,7 +218,7 @@ class Frontier:
 
     async def accept_failure(self, ticket: Ticket, status: int | None, code: ErrorCode | None = None) -> bool:
         """Whether a failure is the page's own. If it is the host's, the page goes back into the queue."""
-        is_doubtful = is_turned_away(status) and (code is None or code in _NO_ANSWER)
+        is_doubtful = ticket.wall or (is_turned_away(status) and (code is None or code in _NO_ANSWER))
         if not is_doubtful or ticket.second_chances >= _MOST_SECOND_CHANCES:
             return True
         if await self.dispatcher.retries.is_page_at_fault(ticket):

@@ -20,6 +20,9 @@ from webcrawler.records import Fetched
 from webcrawler.store.records import Kind, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
+from webcrawler.web import urls
+from webcrawler.web.redirects import redirect_target
+from webcrawler.web.walls import Wall, wall_in
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +30,7 @@ _REFUSALS = (429, 503)
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60
 _LONG_PAUSE = 10
 _FAILURES_BEFORE_A_CONTROL = 8
+_MOST_HOPS_THROUGH_A_WALL = 4
 # Seconds to wait for: a host that is down, the same where the user limits retries, and a start URL.
 _OUTAGE_PATIENCE, _SHORT_PATIENCE, _START_PATIENCE = 30, 2, 24
 
@@ -73,6 +77,21 @@ class Retries:
         self._supervisor, self._sender = supervisor, sender
         self._healths: dict[Host, _Health] = {}
 
+    def look_for_wall(self, ticket: Ticket, status: int, location: bytes | None, body: bytes) -> None:
+        """Set the page's `wall`. This comes before `answered`."""
+        wall = self._wall(ticket.url, status, location, body)
+        ticket.wall = wall.cause if wall else ""
+        if wall and not (refusals := self._health(ticket.url).refusals).control:
+            # With no other page to go by, it is its own control where it cannot always have been like this.
+            earlier = self._store.pages.body(ticket.stored.body_id) if ticket.stored else None
+            if wall.is_certain or (earlier and not wall_in(ticket.url, 200, None, earlier)):
+                refusals.control = ticket.url
+
+    def _wall(self, url: str, status: int, location: bytes | None, body: bytes) -> Wall | None:
+        """A signed-in crawl's sign-in pages are for its session to judge."""
+        wall = wall_in(url, status, location, body)
+        return None if wall and wall.is_sign_in and self._settings.is_signed_in else wall
+
     def answered(self, ticket: Ticket, status: int, retry_after: float | None) -> bool:
         health = self._health(ticket.url)
         if ticket.kind is Kind.CONTROL:
@@ -85,7 +104,7 @@ class Retries:
         was_paused = health.host.pace.rounds_refused
         health.refusals.served(ticket.url, time())
         # Redirects, error pages and robots.txt often come from a proxy that outlives the site behind it.
-        if ticket.kind is Kind.PAGE and (status < 300 or status == 304):
+        if ticket.kind is Kind.PAGE and (status < 300 or status == 304) and not ticket.wall:
             health.refusals.control, health.failures_in_a_row = ticket.url, 0
             health.served_since = max(health.served_since, ticket.sent_at)
         if was_paused:
@@ -199,13 +218,7 @@ class Retries:
         patience = _SHORT_PATIENCE if self._settings.counts_every_retry else _OUTAGE_PATIENCE
         for attempt in count():
             sent_at = time()
-            try:
-                status = (await self._sender.fetch(_control(url))).status
-                cause = (
-                    f"it answers {status}, even for a page that it served" if is_turned_away(status) else ""
-                )
-            except FetchError as error:
-                cause = str(error)
+            cause = await self._ask(url)
             if not attempt:
                 is_up.set_result(not cause)
             if not cause or host.death:
@@ -221,6 +234,25 @@ class Retries:
         host.is_down, health.is_up, health.failures_in_a_row = False, None, 0
         self._queues.line_up(host)
         self._sender.wake()
+
+    async def _ask(self, control_url: str) -> str:
+        """How a control is turned away, if it is. A redirect that looks like a wall may only set a cookie."""
+        cause, url = "", control_url
+        try:
+            for _hop in range(_MOST_HOPS_THROUGH_A_WALL):
+                _, status, headers, body, *_ = await self._sender.fetch(_control(url))
+                if is_turned_away(status):
+                    return cause or f"it answers {status}, even for a page that it served"
+                wall = self._wall(url, status, next(iter(headers.get(b"Location", ())), None), body)
+                cause = cause or (wall.cause if wall else "")
+                if not (cause and (target := redirect_target(url, status, headers))):
+                    return cause if wall or urls.identity(url) != control_url else ""
+                if urls.origin(target) != urls.origin(url):
+                    break
+                url = target.partition("#")[0]
+        except FetchError as error:
+            return cause or str(error)
+        return cause
 
     # Are we too fast for it?
 

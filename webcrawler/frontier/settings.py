@@ -20,3 +20,4 @@ class FrontierSettings:
     retry_times: int = 2
     retry_statuses: Collection[int] = (500, 502, 503, 504, 408, 429)
     counts_every_retry: bool = False  # also those that wait for a rate limit or an outage
+    is_signed_in: bool = False  # the user gave credentials

@@ -13,7 +13,7 @@ from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.pacing import parse_retry_after
 from webcrawler.handlers.errors import fetch_error
 from webcrawler.parts import Component, part
-from webcrawler.store.records import Ticket
+from webcrawler.store.records import Kind, Ticket
 
 
 class RetryMiddleware(Component):
@@ -35,6 +35,9 @@ class RetryMiddleware(Component):
         if response.status >= 400 and (header := response.headers.get("Retry-After")):
             date = (response.headers.get("Date") or b"").decode("latin-1")
             wait = parse_retry_after(header.decode("latin-1"), time(), date)
+        if ticket.kind is Kind.PAGE:
+            location = response.headers.get("Location") if response.status > 300 else None
+            self._retries.look_for_wall(ticket, response.status, location, response.body)
         if self._retries.answered(ticket, response.status, wait):
             return self._again(request, ticket, response.status)
         return response

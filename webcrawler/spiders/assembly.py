@@ -69,7 +69,7 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     if credentials.login:
         guard.add_start(urls.host_and_port(credentials.login.url)[0])
     console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
-    rules = _frontier_settings(settings)
+    rules = _frontier_settings(settings, credentials)
 
     # All that shapes the results, and is safe to store.
     description = options.public() | {
@@ -141,7 +141,7 @@ def _shaping_settings(settings: BaseSettings) -> dict[str, int]:
     return {**off, "DEPTH_LIMIT": depth} if (depth := settings.getint("DEPTH_LIMIT")) else {**off}
 
 
-def _frontier_settings(settings: BaseSettings) -> FrontierSettings:
+def _frontier_settings(settings: BaseSettings, credentials: Credentials) -> FrontierSettings:
     concurrency = settings.getint("CONCURRENT_REQUESTS") or 1000
     per_host, retries = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), settings.getbool("RETRY_ENABLED")
     return FrontierSettings(
@@ -157,6 +157,7 @@ def _frontier_settings(settings: BaseSettings) -> FrontierSettings:
         retry_times=settings.getint("RETRY_TIMES") if retries else 0,
         retry_statuses={int(status) for status in settings.getlist("RETRY_HTTP_CODES")},
         counts_every_retry=bool(settings.getpriority("RETRY_TIMES")) or not retries,
+        is_signed_in=bool(credentials),
     )
 
 

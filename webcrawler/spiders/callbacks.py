@@ -63,7 +63,8 @@ class Callbacks:
     ) -> AsyncIterator[Any]:
         """The links first and the page last, so that no page is stored before its links are queued."""
         try:
-            if response.status >= 400 and not await self._visitor.accept_error(ticket, response):
+            is_doubtful = response.status >= 400 or ticket.wall
+            if is_doubtful and not await self._visitor.accept_error(ticket, response):
                 return
             if not (visited := await self._visitor.visit(ticket, response)):
                 return

@@ -39,8 +39,12 @@ class Visitor:
         )
 
     async def accept_error(self, ticket: Ticket, served: Response) -> bool:
-        """Whether an error status is the page's own. If not, it is asked for again. Raises CrawlError."""
-        if self._accept and not await self._accept(ticket, await self._parse(ticket, served)):
+        """Whether an error or a wall is the page's own. If not, it is asked for again. Raises CrawlError."""
+        if (
+            self._accept
+            and served.status >= 300
+            and not await self._accept(ticket, await self._parse(ticket, served))
+        ):
             return False
         return await self._frontier.accept_failure(ticket, served.status)
 

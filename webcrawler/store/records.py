@@ -122,6 +122,7 @@ class Ticket:
     sent_at: float = 0  # 0 while it waits its turn
     failed_at: float = 0  # when it first did
     given_up: str | None = None  # why a 429 or 503 is not retried any more
+    wall: str = ""  # how its last answer may have stood in for every page, though it was no error
     second_chances: int = 0  # how often its failure turned out to be the host's
     hops: int = 0  # the redirects behind it
     cookies: SentCookies = SentCookies()  # noqa: RUF009 - it is immutable
