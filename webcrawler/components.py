@@ -39,10 +39,14 @@ _ADDED: dict[str, dict[str, Any]] = {
         "webcrawler.middlewares.proxies.ProxyRotationMiddleware": 740,
         "webcrawler.middlewares.revalidate.RevalidateMiddleware": 800,
         "webcrawler.middlewares.attempts.AttemptsMiddleware": 850,
+        "webcrawler.middlewares.cache.CacheMiddleware": 910,
         "webcrawler.middlewares.playwright.PlaywrightMiddleware": 950,
         "webcrawler.middlewares.guard.AddressGuardMiddleware": 10_000,
     },
-    "SPIDER_MIDDLEWARES": {"webcrawler.middlewares.start.StartMiddleware": 25},
+    "SPIDER_MIDDLEWARES": {
+        "webcrawler.middlewares.answers.AnswersMiddleware": -10,
+        "webcrawler.middlewares.start.StartMiddleware": 25,
+    },
     # Ahead of users' pipelines, so that a page which they drop from the feed is still stored.
     "ITEM_PIPELINES": {
         "webcrawler.feeds.resume.FeedResume": -30,
@@ -94,9 +98,13 @@ _STOOD_IN_FOR = {
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": "URLLENGTH_LIMIT",
     },
 }
-_WITHOUT_EFFECT = """DEPTH_STATS_VERBOSE METAREFRESH_ENABLED METAREFRESH_MAXDELAY ROBOTSTXT_PARSER
-    REDIRECT_PRIORITY_ADJUST RETRY_PRIORITY_ADJUST SCHEDULER_DISK_QUEUE SCHEDULER_MEMORY_QUEUE
-    SCHEDULER_PRIORITY_QUEUE"""
+_WITHOUT_EFFECT = """METAREFRESH_ENABLED METAREFRESH_IGNORE_TAGS METAREFRESH_MAXDELAY METAREFRESH_SCRIPTING
+    REDIRECT_HTTP_CODES REDIRECT_MAX_TIMES REDIRECT_PRIORITY_ADJUST RETRY_GIVE_UP_LOG_LEVEL
+    RETRY_PRIORITY_ADJUST ROBOTSTXT_PARSER SCHEDULER_DEBUG SCHEDULER_DISK_QUEUE SCHEDULER_MEMORY_QUEUE
+    SCHEDULER_PRIORITY_QUEUE SCHEDULER_START_DISK_QUEUE SCHEDULER_START_MEMORY_QUEUE"""
+_FOR_OTHER_HANDLERS = """COMPRESSION_MAX_ENCODINGS DNSCACHE_ENABLED DNSCACHE_SIZE DNS_RESOLVER DNS_TIMEOUT
+    DOWNLOADER_CLIENTCONTEXTFACTORY DOWNLOADER_CLIENT_TLS_METHOD DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING
+    HTTP2_MAX_FRAME_SIZE TWISTED_DNS_RESOLVER UPLOAD_TIMEOUT"""
 _NAMED_HANDLERS = {"webcrawler-playwright": "webcrawler.middlewares.playwright.LazyPlaywrightHandler"}
 _STOCK_PLAYWRIGHT = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
 
@@ -112,7 +120,7 @@ def set_defaults(settings: BaseSettings) -> None:
     """Fill in whatever the user has not set."""
     for name, value in vars(project_settings).items():
         if name.isupper() and not settings.getpriority(name) and name not in _TOO_LATE:
-            settings.set(name, value, "project")
+            settings.set(name, value, "command")  # below an add-on's
 
 
 def install(settings: BaseSettings) -> None:
@@ -121,7 +129,8 @@ def install(settings: BaseSettings) -> None:
         if not settings.getpriority(name):
             settings.set(name, value, "project")
     _check_scheduler(settings["SCHEDULER"])
-    for name in filter(settings.getpriority, _WITHOUT_EFFECT.split()):
+    unread = _WITHOUT_EFFECT.split() + _FOR_OTHER_HANDLERS.split() * (not settings["DOWNLOAD_HANDLERS"])
+    for name in filter(settings.getpriority, unread):
         logger.warning("%s has no effect on webcrawler's pages.", name)
     for name, stock in _STOOD_IN_FOR.items():
         own = settings.getdict(name)
@@ -129,6 +138,8 @@ def install(settings: BaseSettings) -> None:
             if (path := key if isinstance(key, str) else global_object_name(key)) in stock:
                 logger.warning("webcrawler does the work of %s itself, as %s says.", path, stock[path])
                 del own[key]
+            elif own[key] is not None and (parent := next(filter(stock.get, _lineage(key)), None)):
+                logger.warning("%s runs beside what webcrawler has in place of %s.", path, parent)
         settings.set(name, own, settings.getpriority(name) or "project")
     if (
         not settings.getpriority("CONCURRENT_REQUESTS_PER_DOMAIN")
@@ -139,7 +150,9 @@ def install(settings: BaseSettings) -> None:
         # Into the base, which leaves the setting itself to users, and spares importing what is turned off.
         ours = {key: value for key, value in parts.items() if not settings.getbool(_OPTIONAL.get(key, ""))}
         ours |= dict.fromkeys(_STOOD_IN_FOR.get(name, ()))
-        settings.set(f"{name}_BASE", without_none_values(settings.getdict(f"{name}_BASE") | ours), "project")
+        base = settings.getdict(f"{name}_BASE") | ours
+        # Without a reactor, Scrapy would fill in handlers that are missing or have a lower priority.
+        settings.set(f"{name}_BASE", base if "HANDLERS" in name else without_none_values(base), "spider")
     name = "DOWNLOAD_HANDLERS_BY_NAME"  # it has no base
     settings.set(name, _NAMED_HANDLERS | settings.getdict(name), settings.getpriority(name) or "project")
     # The stock handler's browser has no guard. `PlaywrightMiddleware` renders what ours has downloaded.
@@ -151,12 +164,16 @@ def install(settings: BaseSettings) -> None:
                 settings.set(name, handlers, settings.getpriority(name) or "project")
 
 
-def _check_scheduler(scheduler: Any) -> None:
+def _lineage(component: Any) -> list[str]:
+    """The names of a class and its bases. There are none for what cannot be loaded."""
     try:
-        can_work = load_object(_REPLACED["SCHEDULER"]) in load_object(scheduler).__mro__  # not by duck type
+        return list(map(global_object_name, load_object(component).__mro__))
     except (AttributeError, ImportError, NameError, TypeError, ValueError):
-        can_work = False
-    if not can_work:
+        return []
+
+
+def _check_scheduler(scheduler: Any) -> None:
+    if _REPLACED["SCHEDULER"] not in _lineage(scheduler):
         raise CrawlError(
             f"Bad SCHEDULER: the queue is in crawl.db, so it must subclass {_REPLACED['SCHEDULER']}."
         )

@@ -22,6 +22,8 @@ class DirectDownloader(Downloader):
             or settings.getbool("AUTOTHROTTLE_ENABLED")
             or settings.getdict("DOWNLOAD_SLOTS")
             or self.domain_concurrency != self.total_concurrency
+            or self.ip_concurrency
+            or settings["DOWNLOADER_MIDDLEWARES"]  # the user's may give a page a delay, or a slot of its own
         )
         self._fetching: set[asyncio.Task[Response | Request]] = set()
 

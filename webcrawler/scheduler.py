@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
-from collections import deque
+from collections import Counter, deque
+from math import inf
 from time import time
 
-from scrapy import Request, Spider
+from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
@@ -16,6 +18,7 @@ from webcrawler import meta
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.parse.pool import ParserPool
 from webcrawler.parts import part
+from webcrawler.spiders.links import allowed_hosts
 from webcrawler.spiders.requests import TicketRequests, is_from_a_rule
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.web import urls
@@ -23,6 +26,7 @@ from webcrawler.web import urls
 logger = logging.getLogger(__name__)
 
 _MOST_UNPARSED = 32
+_MOST_WARNINGS = 10  # for each reason to refuse a request
 # Scheduling a request is the only public way to wake the engine. This one goes nowhere.
 _WAKE_UP = Request("about:blank", dont_filter=True)
 
@@ -41,6 +45,8 @@ class FrontierScheduler(BaseScheduler):
         )
         self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
         self._ticketless: deque[Request] = deque()  # refused, or for no web URL
+        self._deferred: dict[int, int] = {}  # under DEPTH_LIMIT: by url id, the level that a page waits for
+        self._warnings: Counter[Reason] = Counter()
         self._alarm: tuple[float, asyncio.TimerHandle] | None = None
         self._frontier.dispatcher.wake = self._wake_engine
         self._frontier.dispatcher.is_downloading = self._is_downloading
@@ -50,8 +56,18 @@ class FrontierScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> Deferred[None] | None:
-        self._spider = spider
+        self._spider, self._allowed_hosts = spider, allowed_hosts(spider)
+        self._crawler.signals.connect(self._follow_allowed_domains, signals.spider_idle)
+        if getReceivers(self._crawler, signals.robots_parsed):
+            logger.warning("robots_parsed is never sent: webcrawler reads robots.txt itself.")
+        for ticket in self._requests.left_waiting():
+            self._frontier.dispatcher.requeue(ticket)
         return self.df.open()
+
+    def _follow_allowed_domains(self) -> None:
+        if (hosts := allowed_hosts(self._spider)) != self._allowed_hosts:
+            self._allowed_hosts = hosts
+            self._frontier.set_hosts(hosts)
 
     def close(self, reason: str) -> Deferred[None] | None:
         if self._alarm:
@@ -74,40 +90,60 @@ class FrontierScheduler(BaseScheduler):
             return True
         if ticket:  # it was redirected
             request = self._requests.adopt(request, ticket)
+            if ticket.kind is Kind.REQUEST:
+                self._requests.forget(ticket)
         is_unfiltered = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
         if not is_unfiltered and self.df.request_seen(request):
             self.df.log(request, self._spider)
             return False
-        is_taken = self._offer(request)
+        is_taken = self._offer(request, is_unfiltered=is_unfiltered)
         self._crawler.stats.inc_value("scheduler/enqueued", is_taken)
         return is_taken
 
-    def _offer(self, request: Request) -> bool:
-        frontier, is_own = self._frontier, not is_from_a_rule(request)
+    def _offer(self, request: Request, *, is_unfiltered: bool) -> bool:
+        # A rule's request that is to pass the dupefilter, such as a callback's retry, counts as the user's.
+        frontier, is_own = self._frontier, is_unfiltered or not is_from_a_rule(request)
+        is_start = request.meta.get("is_start_request", False)
         source: Ticket | None = request.meta.pop(meta.SOURCE, None)
         if is_link := not is_own and request.meta.get("verbatim_url", False):
             url = identity = request.url
         elif urls.is_web(request.url.lower()) and (url := urls.parse_typed(request.url) or ""):
-            identity = urls.identity(url, frontier.options.ignore_params)
+            identity = (urls.start_identity if is_start else urls.identity)(
+                url, frontier.options.ignore_params
+            )
         else:
             self._ticketless += [request] * is_own
             return is_own
         ticket = frontier.ticket(identity, source)
+        if is_own:
+            self._follow_allowed_domains()
+            ticket.ignores_robots = request.meta.get("dont_obey_robotstxt", False)
+            if (exact_url := url.partition("#")[0]) != identity.partition("#")[0]:
+                ticket.exact_url = exact_url  # with the parameters that are no part of the identity
+        if request.meta.pop("depth_reset", False):
+            ticket.depth = 0
         ticket.priority = request.priority - (ticket.depth or 0) * self._depth_priority
         ticket.may_be_file, ticket.mark = not is_link, 0 if is_own else ticket.mark
-        if is_start := request.meta.get("is_start_request", False):
+        if is_start:
             frontier.adopt(identity)
         # After a sign-in, the crawl proper starts where its callback leads.
         is_start |= bool(
             source and source.is_start and source.kind is Kind.REQUEST and identity in frontier.scope
         )
         is_page = request.method == "GET" and not request.body and "@" not in urls.origin(url)
-        if is_page and not frontier.seen.is_taken(identity):
+        is_deferred = (ticket.depth or 0) >= self._deferred.get(ticket.id, inf)
+        if is_page and not (is_deferred or frontier.seen.is_taken(identity)):
             self._requests.save(request, frontier.as_start(ticket) if is_start else ticket)
-            if frontier.offer(ticket) or ticket.refusal is Reason.DEPTH:  # which may only have to wait
+            if frontier.offer(ticket):
+                return True
+            if (
+                ticket.refusal is Reason.DEPTH
+                and (depth := ticket.depth or 0) <= frontier.settings.depth_limit
+            ):
+                self._deferred[ticket.id] = depth
                 return True
             self._requests.forget(ticket)
-        elif is_page and not (request.callback or request.dont_filter):
+        elif is_page and not (request.callback or is_unfiltered):
             return False
         if is_own:
             ticket.is_start = is_start
@@ -118,7 +154,8 @@ class FrontierScheduler(BaseScheduler):
         """The user's request is no page, and still has to end in its callback or its errback."""
         frontier, depth_limit = self._frontier, self._frontier.settings.depth_limit
         # As in Scrapy, other sites are open to the user's code unless `allowed_domains` or `hosts` is set.
-        may_leave = not frontier.options.hosts or request.dont_filter or request.meta.get("allow_offsite")
+        is_open = not (frontier.options.hosts or self._allowed_hosts)
+        may_leave = is_open or request.dont_filter or request.meta.get("allow_offsite")
         if not frontier.admission.is_own(url):
             ticket.refusal = None if may_leave else Reason.OFFSITE
         elif ticket.refusal is Reason.OFFSITE:
@@ -126,7 +163,6 @@ class FrontierScheduler(BaseScheduler):
         if depth_limit and (ticket.depth or 0) > depth_limit:
             ticket.refusal = Reason.DEPTH
         ticket.kind, ticket.url, ticket.exact_url, ticket.request = Kind.REQUEST, url, request.url, None
-        ticket.ignores_robots = request.meta.get("dont_obey_robotstxt", False)
         self._requests.save(request, ticket)
         if ticket.refusal:
             self._ticketless.append(self._refused(ticket, ticket.refusal))
@@ -139,8 +175,11 @@ class FrontierScheduler(BaseScheduler):
             self._frontier.admission.explain(ticket.url, reason),
         )
         self._requests.forget(ticket)
-        is_heard = request.errback or is_from_a_rule(request)
-        logger.log(logging.DEBUG if is_heard else logging.WARNING, "Refused %s: %s.", ticket.url[:200], why)
+        is_heard = bool(request.errback) or is_from_a_rule(request)
+        self._warnings[reason] += not is_heard
+        level = logging.DEBUG if is_heard or self._warnings[reason] > _MOST_WARNINGS else logging.WARNING
+        more = " More such are logged at DEBUG." * (self._warnings[reason] == _MOST_WARNINGS)
+        logger.log(level, "Refused %s: %s.%s", ticket.url[:200], why, more)
         return request.replace(meta={**request.meta, meta.REFUSAL: why})
 
     def next_request(self) -> Request | None:

@@ -35,7 +35,7 @@ class Outcome(Component):
             try:
                 if any(name.startswith("feedexport/failed_count/") for name in stats.get_stats()):
                     raise CrawlError("Cannot store the feed: the error above says why.")
-                if not supervisor.failure and stats.get_value("finish_reason") not in _INTERRUPTIONS:
+                if not supervisor.failure and not self._is_interruption(stats.get_value("finish_reason")):
                     self._finish(stats.get_value("finish_reason"))
                 elif not supervisor.failure:
                     pages = self._store.progress.pages
@@ -46,6 +46,11 @@ class Outcome(Component):
             stats.set_value("finish_reason_error", True)
             if not self.crawler.settings.getbool("CALLER_SHOWS_FAILURE"):
                 logger.error("%s", supervisor.failure)
+
+    def _is_interruption(self, close_reason: str) -> bool:
+        """With a JOBDIR, Scrapy's users expect to go on after CLOSESPIDER_* and `CloseSpider` too."""
+        is_pause = self.crawler.settings["JOBDIR"] and close_reason not in ("finished", "start_error")
+        return close_reason in _INTERRUPTIONS or bool(is_pause and self._store.progress.started)
 
     def _why_not_started(self, close_reason: str) -> str:
         url = part(self.crawler, Starts).first or "anything"
@@ -66,6 +71,7 @@ class Outcome(Component):
         else:  # with the limit not reached, only a user's own middleware leaves a URL in the queue
             leftover = Reason.LIMIT if frontier.allowance <= 0 else Reason.DENIED
         saw_everything = progress.sitemaps_read or not frontier.reads_sitemaps
+        saw_everything &= close_reason != "start_error"
         store.conclude(leftover, frontier.settings.depth_limit, saw_everything=saw_everything)
         crawl = store.reader()
         if frontier.options.results:

@@ -69,6 +69,8 @@ class Phases(Component):
             self._idle.clear()
             self._frontier.dispatcher.wake()
             await self._idle.wait()
+            if not self.crawler.engine.spider_is_idle():  # the user's own `spider_idle` has made a request
+                continue
             for page in self._frontier.cookie_gates.release():
                 await self.crawler.engine.scraper.start_itemproc_async(page, response=None)
             if not await self._frontier.refill():

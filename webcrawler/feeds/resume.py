@@ -1,24 +1,30 @@
 """Each page in each feed once, however often the crawl is interrupted.
 
-A feed that overwrites, or whose file is new, gets the stored pages again. One that goes on from an earlier
-run gets only those that were stored and had not yet come out of the pipelines.
+A feed that overwrites, or whose file is new, gets the stored pages again, and the user's own items that it
+had. One that goes on from an earlier run gets only the pages that had not yet come out of the pipelines.
 """
 
 import asyncio
+import json
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from itertools import count, takewhile
+from time import time_ns
 from typing import Any, NamedTuple
 
+from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider, NotConfigured
-from scrapy.extensions.feedexport import FeedExporter, FeedSlot, ItemFilter
+from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FeedSlot, ItemFilter
+from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from webcrawler.feeds.storages import WatchedFileStorage
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.items import Page
 from webcrawler.parts import Component, part
+from webcrawler.store.session_file import SessionFile
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
 
@@ -26,6 +32,7 @@ from webcrawler.supervisor import Supervisor
 class _InPipelines(NamedTuple):
     url: str | None
     is_refill: bool = False
+    only_for: "_OwnItems | None" = None  # a refill that one feed had before
 
 
 # The user's pipelines may turn a page into any other item. They run in its task, and so do the feeds.
@@ -63,20 +70,27 @@ class FeedResume(Component):
         assert exporter
         missed = set(self._unfed)
         going_on = [slot for slot in slots if self._store.is_resumed and _goes_on(slot)]
-        for slot in slots:
-            ours = _Filter(slot.filter, missed if slot in going_on else None, self._left_pipelines)
+        own = [_OwnItems(self._store.session_file, number, slot) for number, slot in enumerate(slots)]
+        for slot, items in zip(slots, own, strict=True):
+            ours = _Filter(slot.filter, missed if slot in going_on else None, items, self._left_pipelines)
             slot.filter = exporter.filters[slot.uri_template] = ours
         if self._store.is_resumed and (missed or len(going_on) < len(slots)):
             only = missed if len(going_on) == len(slots) else None
-            self._refilling = part(self.crawler, Supervisor).run(
-                self._refill(self._store.reader().pages(), only)
-            )
+            own = [items for slot, items in zip(slots, own, strict=True) if slot not in going_on]
+            self._refilling = part(self.crawler, Supervisor).run(self._refill(exporter, own, only))
 
-    async def _refill(self, stored: Iterator[Page], only: set[str] | None) -> None:
+    async def _refill(self, exporter: FeedExporter, own: list["_OwnItems"], only: set[str] | None) -> None:
         engine, places = (
             self.crawler.engine,
             asyncio.Semaphore(self.crawler.settings.getint("CONCURRENT_ITEMS")),
         )
+
+        stored = self._store.reader().pages()
+        assert self.crawler.spider
+        for items in own:
+            _current.set(_InPipelines(None, is_refill=True, only_for=items))
+            for item in items.from_earlier_runs():
+                await exporter.item_scraped(item, self.crawler.spider)
 
         async def feed(page: Page) -> None:
             _current.set(_InPipelines(page.url, is_refill=True))
@@ -98,20 +112,61 @@ class FeedResume(Component):
             raise DontCloseSpider
 
 
+class _OwnItems:
+    """What one feed got besides pages. The store has only pages, so these wait in the session file."""
+
+    def __init__(self, session_file: SessionFile, feed_number: int, slot: FeedSlot) -> None:
+        self._file, self._kind, self._first_key = session_file, f"item {feed_number}", time_ns()
+        self._keys = count(self._first_key)
+        self._stay_in_the_feed = _appends(slot) and not slot.feed_options.get("postprocessing")
+
+    def keep(self, item: Any) -> None:
+        if not self._stay_in_the_feed:
+            adapter = ItemAdapter(item)
+            values = {
+                name: adapter.get_field_meta(name).get("serializer", lambda same: same)(value)
+                for name, value in adapter.items()
+            }
+            self._file.put(
+                self._kind, str(next(self._keys)), json.dumps(values, skipkeys=True, default=_plain)
+            )
+
+    def from_earlier_runs(self) -> Iterator[Any]:
+        earlier = takewhile(lambda entry: int(entry[0]) < self._first_key, self._file.items(self._kind))
+        return (json.loads(text) for _, text in earlier)
+
+
+def _plain(value: Any) -> Any:
+    try:
+        return ScrapyJSONEncoder().default(value)
+    except TypeError:
+        return str(value)
+
+
 class _Filter(ItemFilter):
     """The feed's own filter, which also sees each item go in."""
 
-    def __init__(self, own: ItemFilter, wanted_refills: set[str] | None, on_item: Callable[[], None]) -> None:
-        self._own, self._wanted_refills, self._on_item = own, wanted_refills, on_item
+    def __init__(
+        self, own: ItemFilter, wanted_refills: set[str] | None, items: _OwnItems, on_item: Callable[[], None]
+    ) -> None:
+        self._own, self._wanted_refills, self._items, self._on_item = own, wanted_refills, items, on_item
 
     def accepts(self, item: Any) -> bool:
         self._on_item()
-        url, is_refill = _current.get()
+        url, is_refill, only_for = _current.get()
+        if only_for:
+            return only_for is self._items
         has_it = is_refill and self._wanted_refills is not None and url not in self._wanted_refills
-        return not has_it and self._own.accepts(item)
+        is_accepted = not has_it and self._own.accepts(item)
+        if is_accepted and not url:
+            self._items.keep(item)
+        return is_accepted
 
 
 def _goes_on(slot: FeedSlot) -> bool:
-    if isinstance(slot.storage, WatchedFileStorage):
-        return slot.storage.goes_on
-    return slot.feed_options["mode"] in ("append", None)
+    return slot.storage.goes_on if isinstance(slot.storage, WatchedFileStorage) else _appends(slot)
+
+
+def _appends(slot: FeedSlot) -> bool:
+    """A remote feed is uploaded at the end, which a killed run never reached."""
+    return slot.feed_options["mode"] in ("append", None) and not isinstance(slot.storage, BlockingFeedStorage)

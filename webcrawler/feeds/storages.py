@@ -85,6 +85,16 @@ def _finish_tail(path: Path, offset: int, tail: bytes) -> None:
         file.write(tail[len(written) :] if tail.startswith(written) else tail)
 
 
+def _rewind(path: Path, tail: tuple[int, bytes] | None, store: Writer) -> bool:
+    """A compressor's stream cannot go on, so take back this crawl's part, unless another's comes after it."""
+    size, start = path.stat().st_size if path.is_file() else 0, store.session_file.get("feed", str(path))
+    if tail and start is not None and start <= size <= tail[0] + len(tail[1]):
+        os.truncate(path, start)
+        return True
+    store.session_file.put("feed", str(path), None if tail else size)
+    return not tail
+
+
 def _cannot_write(label: str, error: OSError) -> CrawlError:
     return CrawlError(f"Cannot write the feed {label}: {error.strerror}.")
 
@@ -98,11 +108,14 @@ class WatchedFileStorage(FileFeedStorage):
         storage, store = cls(uri, feed_options=feed_options), part(crawler, Writer)
         path = Path(storage.path)
         storage.goes_on = store.is_resumed and storage.write_mode == "ab" and path.exists()
-        if storage.goes_on and (tail := store.feed_tails.pop(storage.path, None)):
-            try:
+        tail = store.feed_tails.pop(storage.path, None) if storage.goes_on else None
+        try:
+            if storage.write_mode == "ab" and (feed_options or {}).get("postprocessing"):
+                storage.goes_on = not _rewind(path, tail, store) and storage.goes_on
+            if storage.goes_on and tail:
                 _finish_tail(path, *tail)
-            except OSError as error:
-                raise _cannot_write(storage.path, error) from None
+        except OSError as error:
+            raise _cannot_write(storage.path, error) from None
         return storage
 
     def open(self, spider: Spider) -> IO[bytes]:

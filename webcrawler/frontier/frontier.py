@@ -1,6 +1,6 @@
 """A page's way through the frontier: it is offered, leased for download, and completed."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 
 import can_ada
 
@@ -58,6 +58,9 @@ class Frontier:
             self._offer_adopted,
             self._offer_next_level,
         ]
+        #: The spider's rule for a URL that no rule has seen on a page. None leaves it out.
+        self.rule_for: Callable[[str], int | None] = lambda url: 0
+        self._has_new_hosts = False
         self._starts, self._credentials, self._store = starts, credentials, store
         self._progress = store.progress
         if store.is_resumed and not store.progress.concluded:
@@ -105,10 +108,30 @@ class Frontier:
             self._progress.start_error = f"{ticket.url[:200]}: {self.admission.explain(ticket.url, reason)}"
 
     def offer_starts(self) -> None:
+        for url in self.take_starts():
+            self.offer(self.as_start(self.ticket(url)))
+
+    def take_starts(self) -> Iterator[str]:
+        """The start URLs, for the caller to offer, unless that has been done."""
         if not self._progress.seeded:
-            for url in self._starts.identities():
-                self.offer(self.as_start(self.ticket(url)))
+            yield from self._starts.identities()
             self._progress.seeded = True
+
+    def offer_unlinked(self, ticket: Ticket) -> None:
+        """Offer a URL that is on no page, if one of the spider's rules takes it."""
+        if self._is_taken_by_a_rule(ticket):
+            self.offer(ticket)
+        elif self.seen[ticket.id] == UNSEEN:
+            self.skip(ticket, Reason.DENIED)
+
+    def _is_taken_by_a_rule(self, ticket: Ticket) -> bool:
+        if ticket.rule is None and not ticket.request:
+            ticket.rule = self.rule_for(ticket.url)
+        return ticket.rule is not None or bool(ticket.request)
+
+    def set_hosts(self, hosts: Iterable[str]) -> None:
+        self.scope.set_hosts(hosts)
+        self._has_new_hosts = True
 
     def as_start(self, ticket: Ticket) -> Ticket:
         ticket.depth, ticket.is_start = 0, True
@@ -127,6 +150,7 @@ class Frontier:
         ticket = self.ticket(url, source)
         ticket.depth, ticket.is_start, ticket.priority = source.depth, source.is_start, source.priority
         ticket.rule, ticket.request = source.rule, source.request
+        ticket.redirects, ticket.ignores_robots = source.link_redirects, source.ignores_robots
         ticket.may_be_file = bool(source.request) and source.rule is None
         return self.offer(ticket, first=first)
 
@@ -156,8 +180,10 @@ class Frontier:
 
     async def _offer_adopted(self) -> None:
         """Links to a site may have been seen before a start URL redirected there."""
-        if self._progress.adopted and self.options.follow:
-            self.offer_again(Reason.OFFSITE, lambda ticket: ticket.url in self.scope)
+        if (self._progress.adopted or self._has_new_hosts) and self.options.follow:
+            self.offer_again(
+                Reason.OFFSITE, lambda ticket: ticket.url in self.scope and self._is_taken_by_a_rule(ticket)
+            )
 
     async def _offer_next_level(self) -> None:
         """Under DEPTH_LIMIT a level waits for the one above, so that the shortest way is found first."""
@@ -288,7 +314,9 @@ class Frontier:
         """Once its links are offered: the pages that may now be stored. A redirect may have to wait."""
         page, ticket = parsed.page, visit.ticket
         self._store.staged[page.url] = visit
-        if page.redirect and not follow_redirect:
+        if page.redirect and follow_redirect:
+            ticket.link_redirects = (*ticket.redirects[-urls.MOST_REDIRECTS :], (page.url, page.status or 0))
+        elif page.redirect:
             target = self.ticket(page.redirect, ticket)
             if self.seen[target.id] == UNSEEN:
                 self.skip(target, Reason.NOFOLLOW)
@@ -301,6 +329,10 @@ class Frontier:
             has_failed = page.failed and visit.error_code is not ErrorCode.NEEDS_BROWSER
             if has_failed or not page.redirect:
                 self.note_outcome(visit.ticket, (page.error or f"it answered {page.status}") * has_failed)
+
+    def note_started(self) -> None:
+        """The user's code has had an answer that it wanted, whatever became of the start URLs."""
+        self._progress.started = True
 
     def note_outcome(self, ticket: Ticket, problem: str) -> None:
         """One start that works is enough. If none does, the first problem is the crawl's."""

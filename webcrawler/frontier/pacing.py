@@ -75,6 +75,10 @@ class Pace:
         self._throttle = self._throttle or Throttle(now)
         self.ready_at = max(self.ready_at, now + max(self.floor, self._throttle.gap, self._pause))
 
+    def not_sent(self) -> None:
+        """The last request was answered from a cache, so the next may have its turn."""
+        self.ready_at = max(self._last_sent, self._told_to_wait_until)
+
     def served(self, now: float) -> None:
         if self._throttle is None:
             return

@@ -95,7 +95,7 @@ class SitemapReader:
         for page in sitemap.pages:
             ticket = self._frontier.ticket(urls.identity(page, self._frontier.options.ignore_params))
             self._store.frontier.add_listed(ticket.id)
-            self._frontier.offer(ticket)
+            self._frontier.offer_unlinked(ticket)
         self._frontier.dispatcher.wake()
         return sitemap.sitemaps
 

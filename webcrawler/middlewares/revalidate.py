@@ -32,7 +32,8 @@ class RevalidateMiddleware(Component):
         store, credentials = part(crawler, Writer), part(crawler, Credentials)
         self._pages, self._has_earlier_crawls = store.pages, store.has_earlier_crawls
         self._files = store.checks
-        self._is_fresh = part(crawler, Options).fresh
+        # Scrapy's cache would keep a 304 as if it were the page.
+        self._is_fresh = part(crawler, Options).fresh or crawler.settings.getbool("HTTPCACHE_ENABLED")
         # Variants are stored, so what goes into them has to be slow to guess at.
         self._key = (
             hashlib.pbkdf2_hmac("sha256", credentials.secret, b"variant", 200_000) if credentials else b""

@@ -1,6 +1,7 @@
 """A crawl's shape: the hash of all that decides its results. A resume must have the same."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,14 @@ def open_shape_of(description: Mapping[str, Any], starts: Starts) -> str:
     """The same for every crawl that differs only in how it is signed in."""
     rest = {name: value for name, value in description.items() if name not in _SIGN_IN}
     return _hash(rest, starts.digest.encode(), is_secret=True)
+
+
+def with_own_arguments(description: Mapping[str, Any], arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A subclass's arguments count too. Any of them may be a password."""
+    if not arguments:
+        return description
+    given = json.dumps(sorted(arguments.items()), skipkeys=True, default=lambda _: None).encode()
+    return {**description, "spider": _hash({"spider": description["spider"]}, given, is_secret=True)}
 
 
 def _hash(description: Mapping[str, Any], secret: bytes, *, is_secret: bool) -> str:

@@ -5,11 +5,12 @@ import logging
 import os
 import sys
 from datetime import timedelta
+from math import inf
 from typing import Any
 
-from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
+from scrapy.spiders import CrawlSpider
 
 from webcrawler import components
 from webcrawler.browser.chromium import check_browser_settings
@@ -26,13 +27,14 @@ from webcrawler.options.arguments import Options
 from webcrawler.options.browser_state import read_browser_state
 from webcrawler.options.credentials import Credentials, HttpAuth
 from webcrawler.options.login import Login
-from webcrawler.options.shape import open_shape_of, shape_of
+from webcrawler.options.shape import open_shape_of, shape_of, with_own_arguments
 from webcrawler.options.starts import Starts
 from webcrawler.parse.options import ParseOptions
 from webcrawler.parse.pool import ParserPool
 from webcrawler.parts import provide
 from webcrawler.setting_checks import check_settings
 from webcrawler.spiders.callbacks import Callbacks
+from webcrawler.spiders.links import allowed_hosts, rule_chooser
 from webcrawler.spiders.requests import TicketRequests
 from webcrawler.spiders.visitor import Visitor
 from webcrawler.store.writer import Writer
@@ -41,17 +43,17 @@ from webcrawler.web import urls
 from webcrawler.workers.pool import spare_cores
 
 
-def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) -> None:
+def assemble(
+    spider: CrawlSpider, arguments: dict[str, Any], own_arguments: dict[str, Any], *, has_own_start: bool
+) -> None:
     """Give `spider` its parts, and Scrapy our components. Raises CrawlError, and then touches no file."""
     crawler, settings = spider.crawler, spider.settings
-    crawler.spider = spider  # as Scrapy is about to
-    logging.getLogger("scrapy.crawler").addFilter(_in_one_line)
+    for name in "scrapy.crawler", "asyncio":
+        logging.getLogger(name).addFilter(_in_one_line)
     if not (arguments.get("root_url") or arguments.get("urls") or spider.start_urls or has_own_start):
         arguments["root_url"] = os.environ.get("ROOT_URL")
     if not arguments.get("hosts"):
-        arguments["hosts"] = [
-            f"*.{domain}" for domain in getattr(spider, "allowed_domains", None) or () if domain
-        ]
+        arguments["hosts"] = allowed_hosts(spider)
     options = Options.parse(arguments)
     components.install(settings)
     check_settings(settings)
@@ -78,13 +80,14 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
         "extractors": extraction.names,
         "settings": _shaping_settings(settings),
     }
+    shaping = with_own_arguments(description, own_arguments)
     store = Writer(
         options.output or starts.default_folder,
-        shape_of(description, starts, credentials),
+        shape_of(shaping, starts, credentials),
         description
         | {"signed_in": bool(credentials), "password_in_url": starts.origins != starts.public_origins},
-        resume_within=timedelta(hours=0 if options.fresh else min(options.resume_hours, 1e6)),
-        open_shape=open_shape_of(description, starts) if credentials.may_sign_in else None,
+        resume_within=_resume_within(options, settings),
+        open_shape=open_shape_of(shaping, starts) if credentials.may_sign_in else None,
     )
     extraction.tallies = store.progress.extractor_tallies
     supervisor = Supervisor(lambda: _interrupt(crawler))
@@ -94,6 +97,7 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
     for close in store.close, parser.close, supervisor.cancel_tasks:
         supervisor.callback(close)
     frontier = Frontier(options, rules, starts, credentials, store, supervisor)
+    frontier.rule_for = rule_chooser(spider.rules)
     renderer, requests = (
         Renderer(crawler, options, parser.is_shell),
         TicketRequests(crawler, options, store.session_file),
@@ -115,6 +119,13 @@ def assemble(spider: Spider, arguments: dict[str, Any], *, has_own_start: bool) 
         Network(crawler, frontier, credentials, store),
         requests,
         callbacks,
+    )
+
+
+def _resume_within(options: Options, settings: BaseSettings) -> timedelta:
+    is_paused_for_good = settings["JOBDIR"] and "resume_hours" not in options.model_fields_set
+    return timedelta(
+        hours=0 if options.fresh else min(inf if is_paused_for_good else options.resume_hours, 1e6)
     )
 
 

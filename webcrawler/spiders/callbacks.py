@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError, HttpErrorMiddleware
 from scrapy.spiders import CrawlSpider
@@ -52,11 +53,21 @@ class Callbacks:
         if ticket.kind is Kind.PAGE:
             return self._page(ticket, response, cb_kwargs)
         if ticket.kind is Kind.REQUEST:
-            self._frontier.note_outcome(ticket, f"it answered {response.status}" * (response.status >= 400))
-            self._finish(ticket)
-            return self._adopted(self._call_back(ticket, response, cb_kwargs), ticket)
+            return self._answered(ticket, response, cb_kwargs)
         self._frontier.dispatcher.resolve(ticket, to_fetched(response))
         return None
+
+    async def _answered(
+        self, ticket: Ticket, response: Response, cb_kwargs: dict[str, Any]
+    ) -> AsyncIterator[Any]:
+        """Until its callback is through, a resume would make the request again."""
+        self._frontier.note_outcome(ticket, f"it answered {response.status}" * (response.status >= 400))
+        ticket.carrier = None
+        try:
+            async for output in self._adopted(self._call_back(ticket, response, cb_kwargs), ticket):
+                yield output
+        finally:
+            self._finish(ticket)
 
     async def _page(
         self, ticket: Ticket, response: Response, cb_kwargs: dict[str, Any]
@@ -84,10 +95,22 @@ class Callbacks:
             async for output in self._adopted(outputs, ticket, parsed):
                 yield output
         finally:  # a subclass's failing callback does not cost the page
-            for page in self._frontier.complete(visit, parsed, follow_redirect=is_moved):
+            for page in (pages := self._frontier.complete(visit, parsed, follow_redirect=is_moved)):
                 yield page
             if not is_moved:  # else it may be asked again, or its target may need its request
                 self._finish(ticket)
+        # While the first page of a loop is held back, it may yet turn out to be a cookie gate.
+        if is_moved and redirect in (way := _way_to(ticket)) and any(page.url == way[0] for page in pages):
+            async for output in self._adopted(self._looped(ticket, response), ticket):
+                yield output
+
+    def _looped(self, ticket: Ticket, response: Response) -> AsyncIterator[Any]:
+        assert response.request
+        if errback := self._errback(ticket, response.request):
+            return _outputs(errback(_failure(IgnoreRequest("it redirects in a loop"), response.request)))
+        if ticket.request and ticket.rule is None:
+            self._spider.logger.warning("No callback for %s: it redirects in a loop.", ticket.url[:200])
+        return _outputs(None)
 
     def on_failure(self, failure: Failure) -> AsyncIterator[Any] | None:
         ticket: Ticket = cast("Any", failure).request.meta[meta.TICKET]
@@ -145,11 +168,20 @@ class Callbacks:
     async def _lead_on(self, ticket: Ticket, response: Response, url: str) -> AsyncIterator[Request]:
         """A redirect's target inherits the user's callback. If it is no new page, ask for it anyway."""
         own: Request | None = response.meta.get(meta.OWN_REQUEST)
-        if own and own.callback and not ticket.is_start:
-            target = self._frontier.ticket(url)
-            target.may_be_file = True
-            if self._frontier.seen.is_taken(url) or self._frontier.admission.refusal(target):
-                yield moved(own, url).replace(dont_filter=False)
+        if not (own and (own.callback or own.errback)) or url in _way_to(ticket):
+            return
+        frontier, target = self._frontier, self._frontier.ticket(url, ticket)
+        target.may_be_file, target.is_start, target.ignores_robots = (
+            True,
+            ticket.is_start,
+            ticket.ignores_robots,
+        )
+        refusal = frontier.admission.refusal(target)
+        is_adopted = refusal is Reason.OFFSITE and ticket.is_start and not frontier.options.hosts
+        if frontier.seen.is_taken(url) or (refusal and not is_adopted):
+            hop = moved(own, url).copy()
+            hop.meta.pop("is_start_request", None)
+            yield hop
 
     def _call_back(self, ticket: Ticket, response: Response, cb_kwargs: dict[str, Any]) -> AsyncIterator[Any]:
         """The request's own callback, its rule's, or the start URLs'; for an HTTP error, the errback."""
@@ -158,10 +190,8 @@ class Callbacks:
         try:
             self._http_errors.process_spider_input(response)
         except HttpError as error:
-            failure = cast("Any", Failure)(error)
-            failure.request = response.request
             if errback := self._errback(ticket, response.request):
-                return _outputs(errback(failure))
+                return _outputs(errback(_failure(error, response.request)))
             self._http_errors.process_spider_exception(response, error)
             if own and own.callback:
                 spider.logger.warning(
@@ -171,12 +201,15 @@ class Callbacks:
             return spider.parse_with_rules(
                 response, None, {}, response.status < 400 and not (own and own.callback)
             )
+        if own or response.status >= 300:
+            self._frontier.note_started()
         if own and own.callback:
             return _outputs(own.callback(response, **cb_kwargs))
         if ticket.rule is None:
-            return self._with_rules(
-                response, spider.parse_start_url, cb_kwargs, self._frontier.options.follow
-            )
+            callback = (
+                spider.parse_start_url if own or ticket.is_start else None
+            )  # else an extractor named it
+            return self._with_rules(response, callback, cb_kwargs, self._frontier.options.follow)
         rule = spider.rules[ticket.rule]
         follow = rule.follow and self._frontier.options.follow
         return self._with_rules(response, self._method(rule.callback), rule.cb_kwargs | cb_kwargs, follow)
@@ -209,9 +242,21 @@ class Callbacks:
             elif nofollow and is_from_a_rule(output) and output.url.partition("#")[0] in nofollow:
                 continue  # from Scrapy's own link extractor
             elif any(engine.scraper.spidermw.methods["process_spider_output"]):
-                yield self._requests.adopt(output, source)
+                request = self._requests.adopt(output, source)
+                request.meta["depth"] = 0 if request.meta.get("depth_reset") else (source.depth or 0) + 1
+                yield request
             else:  # with no middleware to pass, yielding it would only cost a task
                 engine.crawl(self._requests.adopt(output, source))
+
+
+def _way_to(ticket: Ticket) -> list[str]:
+    return [*(url for url, _ in ticket.redirects), ticket.url]
+
+
+def _failure(error: Exception, request: Request) -> Any:
+    failure = cast("Any", Failure)(error)
+    failure.request = request
+    return failure
 
 
 async def _outputs(returned: Any) -> AsyncIterator[Any]:

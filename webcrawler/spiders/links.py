@@ -1,10 +1,13 @@
-"""The link extractor for the spider's rules."""
+"""The link extractor for the spider's rules, and what else of a spider chooses URLs."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from scrapy import Spider
 from scrapy.http import TextResponse
 from scrapy.link import Link
 from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import Rule
 from w3lib.url import canonicalize_url
 
 from webcrawler import meta
@@ -15,6 +18,12 @@ _NEED_ONLY_THE_URL = frozenset({"allow", "deny", "allow_domains", "deny_domains"
 
 class PageLink(Link):
     """A link whose URL is a page's identity, and so goes on the wire as it is."""
+
+    __slots__ = ()
+
+
+class TextlessLink(PageLink):
+    """One whose text was not looked for, as against one that has none."""
 
     __slots__ = ()
 
@@ -38,9 +47,27 @@ class NewLinkExtractor(LinkExtractor):
         if new is None or self._wants_files:  # the response is no page, or the links are not
             return super().extract_links(response)
         if not (new and self._needs_the_page):
-            return [PageLink(url) for url in new if not self._filters_urls or self.matches(url)]
+            return [TextlessLink(url) for url in new if not self._filters_urls or self.matches(url)]
         texts = {_comparable(link.url): link.text for link in reversed(super().extract_links(response))}
         return [PageLink(url, texts[key]) for url in new if (key := _comparable(url)) in texts]
+
+
+def rule_chooser(rules: Sequence[Rule]) -> Callable[[str], int | None]:
+    """What finds the first rule to take a URL that is on no page, such as a sitemap's."""
+    plain = Rule()
+    by_url_alone = [
+        (index, extractor.matches)
+        for index, rule in enumerate(rules)
+        if isinstance(extractor := rule.link_extractor, LinkExtractor)
+        and not (extractor.restrict_xpaths or extractor.restrict_text or rule.from_rules)
+        and (rule.process_links, rule.process_request) == (plain.process_links, plain.process_request)
+    ]
+    return lambda url: next((index for index, matches in by_url_alone if matches(url)), None)
+
+
+def allowed_hosts(spider: Spider) -> list[str]:
+    """Its `allowed_domains`, in the form of the argument `hosts`."""
+    return [f"*.{domain}" for domain in getattr(spider, "allowed_domains", None) or () if domain]
 
 
 def _comparable(url: str) -> str:

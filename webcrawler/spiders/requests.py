@@ -1,6 +1,6 @@
 """Between Scrapy's requests and the frontier's tickets, which may wait on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 from time import time_ns
 from typing import Any, cast
@@ -17,7 +17,11 @@ from webcrawler.store.records import Kind, Ticket
 from webcrawler.store.session_file import SessionFile
 from webcrawler.web import urls
 
-_PLAIN_META = frozenset({"rule", "verbatim_url"})
+_PLAIN_META = frozenset({"rule", "verbatim_url", "depth"})
+_DONT_FILTER = "webcrawler_dont_filter"  # among the stored `meta`
+_SECRET_META = ("proxy", "http_user", "http_pass")
+# What a resume needs of the ticket of a request that is no page.
+_WAITING = "url depth parent parent_id rule request priority referrer_policy exact_url ignores_robots"
 # What `build` and the middlewares add, and a request must not inherit by copying a response's `meta`.
 _OUR_META = (
     meta.TICKET,
@@ -39,7 +43,7 @@ class TicketRequests:
 
     Of any other, the ticket has the callbacks' names and what JSON can hold of `meta` and `cb_kwargs`. Where
     that is not all of it, the request stays in memory. Its headers and cookies may be credentials, so a
-    resume has them from the session file.
+    resume has them from the session file, as it has the requests that are no pages.
     """
 
     def __init__(self, crawler: Crawler, options: Options, session_file: SessionFile) -> None:
@@ -52,10 +56,14 @@ class TicketRequests:
         )
         self._kept: dict[int, Request] = {}
         self._keys = count(time_ns())  # so that none is an earlier run's
+        self._made_before = {fingerprint for fingerprint, _ in session_file.items("made")}
+        self._reported_losses: set[str] = set()
 
     def adopt(self, request: Request, source: Ticket) -> Request:
         """Note where a request comes from. It may be a copy of that source's own."""
         if meta.TICKET in request.meta:
+            if meta.ticket_of(request) not in (None, source):  # a middleware held it back, and lets it go on
+                return request
             own = request.meta.get(meta.OWN_REQUEST) or Request("about:blank")
             request = request.replace(
                 callback=own.callback if request.callback == self._spider.on_response else request.callback,
@@ -72,6 +80,7 @@ class TicketRequests:
         has_secrets = request.headers or request.cookies
         if (
             ticket.rule is not None
+            and ticket.kind is Kind.PAGE
             and request.meta.keys() <= _PLAIN_META
             and not (has_secrets or request.errback or request.cb_kwargs)
         ):
@@ -80,21 +89,45 @@ class TicketRequests:
         names = [getattr(method, "__name__", "") for method in methods]
         own_meta = _jsonable({key: value for key, value in request.meta.items() if not _may_be_secret(key)})
         saved: list[Any] = [names, own_meta, _jsonable(request.cb_kwargs)]
-        is_whole = [tuple(getattr(self._spider, name, None) for name in names), *saved[1:]] == [
-            methods,
-            request.meta,
-            request.cb_kwargs,
+        lost = [
+            name
+            for name, each in zip(names, methods, strict=True)
+            if getattr(self._spider, name, None) != each
         ]
+        is_whole = not lost and saved[1:] == [request.meta, request.cb_kwargs]
+        # `start` makes its requests again, and one may hold a password.
+        may_wait = ticket.kind is Kind.REQUEST and not request.meta.get("is_start_request")
         if has_secrets or not is_whole or ticket.kind is not Kind.PAGE or type(request) is not Request:
             self._kept[key := next(self._keys)] = request
             saved.append(key)
-            if has_secrets and ticket.kind is Kind.PAGE:
-                self._session_file.put("request", str(key), _private_parts(request))
+            if may_wait or (ticket.kind is Kind.PAGE and (has_secrets or not is_whole)):
+                lost += [name for name in request.meta if name not in own_meta and not _may_be_secret(name)]
+                lost += request.cb_kwargs.keys() - saved[2].keys()
+                self._session_file.put("request", str(key), _private_parts(request) | {"lost": lost})
+        if request.dont_filter:
+            own_meta[_DONT_FILTER] = True
         ticket.request = orjson.dumps(saved).decode()
+        if may_wait:
+            self._session_file.put("waiting", str(key), {n: getattr(ticket, n) for n in _WAITING.split()})
+            self._session_file.put("made", self._fingerprint(request), True)
+
+    def left_waiting(self) -> Iterator[Ticket]:
+        """The tickets of the requests that are no pages, and that an interrupted run did not get to."""
+        waiting = self._session_file.items("waiting")
+        return (Ticket(kind=Kind.REQUEST, **fields) for _, fields in waiting if fields)
+
+    def was_made_before_resuming(self, request: Request) -> bool:
+        return bool(self._made_before) and self._fingerprint(request) in self._made_before
+
+    def _fingerprint(self, request: Request) -> str:
+        return str(self._spider.crawler.request_fingerprinter.fingerprint(request).hex())
 
     def forget(self, ticket: Ticket) -> None:
         for key in orjson.loads(ticket.request or "[]")[3:]:
             self._kept.pop(key, None)
+            if ticket.kind is Kind.REQUEST:
+                for kind in "waiting", "request":
+                    self._session_file.put(kind, str(key), None)
 
     def own_request(self, ticket: Ticket) -> Request:
         """The request that the user's code made for this ticket, or for one that redirected to it."""
@@ -102,9 +135,17 @@ class TicketRequests:
         if not (own := self._kept.get(key[0]) if key else None):
             callback, errback = (getattr(self._spider, name, None) for name in names)
             own = Request(ticket.url, callback, meta=own_meta, errback=errback, cb_kwargs=cb_kwargs)
+            own.dont_filter, own.priority = own.meta.pop(_DONT_FILTER, False), ticket.priority
             if not (private := key and self._session_file.get("request", str(key[0]))):
                 return own
-            own = own.replace(url=private["url"], cookies=private["cookies"])
+            own = own.replace(
+                **{name: private[name] for name in ("url", "method", "cookies")},
+                body=private["body"].encode("latin-1"),
+                meta=own.meta | private["meta"],
+            )
+            if (lost := ", ".join(map(str, private["lost"]))) and lost not in self._reported_losses:
+                self._reported_losses.add(lost)
+                self._spider.logger.warning("A request resumes without its %s: only JSON is kept.", lost)
             own.headers.update(_mapped(private["headers"], lambda text: text.encode("latin-1")))
         return own if ticket.kind is Kind.REQUEST else moved(own, ticket.url)
 
@@ -135,7 +176,7 @@ class TicketRequests:
         return request
 
     def _meta(self, ticket: Ticket) -> dict[str, Any]:
-        ours = {meta.TICKET: ticket, "verbatim_url": True, "depth": ticket.depth}
+        ours = {meta.TICKET: ticket, "verbatim_url": True, "depth": ticket.depth or 0}
         if ticket.kind is Kind.PAGE:
             rule = None if ticket.rule is None else self._spider.rules[ticket.rule]
             if rule:
@@ -145,6 +186,11 @@ class TicketRequests:
             )
             if self._reads_documents:
                 ours[meta.READS_DOCUMENTS] = True
+            if ticket.is_start:
+                ours["is_start_request"] = True
+            if hops := ticket.redirects:
+                ours["redirect_urls"], ours["redirect_times"] = [url for url, _ in hops], len(hops)
+                ours["redirect_reasons"] = [status if status >= 300 else "meta refresh" for _, status in hops]
         elif ticket.kind is not Kind.REQUEST:
             ours["body_prefix"] = ticket.body_prefix
             ours["dont_cache"] = ticket.kind in (Kind.CONTROL, Kind.SIGN_IN) or ticket.method == "POST"
@@ -166,7 +212,7 @@ class TicketRequests:
 def moved(request: Request, url: str) -> Request:
     """`request` for `url`. Where that is a redirect's target, it keeps no credential for another origin."""
     before = urls.identity(urls.parse_typed(request.url) or url)
-    if before == url:
+    if before == url.partition("#")[0]:
         return request
     hop = request.replace(url=url, cookies=None, meta={**request.meta, "verbatim_url": True})
     hop.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
@@ -181,7 +227,14 @@ def moved(request: Request, url: str) -> Request:
 def _private_parts(request: Request) -> dict[str, Any]:
     """As JSON values."""
     headers = _mapped(dict(request.headers.items()), lambda raw: raw.decode("latin-1"))
-    return {"url": request.url, "headers": headers, "cookies": _mapped(request.cookies, _as_text)}
+    return {
+        "url": request.url,
+        "method": request.method,
+        "headers": headers,
+        "cookies": _mapped(request.cookies, _as_text),
+        "body": request.body.decode("latin-1"),
+        "meta": {key: request.meta[key] for key in _SECRET_META if key in request.meta},
+    }
 
 
 def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
@@ -195,7 +248,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _may_be_secret(key: str) -> bool:
-    return key in ("proxy", "http_user", "http_pass") or key.startswith(("webcrawler_", "_"))
+    return key in _SECRET_META or key.startswith(("webcrawler_", "_"))
 
 
 def _jsonable(values: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import AsyncIterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from itertools import chain
+from typing import Any, Self, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -17,10 +18,19 @@ from webcrawler import components
 from webcrawler.extract.extraction import Extraction
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.options.arguments import Options
-from webcrawler.parts import part
+from webcrawler.parts import Component, part
 from webcrawler.spiders.assembly import assemble
 from webcrawler.spiders.callbacks import Callbacks
-from webcrawler.spiders.links import NewLinkExtractor, PageLink
+from webcrawler.spiders.links import NewLinkExtractor, PageLink, TextlessLink
+
+_NOT_THE_USERS = ("_job", "_version", "start_urls")
+
+
+class AssemblyAddon(Component):
+    """The last add-on. By its turn the settings are final, and Scrapy has built no component yet."""
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        cast("SiteSpider", self.crawler.spider)._assemble()
 
 
 class SiteSpider(CrawlSpider):
@@ -29,6 +39,8 @@ class SiteSpider(CrawlSpider):
     name = "site"
     rules: Sequence[Rule] = (Rule(NewLinkExtractor()),)
 
+    _arguments: tuple[dict[str, Any], dict[str, Any]]  # the crawl's, and a subclass's own
+
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
@@ -36,7 +48,6 @@ class SiteSpider(CrawlSpider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
-        """Check the arguments and take the folder, before Scrapy opens any feed. Raises CrawlError."""
         own = {
             name: arguments.pop(name) for name, value in list(arguments.items()) if cls._is_own(name, value)
         }
@@ -46,13 +57,22 @@ class SiteSpider(CrawlSpider):
             if arguments:
                 spider.logger.warning("Only the crawl command uses %s.", ", ".join(arguments))
         else:
-            assemble(spider, arguments, has_own_start=cls.start is not SiteSpider.start)
+            spider._arguments = arguments, own
+            crawler.settings.set_in_component_priority_dict("ADDONS", AssemblyAddon, 1_000_000)
         return spider
+
+    def _assemble(self) -> None:
+        """Check the arguments and take the folder, before Scrapy opens any feed. Raises CrawlError."""
+        arguments, own = vars(self).pop("_arguments")
+        own = {name: value for name, value in own.items() if name not in (*_NOT_THE_USERS, "extraction")}
+        self._has_own_start = type(self).start is not SiteSpider.start
+        assemble(self, arguments, own, has_own_start=self._has_own_start)
+        self._first_start_urls = set(self.start_urls)
 
     @classmethod
     def _is_own(cls, name: str, value: Any) -> bool:
         """Whether an argument is for the spider itself: from scrapyd or `Crawler`, or a subclass's own."""
-        if isinstance(value, Extraction) or name in ("_job", "_version", "start_urls"):
+        if isinstance(value, Extraction) or name in _NOT_THE_USERS:
             return True
         if cls is SiteSpider:
             return False
@@ -63,10 +83,15 @@ class SiteSpider(CrawlSpider):
         return name not in Options.model_fields and (is_attribute or not Options.is_misspelt(name))
 
     async def start(self) -> AsyncIterator[Any]:
-        """There may be a million start URLs, so they go to the frontier without a request each."""
-        part(self.crawler, Frontier).offer_starts()
-        return
-        yield
+        """There may be a million start URLs, so each gets a request only for the user's code to see."""
+        frontier = part(self.crawler, Frontier)
+        added = [url for url in self.start_urls if url not in self._first_start_urls]
+        middlewares = self.crawler.engine.scraper.spidermw.methods["process_start"]  # ours is one
+        if not (self._has_own_start or len(middlewares) > 1 or added):
+            frontier.offer_starts()
+            return
+        for url in chain(frontier.take_starts(), added):
+            yield Request(url, meta={"verbatim_url": True})
 
     def parse(self, response: Response, **cb_kwargs: Any) -> Any:
         """What is done with a start URL, for `scrapy parse` and for requests that name it."""
@@ -89,4 +114,5 @@ class SiteSpider(CrawlSpider):
         if not hasattr(self, "_parts"):
             return super()._build_request(rule_index, link)
         request_meta = {"rule": rule_index, "verbatim_url": isinstance(link, PageLink)}
-        return Request(link.url, meta=request_meta | {"link_text": link.text} if link.text else request_meta)
+        has_text = type(link) is not TextlessLink
+        return Request(link.url, meta=request_meta | {"link_text": link.text} if has_text else request_meta)

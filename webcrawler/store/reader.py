@@ -140,6 +140,11 @@ class StoredCrawl:
             GROUP BY reason ORDER BY 2 DESC, 1"""
         ).fetchall()
 
+    def depth_counts(self) -> list[tuple[int, int]]:
+        """How many pages there are at each depth."""
+        query = "SELECT depth, count(*) FROM visit WHERE crawl_id = :crawl AND depth IS NOT NULL GROUP BY 1"
+        return self._rows(query).fetchall()
+
     def dead_hosts(self) -> list[tuple[str, str]]:
         """The origin of each host that was given up, and why."""
         return self._rows("SELECT origin, cause FROM dead_host WHERE crawl_id = :crawl").fetchall()

@@ -125,11 +125,13 @@ class Ticket:
     wall: str = ""  # how its last answer may have stood in for every page, though it was no error
     second_chances: int = 0  # how often its failure turned out to be the host's
     hops: int = 0  # the redirects behind it
+    redirects: tuple[tuple[str, int], ...] = ()  # the pages that redirected to it, with their statuses
     cookies: SentCookies = SentCookies()  # noqa: RUF009 - it is immutable
     stored: StoredVersion | None = None
     variant: str = ""  # of the request that was answered
     link_mark: int = 0  # the `mark` and `referrer_policy` for the links found on it
     link_referrer_policy: str | None = None
+    link_redirects: tuple[tuple[str, int], ...] = ()  # the `redirects` for its own target
     carrier: Any = None  # the Scrapy request that it travels in
     answer: "Future[Fetched] | None" = None  # where someone waits for it
 

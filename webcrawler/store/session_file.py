@@ -27,7 +27,8 @@ class SessionFile:
 
     def items(self, kind: str) -> Iterator[tuple[str, Any]]:
         if self.path.exists():
-            for key, value in self._open().execute("SELECT key, value FROM entry WHERE kind = ?", (kind,)):
+            query = "SELECT key, value FROM entry WHERE kind = ? ORDER BY key"
+            for key, value in self._open().execute(query, (kind,)):
                 yield key, orjson.loads(value)
 
     def flush(self) -> None:

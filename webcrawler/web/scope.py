@@ -50,9 +50,12 @@ class Scope:
 
     def __init__(self, start_origins: Iterable[str], hosts: Iterable[str] = (), within: str = "/") -> None:
         self._sites = {site_of(origin) for origin in start_origins}
-        self._patterns = [HostPattern.parse(host) for host in hosts]
+        self.set_hosts(hosts)
         self._within = within
         self._folder = within.removesuffix("/") + "/"
+
+    def set_hosts(self, hosts: Iterable[str]) -> None:
+        self._patterns = [HostPattern.parse(host) for host in hosts]
 
     def __contains__(self, url: str) -> bool:
         origin = urls.origin(url)

@@ -1,0 +1,376 @@
+"""Scrapy's topic pages, one habit at a time, on a subclass that runs in this process."""
+
+import asyncio
+import json
+from datetime import date
+
+import pytest
+from pytest_twisted import ensureDeferred
+from scrapy import FormRequest, Request, signals
+from scrapy.crawler import CrawlerRunner
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+from scrapy.downloadermiddlewares.retry import get_retry_request
+from scrapy.exceptions import CloseSpider
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spidermiddlewares.httperror import HttpErrorMiddleware
+from scrapy.spiders import Rule
+
+from tests.sites import Answer, branching, html, moved, text
+from webcrawler.spiders.links import NewLinkExtractor
+from webcrawler.spiders.site import SiteSpider
+
+
+def path(response):
+    return "/" + response.url.split("/", 3)[3]
+
+
+class Own(SiteSpider):
+    name = "own"
+
+    def got(self, response, **cb_kwargs):
+        yield {"got": path(response), **cb_kwargs}
+
+    def failed(self, failure):
+        yield {"got": f"failed {path(failure.request)}"}
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    """Crawl `site` with a spider, and return its own items. Upper-case options are settings."""
+
+    async def run(spider, site, **options):
+        settings = {name: options.pop(name) for name in list(options) if name.isupper()}
+        runner, items = CrawlerRunner({"VISIT_LOG": "off", **settings}), []
+        crawler = runner.create_crawler(spider)
+        crawler.signals.connect(lambda item: items.append(item), signals.item_scraped, weak=False)
+        starts = {"start_urls": [site.url()]} if site else {}
+        await runner.crawl(crawler, **{"output": tmp_path, "render": "never"} | starts | options)
+        run.stats, run.spider = crawler.stats.get_stats(), crawler.spider
+        assert "log_count/ERROR" not in run.stats or options.get("results") is not None
+        result = tmp_path / "result.json"
+        run.result = json.loads(result.read_text()) if result.exists() else None
+        return [item["got"] for item in items if isinstance(item, dict)]
+
+    return run
+
+
+# Spiders and settings.
+
+
+@ensureDeferred
+async def test_settings_from_add_ons_and_from_crawler_count(serve, crawl):
+    class Addon:
+        def update_settings(self, settings):
+            settings.setdict({"USER_AGENT": "teabot", "ROBOTSTXT_OBEY": False}, "addon")
+
+    class Late(Own):
+        @classmethod
+        def from_crawler(cls, crawler, **arguments):
+            spider = super().from_crawler(crawler, **arguments)
+            spider.settings.set("DEPTH_LIMIT", 1, "spider")
+            spider.start_urls = [site.url()]
+            return spider
+
+    site = serve(branching(30) | {"/robots.txt": text("User-agent: *\nDisallow: /")})
+    await crawl(Late, None, ADDONS={Addon: 1})
+    assert len(site.requested) == 5
+    assert {asked.headers["User-Agent"] for asked in site.log} == {"teabot"}
+
+
+@ensureDeferred
+async def test_start_urls_pass_through_a_subclass_and_middlewares(serve, crawl):
+    class Marking:
+        async def process_start(self, start):
+            async for request in start:
+                request.headers["X-Middleware"] = "1"
+                if not request.url.endswith("/dropped"):
+                    yield request
+
+    class Wrapping(Own):
+        async def start(self):
+            async for request in super().start():
+                yield request.replace(callback=self.got)
+
+    site = serve({...: html()})
+    assert await crawl(Wrapping, site) == ["/"]
+    await crawl(Own, site, root_url=site.url("/dropped"), SPIDER_MIDDLEWARES={Marking: 100})
+    assert site.requested == ["/", "/"]
+    assert [asked.headers["X-Middleware"] for asked in site.log if asked.target == "/"] == [None, "1"]
+
+
+@ensureDeferred
+async def test_allowed_domains_may_grow_during_the_crawl(serve, crawl):
+    class Growing(Own):
+        def __init__(self, **arguments):
+            super().__init__(**arguments)
+            self.allowed_domains = ["127.0.0.1"]
+
+        def parse_start_url(self, response):
+            self.allowed_domains.append("127.0.0.2")
+            yield Request(other.url("/own"), self.got)
+
+    other = serve({...: html()}, "127.0.0.2")
+    assert await crawl(Growing, serve({"/": html(other.url())})) == ["/own"]
+    assert sorted(other.requested) == ["/", "/own"]
+
+
+@ensureDeferred
+@pytest.mark.parametrize("answer", [Answer(status=401), moved("/elsewhere")])
+async def test_a_start_url_whose_status_the_spider_handles_is_no_failure(serve, crawl, answer):
+    class Handling(Own):
+        handle_httpstatus_list = (302, 401)
+        parse_start_url = Own.got
+
+    assert await crawl(Handling, serve({"/": answer})) == ["/"]
+    assert crawl.result["count"] == 1
+
+
+@ensureDeferred
+async def test_a_start_that_raises_leaves_the_crawl_incomplete(serve, crawl):
+    class Broken(Own):
+        async def start(self):
+            yield Request(site.url())
+            raise ValueError
+
+    site = serve({"/": html()})
+    await crawl(Broken, None, results=True)
+    assert (crawl.stats["finish_reason_error"], crawl.result["fin"]) == (True, False)
+
+
+@ensureDeferred
+async def test_requests_from_spider_idle_come_before_the_later_phases(serve, crawl):
+    class Batches(Own):
+        async def start(self):
+            self.batches = ["/1", "/2", "/3", "/4"]
+            self.crawler.signals.connect(self.idle, signals.spider_idle)
+            yield Request(site.url())
+
+        def idle(self):
+            if self.batches:
+                self.crawler.engine.crawl(Request(site.url(self.batches.pop(0))))
+
+    site = serve({"/4": Answer("<img src=/a.png>"), "/sitemap.xml": text("\n"), ...: html()})
+    await crawl(Batches, None, check="assets")
+    assert "/a.png" in site.requested
+    assert "/sitemap.xml" in [asked.target for asked in site.log]
+
+
+# Rules.
+
+
+@ensureDeferred
+async def test_sitemap_urls_go_through_the_rules(serve, crawl):
+    class Ruled(Own):
+        rules = (
+            Rule(LinkExtractor(restrict_css="nav")),
+            Rule(NewLinkExtractor(allow="/item/"), callback="got"),
+        )
+
+        def parse_start_url(self, response):
+            yield {"got": "start"}
+
+    site = serve(
+        {"/sitemap.xml": lambda _: text(f"{site.url('/item/a')}\n{site.url('/about')}"), ...: html()}
+    )
+    assert await crawl(Ruled, site) == ["start", "/item/a"]
+    assert site.requested == ["/", "/item/a"]
+
+
+@ensureDeferred
+async def test_a_rules_response_has_scrapys_meta(serve, crawl):
+    class Ruled(Own):
+        rules = (Rule(LinkExtractor(), callback="show"),)
+
+        def show(self, response):
+            keys = "link_text", "depth", "redirect_urls", "redirect_reasons", "redirect_times"
+            yield {"got": [response.meta[key] for key in keys]}
+
+        def parse_start_url(self, response):
+            yield {"got": response.meta["is_start_request"]}
+
+    site = serve({"/": Answer("<a href=/a></a>"), "/a": moved("/b", 301), "/b": moved("/c"), "/c": html()})
+    assert await crawl(Ruled, site) == [True, ["", 1, [site.url("/a"), site.url("/b")], [301, 302], 2]]
+
+
+# Requests.
+
+
+@ensureDeferred
+async def test_a_callback_may_retry_the_request_of_a_rule_or_a_start_url(serve, crawl):
+    class Retrying(Own):
+        rules = (Rule(NewLinkExtractor(), callback="parse_start_url"),)
+
+        def parse_start_url(self, response):
+            yield get_retry_request(response.request, spider=self) or {"got": path(response)}
+
+    site = serve({"/": html("/a"), "/a": html()})
+    assert sorted(await crawl(Retrying, site, RETRY_TIMES=1, RETRY_GIVE_UP_LOG_LEVEL="INFO")) == ["/", "/a"]
+    assert sorted(site.requested) == ["/", "/", "/a", "/a"]
+
+
+@ensureDeferred
+async def test_requests_of_every_kind_end_in_a_callback_or_an_errback(serve, crawl):
+    class Asking(Own):
+        async def start(self):
+            yield Request(site.url("/private/a"), self.got, meta={"dont_obey_robotstxt": True})
+            yield Request(site.url("/to-private"), self.got, errback=self.failed)
+            yield Request(site.url("/loop"), self.got, errback=self.failed)
+            yield Request(site.url("/a?utm_source=me"), self.got)
+            yield FormRequest(site.url("/form"), self.got, formdata={"a": "1"})
+            yield Request(site.url(), self.again)
+
+        def again(self, response):
+            for target in "/home1", "/home2":
+                yield response.follow(target, self.got, dont_filter=True)
+
+    routes = {
+        "/robots.txt": text("User-agent: *\nDisallow: /private"),
+        "/to-private": moved("/private/b"),
+        "/loop": moved("/pool"),
+        "/pool": moved("/loop"),
+        "/form": html(head='<meta http-equiv=refresh content="3; url=/thanks">'),
+        **dict.fromkeys(["/home1", "/home2"], moved("/")),
+    }
+    site = serve(routes | {...: html()})
+    assert sorted(await crawl(Asking, None)) == [
+        *("/", "/", "/a?utm_source=me", "/private/a", "/thanks"),
+        *("failed /pool", "failed /private/b"),
+    ]
+
+
+@ensureDeferred
+async def test_under_a_depth_limit_no_link_displaces_a_request_and_depth_may_be_reset(serve, crawl):
+    class Deep(Own):
+        def parse_start_url(self, response):
+            yield response.follow("/linked", self.deeper)
+
+        def deeper(self, response):
+            yield response.follow("/reset", self.got, meta={"depth_reset": True})
+            yield response.follow("/too-deep", self.got)
+
+    site = serve({"/": html("/linked", "/no", "http://127.0.0.2:1/"), ...: html()})
+    site.routes["/robots.txt"] = text("User-agent: *\nDisallow: /no")
+    assert await crawl(Deep, site, DEPTH_LIMIT=1, DEPTH_STATS_VERBOSE=True) == ["/reset"]
+    names = "request_depth_max", "request_depth_count/0", "depth/request_ignored_count"
+    assert [crawl.stats[name] for name in (*names, "offsite/filtered", "robotstxt/forbidden")] == [
+        1,
+        2,
+        1,
+        1,
+        1,
+    ]
+
+
+# Middlewares.
+
+
+@ensureDeferred
+async def test_a_spider_middleware_that_rejects_robots_txt_does_not_end_the_crawl(serve, crawl):
+    class Errors(HttpErrorMiddleware):
+        async def process_spider_output(self, response, result):
+            async for output in result:
+                yield {"got": output.meta["depth"]} if isinstance(output, Request) else output
+
+    assert await crawl(Own, serve({"/": html("/a")}), SPIDER_MIDDLEWARES={Errors: 50}) == [1]
+
+
+@ensureDeferred
+async def test_a_downloader_middleware_may_delay_a_page_or_put_a_request_before_it(serve, crawl):
+    class Token:
+        def process_request(self, request):
+            if request.url.endswith("/a") and "/token" not in site.requested:
+                return Request(site.url("/token"), Token.resume, "POST", cb_kwargs={"held": request})
+            request.meta["delay"] = 0.2 * request.url.endswith("/")
+            return None
+
+        def resume(self, held):
+            yield held
+
+    site = serve({"/": html("/a"), "/a": html(), "/token": html()})
+    await crawl(Own, site, DOWNLOADER_MIDDLEWARES={Token: 500})
+    assert (site.requested, crawl.result["count"]) == (["/", "/token", "/a"], 2)
+    assert site.log[1].at - site.log[0].at > 0.15
+
+
+@ensureDeferred
+async def test_a_subclass_of_a_middleware_that_is_replaced_is_named(serve, crawl, caplog):
+    class Redirects(RedirectMiddleware):
+        pass
+
+    await crawl(Own, serve({"/": html()}), DOWNLOADER_MIDDLEWARES={Redirects: 601}, REDIRECT_MAX_TIMES=2)
+    assert "Redirects runs beside" in caplog.text
+    assert "REDIRECT_MAX_TIMES has no effect" in caplog.text
+
+
+@ensureDeferred
+async def test_the_http_cache_holds_whole_answers_and_replays_them_without_delay(serve, crawl, tmp_path):
+    class Asking(Own):
+        async def parse_start_url(self, response):
+            for target in "/big", "/a.png", "/tagged":
+                yield {"got": len((await response.follow(target)).body)}
+
+    def tagged(asked):
+        return Answer(status=304) if asked.headers["If-None-Match"] else Answer("tea", headers={"ETag": "1"})
+
+    big = Answer(bytes(range(256)) * 1024, content_type="application/zip")
+    home = Answer("<a href=/big>.</a><a href=/tagged>.</a><img src=/a.png>")
+    site = serve({"/": home, "/big": big, "/a.png": big, "/tagged": tagged})
+    cache = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": str(tmp_path / "cache")}
+    await crawl(Own, site)
+    await crawl(Own, site, check="assets", **cache)
+    assert await crawl(Asking, site, **cache) == [len(big.body), len(big.body), 3]
+    site.log.clear()
+    await crawl(Own, site, DOWNLOAD_DELAY=200, **cache)
+    assert (site.log, crawl.result["count"]) == ([], 3)
+
+
+# Pausing.
+
+
+class Paging(Own):
+    """Pages through a form, and is interrupted on the way."""
+
+    stop_at = None
+
+    async def start(self):
+        yield FormRequest(self.form, self.shelf, formdata={"page": "0"}, cb_kwargs={"number": 0})
+
+    def shelf(self, response, number, day=None):
+        yield {"got": number, "day": date(2020, 1, number + 1)}
+        if number < 5:
+            more = {"number": number + 1, "day": date(2020, 1, 1)}
+            yield response.follow("/", self.shelf, "POST", body=f"page={number + 1}", cb_kwargs=more)
+        if number == self.stop_at:
+            self.crawler.engine.pause()
+            raise CloseSpider(self.reason)
+
+
+@ensureDeferred
+@pytest.mark.parametrize("reason", ["shutdown", "enough"])
+async def test_a_resume_has_the_waiting_posts_and_the_earlier_items(serve, crawl, tmp_path, caplog, reason):
+    site, feed = serve({"/": html()}), tmp_path / "items.json"
+    options = {"form": site.url(), "FEEDS": {str(feed): {"format": "json", "mode": "overwrite"}}}
+    options |= {"JOBDIR": str(tmp_path / "job")} if reason == "enough" else {}
+    await crawl(type("Stopping", (Paging,), {"stop_at": 2, "reason": reason}), None, **options)
+    assert crawl.result is None
+    await crawl(Paging, None, **options)
+    assert sorted(asked.body for asked in site.log if asked.body) == [
+        b"page=%d" % n for n in (0, 0, 1, 2, 3, 4, 5)
+    ]
+    assert {item["got"]: item["day"] for item in json.loads(feed.read_text())} == {
+        number: f"2020-01-0{number + 1}" for number in range(6)
+    }
+    assert "without its day" in caplog.text
+
+
+@ensureDeferred
+async def test_other_arguments_of_the_spiders_own_start_another_crawl(serve, crawl):
+    class Shelf(Own):
+        async def parse_start_url(self, response):
+            yield {"got": self.shelf}
+            asyncio.get_running_loop().create_task(self.crawler.stop_async())
+
+    site = serve(branching(30, delay=0.05))
+    assert await crawl(Shelf, site, shelf="tea") == ["tea"]
+    assert await crawl(Shelf, site, shelf="coffee") == ["coffee"]
+    assert await crawl(Shelf, site, shelf="coffee") == []
