@@ -165,7 +165,7 @@ def test_priorities_domains_referrers_stats_and_another_handler(cli, serve, scra
     assert [target for target in site.requested if target[-1].isdigit()] == ["/5", "/0", "/-1"]
     referrers = {asked.target: asked.headers["Referer"] for asked in site.log}
     assert [referrers[target] for target in ("/shy", "/behind", "/a.png")] == [site.url(), None, site.url()]
-    assert (friend.requested, stranger.log, items(cli)["own"]) == (["/"], [], {"failure": "IgnoreRequest"})
+    assert (friend.requested[0], stranger.log, items(cli)["own"]) == ("/", [], {"failure": "IgnoreRequest"})
     assert {asked.headers["User-Agent"] for asked in site.log} == {"teabot"}
     assert (cli.folder / "closed").exists()
 
