@@ -37,7 +37,8 @@ _SCHEMA = f"""
     CREATE VIRTUAL TABLE words USING fts5 (title, url, headings, body, names, aliases, {_TOKENS});
     CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
     CREATE VIRTUAL TABLE link_words USING fts5 (words, links, {_TOKENS});
-    -- More memory before each write to disk, and so less merging.
+    -- More memory before each write to disk, and less merging of what was written.
+    INSERT INTO words (words, rank) VALUES ('automerge', 0);
     INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
 """
 _MATCHES = """
@@ -98,6 +99,8 @@ class SearchIndex:
     def keep_only(self, keys: Collection[bytes]) -> list[bytes]:
         """Drop the pages with other keys, and return the keys that are left to add."""
         db = self._db
+        db.commit()
+        db.execute("PRAGMA synchronous = OFF")  # an index that a power cut has damaged is made anew
         ids = dict(db.execute("SELECT key, id FROM page"))
         outdated = [(page_id,) for key, page_id in ids.items() if key not in keys]
         db.execute("UPDATE state SET moment = NULL, dropped = dropped + ?", (len(outdated),))

@@ -11,7 +11,7 @@ from turbohtml import Element
 from webcrawler.web.content.article import declares_article, drop_apart, narrow_to_article
 from webcrawler.web.content.classes import Classes
 from webcrawler.web.content.code import drop_line_numbers
-from webcrawler.web.content.elements import HEADINGS, holds, link_size, words_of
+from webcrawler.web.content.elements import HEADINGS, holds, link_size, text_of
 from webcrawler.web.content.shown import keep_shown
 from webcrawler.web.content.surroundings import drop_surroundings, headline, marked_main
 from webcrawler.web.content.template import NO_TEMPLATE, Outline, Template
@@ -70,7 +70,7 @@ def _narrow(content: MainContent, is_declared: bool) -> None:
 
 def outline(document: Document) -> Outline:
     """What the page tells about its site's template. This takes the document's tree apart."""
-    labels = frozenset(map(words_of, islice(document.tree.iter_elements("a"), _SAMPLED_LINKS))) - {""}
+    labels = frozenset(map(text_of, islice(document.tree.iter_elements("a"), _SAMPLED_LINKS))) - {""}
     head = " ".join(name for name, _ in document.named_metas)
     return Outline.of(document.url, _own_part(document).root, labels, head)
 

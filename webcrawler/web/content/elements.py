@@ -12,7 +12,7 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _DEEPEST = 64
 
 
-def words_of(node: Node) -> str:
+def text_of(node: Node) -> str:
     """Its text, with each run of white space as one space."""
     return " ".join(node.text.split())
 

@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from webcrawler.web.content.elements import children_of, words_of
+from webcrawler.web.content.elements import children_of, text_of
 
 #: An element whose text is written as it is.
 FORMULA = "formula"
@@ -31,7 +31,7 @@ def write_formula(element: Element) -> None:
         _replace(element, tex, is_displayed=element.attr("display") == "block")
     elif element.tag == "script":
         _replace(element, element.text, is_displayed="display" in (element.attr("type") or ""))
-    elif found := _DELIMITED.fullmatch(words_of(element)):
+    elif found := _DELIMITED.fullmatch(text_of(element)):
         inline = found[1] or found[5]
         _replace(element, inline or found[2] or found[3] or found[4], is_displayed=not inline)
 

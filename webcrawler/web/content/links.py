@@ -1,4 +1,4 @@
-"""The links of main content, as Markdown needs them: absolute, harmless, and easy to find again."""
+"""The links of main content, as Markdown needs them: absolute and harmless."""
 
 import re
 from functools import lru_cache
@@ -8,10 +8,7 @@ from turbohtml import Element, Text
 from webcrawler.web.content.elements import innermost_first
 from webcrawler.web.document import Document
 
-#: The HTML parser leaves no NUL in a tree, so it can mark places in the output.
-MARK = "\0"
-
-_NO_URL = f"{MARK}{MARK}"
+_NOWHERE = "about:blank"
 _SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
 _NEEDS_CARE = re.compile(r"[ <>\\|()]")
 _BREAKS_A_URL = re.compile(r"[ <>\\|]")
@@ -19,33 +16,44 @@ _BALANCED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 _MOST_KNOWN = 2000  # links of a folder
 
 
-def mark_links(root: Element, document: Document) -> None:
-    """Set each URL between marks. A link that runs a script, or leads nowhere, is only its text."""
+def resolve_links(root: Element, document: Document) -> None:
+    """A link that runs a script, or leads nowhere, is only its text."""
     known = _known_in(document.base.href.partition("?")[0].partition("#")[0].rpartition("/")[0])
     if len(known) > _MOST_KNOWN:
         known.clear()
-    has_dead_ends = False
-
-    def marked(href: str) -> str:
-        nonlocal has_dead_ends
-        if url := known.get(href):
-            return url
-        if not (url := document.resolve(href)) or not url.startswith(_SCHEMES):
-            has_dead_ends = True
-            return _NO_URL
-        url = f"{MARK}{link_target(url)}{MARK}"
-        if href[:1] not in "#?" and href.isascii() and ":" not in href[:6]:  # the same from any page there
-            known[href] = url
-        return url
-
-    root.strip_tags("code a").rewrite_links(marked)
-    for link in root.select("a[title]"):  # a tooltip mostly repeats the link
-        del link.attrs["title"]
-    for element in innermost_first(root, ("a", "img")) if has_dead_ends else ():
-        if (element.attr("href") or "").strip() == _NO_URL:
+    targets = _Targets(document, known)
+    root.strip_tags("code a").rewrite_links(targets.__getitem__)
+    is_crowded = document.mentions(b"</a><a")
+    for link in root.select("a[title], a + a" if is_crowded else "a[title]"):
+        link.attrs.pop("title", None)  # a tooltip mostly repeats the link
+        if is_crowded and isinstance(before := link.previous_sibling, Element) and before.tag == "a":
+            link.insert_before(Text(" "))  # only a style sheet keeps the two apart
+    for element in innermost_first(root, ("a", "img")) if targets.has_dead_ends else ():
+        if (element.attr("href") or "").strip() == _NOWHERE:
             element.unwrap()
-        elif (element.attr("src") or "").strip() == _NO_URL:
+        elif (element.attr("src") or "").strip() == _NOWHERE:
             element.replace_with(Text(element.attr("alt") or ""))
+
+
+class _Targets(dict[str, str]):
+    """Where each href of one page leads. `known` has those that lead to the same from any page beside it."""
+
+    def __init__(self, document: Document, known: dict[str, str]) -> None:
+        self._resolve = document.resolve
+        self._known = known
+        self.has_dead_ends = False
+
+    def __missing__(self, href: str) -> str:
+        if not (url := self._known.get(href)):
+            url = self._resolve(href)
+            if not url or not url.startswith(_SCHEMES):
+                self.has_dead_ends = True
+                return _NOWHERE
+            url = link_target(url)
+            if href.lstrip()[:1] not in "#?" and href.isascii() and ":" not in href[:6]:
+                self._known[href] = url
+        self[href] = url
+        return url
 
 
 @lru_cache(maxsize=32)

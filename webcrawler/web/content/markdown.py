@@ -5,6 +5,7 @@ The library writes it, from a reshaped tree. What is here marks places in its ou
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from turbohtml import Element, Markdown, Text
@@ -14,19 +15,20 @@ from webcrawler.web.content.elements import (
     HEADINGS,
     innermost_first,
     is_block,
-    words_of,
+    text_of,
 )
 from webcrawler.web.content.formulas import FORMULA
-from webcrawler.web.content.links import MARK
 from webcrawler.web.content.reshaping import reshape
 from webcrawler.web.content.sections import anchor_of
 
-_HEADING_MARK = f"{MARK}h{MARK}"
-_BACKSLASH_MARK = f"{MARK}{MARK}b{MARK}{MARK}"
+# The HTML parser leaves no NUL in a tree, so it can mark places in the output.
+_MARK = "\0"
+_HEADING_MARK = f"{_MARK}h{_MARK}"
+_BACKSLASH_MARK = f"{_MARK}{_MARK}b{_MARK}{_MARK}"
 
-# The library sets a marked URL in angle brackets.
-_EMPTY_LINK = re.compile(rf"\[(?<![!\\]\[)\]\(<{MARK}[^{MARK}]*{MARK}>\)")
 _UNDERSCORES_IN_A_WORD = re.compile(r"\\_(?<=[^\W_]\\_)(?:\\_)*(?=[^\W_])")
+# The library keeps the white space around a URL, and writes a link that has no text.
+_FAULTY_LINK = re.compile(r"\]\((?:<\s|<[^\0\s>]*\s|(?<=[^!]\[\]\()|(?<=^\[\]\())")
 _RAW_HTML = re.compile(r"</(?:table|ul|ol|dl|menu|blockquote|li|div)>")
 _HEADING_LINE = re.compile(r"[ >]*(?:[-*+] |\d+[.)] )*(#{1,6}) ")
 _HARMLESS_ATTRIBUTES = frozenset({"href", "src", "alt", "start", "class", "type", "checked"})
@@ -70,9 +72,9 @@ _CONVERTERS: dict[str, Callable[[Element, str], str]] = {
     "sub": _raised_or_lowered,
     FORMULA: lambda element, text: element.text,
 }
-_OPTIONS = Markdown(converters=_CONVERTERS)
+_OPTIONS = Markdown(links=Markdown.Links(autolink=False), converters=_CONVERTERS)
 # Where any emphasis holds more than ASCII, the library would write all of the page's as HTML.
-_OPTIONS_BEYOND_ASCII = Markdown(converters=_CONVERTERS | dict.fromkeys(_EMPHASIS, _emphasised))
+_OPTIONS_BEYOND_ASCII = replace(_OPTIONS, converters=_CONVERTERS | dict.fromkeys(_EMPHASIS, _emphasised))
 
 
 class Section(NamedTuple):
@@ -87,13 +89,18 @@ class Section(NamedTuple):
 def markdown(content: MainContent) -> str:
     """With absolute links."""
     reshape(content)
-    return _written(content, "")
+    return _written(content.root)
 
 
 def markdown_around_urls(content: MainContent) -> list[str]:
     """The Markdown in pieces, of which every second is the URL of a link or an image."""
     reshape(content)
-    return _written(content, MARK).split(MARK)
+    for element in content.root.iter_elements(("a", "img")):
+        name = "href" if element.tag == "a" else "src"
+        if url := element.attr(name):
+            element.attrs[name] = f"{_MARK}{url.strip()}{_MARK}"
+    # The library sets a marked URL in angle brackets.
+    return _written(content.root).replace(f"(<{_MARK}", f"({_MARK}").replace(f"{_MARK}>", _MARK).split(_MARK)
 
 
 def markdown_sections(content: MainContent) -> list[Section]:
@@ -101,10 +108,10 @@ def markdown_sections(content: MainContent) -> list[Section]:
     headings = [
         each for each in content.root.iter_elements(HEADINGS) if not each.closest("a, pre, code, td, th")
     ]
-    names = [(words_of(heading), anchor_of(heading)) for heading in headings]
+    names = [(text_of(heading), anchor_of(heading)) for heading in headings]
     for number, heading in enumerate(headings):
         heading.insert(0, Text(f"{_HEADING_MARK}{number}{_HEADING_MARK}"))
-    first, *rest = _written(content, "", len(headings)).split(_HEADING_MARK)
+    first, *rest = _written(content.root).split(_HEADING_MARK)
     sections = [Section(0, "", None, first)]
     for number_text, text in zip(rest[::2], rest[1::2], strict=True):
         before, _, line_start = sections[-1].markdown.rpartition("\n")
@@ -116,27 +123,23 @@ def markdown_sections(content: MainContent) -> list[Section]:
     return [section._replace(markdown=text) for section in sections if (text := section.markdown.strip("\n"))]
 
 
-def _written(content: MainContent, around_urls: str, marked_headings: int = 0) -> str:
-    root = content.root
+def _written(root: Element) -> str:
     options = _options_for(root)
     text = root.to_markdown(options)
-    has_escapes = "\\_" in text
-    is_guarded = has_escapes and "\\_" in root.text  # the page's own, which in code is no escape
-    # The library keeps the white space around a URL, which parts its marks from their brackets.
-    is_padded = text.count(MARK) != text.count(f"(<{MARK}") + text.count(f"{MARK}>") + 4 * marked_headings
-    if is_scrubbed := is_guarded or is_padded or "&#160;" in text or _RAW_HTML.search(text):
+    has_escapes = "\\" in text and "\\_" in text
+    has_own_escapes = has_escapes and "\\_" in root.text  # in code, these must stay
+    if (
+        is_scrubbed := has_own_escapes
+        or "&#160;" in text
+        or _FAULTY_LINK.search(text)
+        or _RAW_HTML.search(text)
+    ):
         _scrub(root)
         text = root.to_markdown(options)
-        # In what stayed HTML.
-        text = text.replace(f'="{MARK}', f'="{around_urls}').replace(f'{MARK}"', f'{around_urls}"')
     if has_escapes:
         text = _unescape_words(text)
     if is_scrubbed:
         text = text.replace(_BACKSLASH_MARK, "")
-    if "[](<" in text:
-        text = _EMPTY_LINK.sub("", text)
-    text = text.replace(f"{MARK}>)[", f"{MARK}>) [")  # links that only a style sheet keeps apart
-    text = text.replace(f"(<{MARK}", f"({around_urls}").replace(f"{MARK}>", around_urls)
     return text if text.isascii() else text.replace("\xa0", " ").replace("\u200b", "")
 
 
@@ -153,8 +156,8 @@ def _options_for(root: Element) -> Markdown:
 def _scrub(root: Element) -> None:
     """For the few pages that need a second writing.
 
-    The library leaves as HTML what Markdown cannot hold, such as lists nested very deep, and that must not
-    bring the page's event handlers along.
+    It mends spaces, backslashes and faulty links. The library also leaves as HTML what Markdown cannot
+    hold, such as lists nested very deep, and that must not bring the page's event handlers along.
     """
     for node in root.descendants:
         if isinstance(node, Text):
@@ -162,9 +165,10 @@ def _scrub(root: Element) -> None:
         elif isinstance(node, Element):
             for name in set(node.attrs) - _HARMLESS_ATTRIBUTES:
                 del node.attrs[name]
-            for name in "href", "src":
-                if url := node.attr(name):
-                    node.attrs[name] = url.strip()
+            for name in {"href", "src"} & set(node.attrs):
+                node.attrs[name] = (node.attr(name) or "").strip()
+            if node.tag == "a" and not node.text.strip() and node.find("img") is None:  # as around an icon
+                node.tag = "span"
 
 
 def escaped(text: str) -> str:

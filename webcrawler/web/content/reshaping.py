@@ -8,8 +8,8 @@ from turbohtml import Element, Text
 from webcrawler.web.content import MainContent, tables
 from webcrawler.web.content.classes import Role
 from webcrawler.web.content.code import tidy_code
-from webcrawler.web.content.elements import children_of, innermost_first, label, size, words_of
-from webcrawler.web.content.links import mark_links
+from webcrawler.web.content.elements import children_of, innermost_first, label, size, text_of
+from webcrawler.web.content.links import resolve_links
 
 _ADMONITION_KIND = re.compile(
     r"\b(note|tip|hint|info|important|warning|caution|danger|error)\b", re.IGNORECASE
@@ -20,18 +20,16 @@ _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
 
 def reshape(content: MainContent) -> None:
     root, classes = content.root, content.classes
-    for signature in classes.select(root, Role.SIGNATURE):
-        _set_signature(signature)
     for admonition in classes.select(root, Role.ADMONITION):
         _quote_admonition(admonition)
-    for element in root.select(
-        "li > :is(section, h1, h2, h3, h4), code > a:only-child, div[role=table], div[role=grid]"
-    ):
-        _mend(element)
+    for element in root.select("li > :is(section, h1, h2, h3, h4), div[role=table], div[role=grid]"):
+        if element.tag == "div":
+            tables.table_from_roles(element)
+        else:
+            _unlist(element)
     if content.is_article:
-        for caption in dict.fromkeys(
-            [*root.iter_elements("figcaption"), *classes.select(root, Role.CAPTION)]
-        ):
+        captions = [*root.iter_elements("figcaption"), *classes.select(root, Role.CAPTION)]
+        for caption in dict.fromkeys(captions):
             _caption_image(caption, root)
     for element in innermost_first(root, ("pre", "img", "table", "ol")):
         if element.tag == "pre":
@@ -42,29 +40,27 @@ def reshape(content: MainContent) -> None:
             tables.reshape(element)
         else:
             _number_items(element)
+    for signature in classes.select(root, Role.SIGNATURE):
+        _set_signature(signature)
     for grid in classes.select(root, Role.GRID):
         tables.table_from_cells(grid)
-    mark_links(root, content.document)
+    for link in root.select("code > a[href]:only-child"):  # Markdown has code in a link, but no link in code
+        if isinstance(code := link.parent, Element) and len(code) == 1:
+            link.tag, code.tag, code.attrs["href"] = "code", "a", link.attr("href")
+    resolve_links(root, content.document)
 
 
-def _mend(element: Element) -> None:
-    parent = element.parent
-    if not isinstance(parent, Element):
-        return
-    if element.tag == "a":  # Markdown has code in a link, but no link in code
-        if len(parent) == 1 and (href := element.attr("href")) and not parent.closest("pre, a"):
-            element.tag, parent.tag, parent.attrs["href"] = "code", "a", href
-            del element.attrs["href"]
-    elif element.tag == "div":
-        tables.table_from_roles(element)
-    elif parent.tag == "li" and isinstance(items := parent.parent, Element) and items.tag == "ul":
-        for each in items, *children_of(items):  # a list of whole sections is only a way to lay them out
+def _unlist(section: Element) -> None:
+    """A list of whole sections is only a way to lay them out."""
+    item = section.parent
+    if isinstance(item, Element) and isinstance(items := item.parent, Element) and items.tag == "ul":
+        for each in items, *children_of(items):
             each.tag = "div" if each.tag in ("ul", "li") else each.tag
 
 
 def _set_signature(signature: Element) -> None:
     if signature.tag == "dt":
-        text = words_of(signature)
+        text = text_of(signature)
         signature.clear()
         signature.append(Element("code", None, [Text(text)]))
     elif signature.tag == "div":
@@ -80,11 +76,11 @@ def _quote_admonition(box: Element) -> None:
     if box.closest("blockquote, td, th, pre") or box.find(["h1", "h2"]):
         return
     title = box.select_one("summary, [class*=title i], [class*=heading i], [class*=label i]")
-    if title and words_of(box).startswith(words := words_of(title)) and words:
+    if title and text_of(box).startswith(words := text_of(title)) and words:
         if title.tag != "summary":
             title.tag = "dt"
     elif (kind := _ADMONITION_KIND.search(box.attr("class") or "")) and (
-        not words_of(box).lower().startswith(kind[1].lower())
+        not text_of(box).lower().startswith(kind[1].lower())
     ):
         box.insert(0, label(kind[1].title()))
     box.tag = "blockquote"

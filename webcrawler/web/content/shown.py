@@ -16,7 +16,7 @@ from webcrawler.web.content.elements import (
     is_in_sentence,
     label,
     neighbour,
-    words_of,
+    text_of,
 )
 from webcrawler.web.content.formulas import write_formula
 
@@ -90,7 +90,7 @@ def _drop_permalink(link: Element) -> None:
     if heading is None:
         return
     is_sign = not any(map(str.isalnum, link.text))
-    if is_sign or (heading.tag != "dt" and words_of(heading) == words_of(link)):
+    if is_sign or (heading.tag != "dt" and text_of(heading) == text_of(link)):
         if not heading.attr("id") and not link.attr("role"):
             heading.attrs["id"] = unquote((link.attr("href") or "")[1:])
         link.extract() if is_sign else link.unwrap()
@@ -139,7 +139,7 @@ def _label_panels(tab_list: Element, by_id: dict[str | None, Element]) -> None:
     are_filters = len(set(panels)) < len(panels)
     for tab, panel in zip(tabs, panels, strict=True):
         panel.attrs["role"] = "tabpanel"
-        if not are_filters and (text := words_of(tab)):
+        if not are_filters and (text := text_of(tab)):
             panel.insert(0, label(text))
         tab.extract()
 
@@ -181,7 +181,7 @@ def _simplify(element: Element) -> None:
     elif tag in _CONTROLS:
         _simplify_control(element)
     elif tag == "svg":
-        texts = " ".join(map(words_of, element.iter_elements(("text", "foreignObject"))))
+        texts = " ".join(map(text_of, element.iter_elements(("text", "foreignObject"))))
         element.replace_with(Text(f" {texts} " if texts else ""))
     else:
         source = element.attr("src") or (element.find("source") or element).attr("src")
@@ -205,7 +205,7 @@ def _simplify_control(control: Element) -> None:
         if control.attr("type") != "checkbox" or control.closest("li") is None:  # a task list's tick stays
             control.extract()
     elif tag == "select":
-        options = [words_of(option) for option in control.iter_elements("option")]
+        options = [text_of(option) for option in control.iter_elements("option")]
         control.replace_with(Text(f" {' / '.join(options)} " if len(options) <= _MOST_OPTIONS else " "))
     elif tag == "textarea":
         control.tag = "pre"

@@ -5,7 +5,7 @@ from functools import cached_property
 from turbohtml import Element
 
 from webcrawler.web.content.classes import Classes, Role, has_role
-from webcrawler.web.content.elements import holds, is_mostly_links, link_size, size, within_reach, words_of
+from webcrawler.web.content.elements import holds, is_mostly_links, link_size, size, within_reach, text_of
 from webcrawler.web.content.shown import is_hidden
 
 _ROLES = {
@@ -45,7 +45,7 @@ def headline(root: Element, title: str | None) -> Element | None:
     named = [
         heading
         for heading in root.iter_elements("h1")
-        if (words := words_of(heading).casefold()) and words in said and heading.closest("a, nav") is None
+        if (words := text_of(heading).casefold()) and words in said and heading.closest("a, nav") is None
     ]
     return max((each for each in named if not link_size(each)), key=size, default=None)
 

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 from turbohtml import Element, Node, Text
 
-from webcrawler.web.content.elements import HEADINGS, children_of, label, size, words_of
+from webcrawler.web.content.elements import HEADINGS, children_of, label, size, text_of
 
 _WIDEST = 200  # columns
 _MOST_CELLS_ADDED = 100_000
@@ -57,7 +57,7 @@ def _is_heading_row(row: list[Element], number: int) -> bool:
     if row[0].closest("thead, table").tag == "thead":  # type: ignore[union-attr]
         return True
     is_plain = number == 0 and all(
-        words_of(cell) == words_of(cell.find(["b", "strong"]) or Text("")) for cell in row
+        text_of(cell) == text_of(cell.find(["b", "strong"]) or Text("")) for cell in row
     )
     return is_plain or all(cell.tag == "th" or not size(cell) for cell in row)
 
@@ -109,7 +109,7 @@ def _take_apart(table: Element) -> None:
 
 def _headings(grid: Grid, heads: int) -> list[str]:
     columns = zip(*grid[:heads], strict=True)
-    return [" / ".join(dict.fromkeys(filter(None, (words_of(c) for c in cells if c)))) for cells in columns]
+    return [" / ".join(dict.fromkeys(filter(None, (text_of(c) for c in cells if c)))) for cells in columns]
 
 
 def _as_records(table: Element, grid: Grid, heads: int) -> None:

@@ -12,7 +12,7 @@ from turbohtml import Element, Node
 from xxhash import xxh3_64_hexdigest
 
 from webcrawler.web import urls
-from webcrawler.web.content.elements import HEADINGS, is_block, size, words_of
+from webcrawler.web.content.elements import HEADINGS, is_block, size, text_of
 from webcrawler.web.static import is_static
 
 FEWEST_PAGES = 3
@@ -62,7 +62,7 @@ class _Block:
         """The labels of its links, where it is nothing much but links."""
         is_menu = len(self.links) >= _FEWEST_MENU_LINKS and self.tag != "table"
         is_menu = is_menu and sum(map(size, self.links)) >= 0.7 * sum(map(size, self.nodes))
-        return set(map(words_of, self.links)) - {""} if is_menu else set()
+        return set(map(text_of, self.links)) - {""} if is_menu else set()
 
     @property
     def is_few_words(self) -> bool:
