@@ -5,7 +5,7 @@ from functools import cached_property
 from turbohtml import Element
 
 from webcrawler.web.content.classes import Classes, Role, has_role
-from webcrawler.web.content.elements import holds, is_mostly_links, link_size, size, within_reach, text_of
+from webcrawler.web.content.elements import holds, is_mostly_links, link_size, size, text_of, within_reach
 from webcrawler.web.content.shown import is_hidden
 
 _ROLES = {
