@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
+from webcrawler.web.fingerprints import Fingerprint
 from webcrawler.web.heads import Fields, join_head
 
 
@@ -65,7 +66,7 @@ class Parsed:
     assets: Sequence[str] = ()  # the identities of what it loads, where those are wanted
     sign_in_form: Literal["beside", "instead"] | None = None  # of its content; looked for only if signed in
     is_shell: bool = False  # its content is evidently left to scripts
-    fingerprint: bytes | None = None
+    fingerprint: Fingerprint | None = None
 
     def fail(self, code: ErrorCode, message: str) -> "Parsed":
         self.error_code, self.page.error = code, message

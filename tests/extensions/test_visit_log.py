@@ -1,14 +1,17 @@
 import os
 import re
 
-from tests.sites import Answer, Raw, branching, html, moved
+from tests.sites import Answer, Raw, branching, html, moved, text
 
 
 def test_the_visitor_log_is_first_in_first_out_and_lists_every_link(serve, cli):
     hrefs = ["/a#x", "/old", "/a", "//me:pw@127.0.0.2:1/?utm_id=\x1b[2J", "tel:1", "/z.png"]
-    site = serve({"/": html(*hrefs), "/a": html("/b"), "/old": moved("/new"), ...: html()})
+    site = serve(
+        {"/": html(*hrefs), "/a": html("/b"), "/old": moved("/new"), "/z.png": text(""), ...: html()}
+    )
     lines = cli.crawl(site.url(), CONCURRENT_REQUESTS=1).stdout.replace(site.origin, "")
-    assert re.findall("Visitor: Visiting (.*)", lines) == site.requested == ["/", "/a", "/old", "/b", "/new"]
+    assert re.findall("Visitor: Visiting (.*)", lines) == ["/", "/a", "/old", "/b", "/new"]
+    assert site.requested == ["/", "/a", "/old", "/b", "/new", "/z.png"]  # the last is a HEAD, and no visit
     assert dict(re.findall(r"Visitor: Found on (\S+) Links\n((?:----> .*\n)*)", lines)) == {
         "/": "----> /a#x\n----> /old\n----> /a\n----> http://127.0.0.2:1/?utm_id=%1B[2J\n----> /z.png\n",
         "/a": "----> /b\n",

@@ -34,9 +34,9 @@ def test_every_url_seen_is_a_page_or_has_a_reason(serve, cli):
     )
     options = {"within": "/d/", "allow": "/d/[^A-Z]*$|PDF", "deny": "old$", "headers": '{"X-Key": "1"}'}
     run = cli.crawl(site.url("/d/"), DEPTH_LIMIT=1, **options)
-    reasons |= redirected | {"/d/n1": "nofollow", "/d/n2": "nofollow", "/d/deep": "depth"}
+    reasons |= redirected | {"/d/n1": "nofollow", "/d/n2": "depth", "/d/deep": "depth"}
     assert skipped(cli) == {site.url(url) if url[0] == "/" else url: why for url, why in reasons.items()}
-    assert sorted(site.requested) == sorted(["/d/", "/d/a", "/d/shy", *hops])
+    assert set(site.requested) == {"/d/", "/d/a", "/d/shy", *hops, "/d/a.PDF?v=1", "/d/b.zip"}
     assert {link for page in run.pages.values() for link in page["links"]} <= {*run.pages, *skipped(cli)}
     assert other.log == []
     assert "2 nofollow" in run.stderr

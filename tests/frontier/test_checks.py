@@ -43,7 +43,7 @@ def test_each_link_is_asked_once_and_only_a_failure_again_by_get(cli, serve):
 def test_assets_and_external_are_chosen_apart(cli, serve):
     other = serve({...: Answer()}, "127.0.0.2")
     markup = f'<img src="/a.png"><script src="{other.url("/app.js")}"></script><a href=/b rel=nofollow>b</a>'
-    site = serve({"/": titled("Home", "/c.pdf", other.url("/page"), text=markup), ...: Answer()})
+    site = serve({"/": titled("Home", "/c.pdf", other.url("/page"), text=markup), ...: text("")})
 
     cli.crawl(site.url(), check="assets")
     assert set(checks_view(cli)) == {*site.urls("/a.png", "/c.pdf"), other.url("/app.js")}
@@ -69,8 +69,8 @@ def test_another_sites_refusals_are_unverified_and_not_waited_for(cli, serve, de
 
 
 def test_the_own_sites_rate_limit_is_waited_out(cli, serve):
-    answers = iter([Answer(status=429), Answer(status=429)])
-    site = serve({"/": titled("Home", "/a.pdf"), "/a.pdf": lambda request: next(answers, Answer())})
+    answers = iter([text(""), Answer(status=429), Answer(status=429)])  # the first says that it is no page
+    site = serve({"/": titled("Home", "/a.pdf"), "/a.pdf": lambda request: next(answers, text(""))})
     cli.crawl(site.url(), check="assets")
     assert checks_view(cli) == {site.url("/a.pdf"): (200, None, None, None)}
 

@@ -26,11 +26,13 @@ def test_listed_pages_join_after_the_links_and_are_followed(cli, serve):
             "/a": html("/b", delay=0.2),
             "/sitemap.xml": urlset("/b", "/orphan?utm_source=map#top", "/report.pdf", "http://127.0.0.2:9/"),
             "/orphan": html("/behind"),
+            "/report.pdf": Answer(content_type="application/pdf"),
             ...: html(),
         }
     )
     pages = cli.crawl(site.url()).pages
-    assert targets(site) == ["/robots.txt", "/", "/a", "/b", "/sitemap.xml", "/orphan", "/behind"]
+    assert targets(site)[:-1] == ["/robots.txt", "/", "/a", "/b", "/sitemap.xml", "/orphan", "/behind"]
+    assert (site.log[-1].method, site.log[-1].target) == ("HEAD", "/report.pdf")
     assert [pages[url]["depth"] for url in site.urls("/b", "/orphan")] == [2, None]
 
 

@@ -12,6 +12,7 @@ from webcrawler import signals
 from webcrawler.console import Console
 from webcrawler.extract.extraction import Extraction
 from webcrawler.frontier.frontier import Frontier
+from webcrawler.frontier.traps.parameters import without
 from webcrawler.parts import Component, part
 from webcrawler.reports.early_end import why_it_ended_early
 from webcrawler.store.checks import count_checks
@@ -20,7 +21,7 @@ from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
 from webcrawler.store.responses import count_files, count_unread_documents, has_assets
 from webcrawler.store.writer import Writer
-from webcrawler.web.kinds import pattern
+from webcrawler.web.url_shapes import pattern
 from webcrawler.wording import counted, listed
 
 _MOST_LINES = 10
@@ -119,9 +120,26 @@ class Summary(Component):
             )
         for number, note in enumerate(part(self.crawler, Extraction).notes()):
             yield "" if number else "Extractors", note
-        if traps := Counter(pattern(url) for url, _ in crawl.skipped(Reason.TRAP)):
-            for number, (shape, count) in enumerate(traps.most_common(_MOST_LINES)):
-                yield "" if number else "Traps", f"{shape} ({counted(count, 'URL')} cut)"
-            if len(traps) > _MOST_LINES:
-                yield "", f"and {len(traps) - _MOST_LINES:,} more, which audit lists"
-            yield "", "If these are no traps, crawl again with -s TRAPS_ENABLED=False."
+        yield from _trap_notes(crawl)
+
+
+def _trap_notes(crawl: StoredCrawl) -> Iterator[tuple[str, str]]:
+    names = crawl.progress.redundant_parameters
+    cut = [url for url, _ in crawl.skipped(Reason.TRAP)]
+    others = [url for url in cut if without(url, names) == url]
+    lines = []
+    if names:
+        does = (
+            "parameter only reorders or changes" if len(names) == 1 else "parameters only reorder or change"
+        )
+        count, argument = counted(len(cut) - len(others), "URL"), f"ignore_params={','.join(names)}"
+        lines.append(f"{listed(names, most=_MOST_LINES)} ({count} cut): the {does} nothing.")
+        lines.append(f"If that holds for the whole site, -a {shlex.quote(argument)} is quicker.")
+    patterns = Counter(map(pattern, others))
+    lines += [f"{shape} ({counted(count, 'URL')} cut)" for shape, count in patterns.most_common(_MOST_LINES)]
+    if len(patterns) > _MOST_LINES:
+        lines.append(f"and {len(patterns) - _MOST_LINES:,} more, which audit lists")
+    if patterns:
+        lines.append("If these are no traps, crawl again with -s TRAPS_ENABLED=False.")
+    for number, line in enumerate(lines):
+        yield "" if number else "Traps", line

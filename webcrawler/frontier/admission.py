@@ -14,7 +14,7 @@ from webcrawler.web import urls
 from webcrawler.web.formats import format_by_extension
 from webcrawler.web.hazards import Hazard, url_hazard
 from webcrawler.web.scope import Scope
-from webcrawler.web.static import is_static
+from webcrawler.web.static import folder, is_static
 
 _EXPLANATIONS = {
     Reason.OFFSITE: "it is outside the hosts to crawl",
@@ -103,7 +103,8 @@ class Admission:
             return None
         url_id = self.seen.find(url) or 0
         # A script's button may link to a page that the crawl has, which is safe to ask for again.
-        hazard, labelled = url_hazard(url), None if self.seen[url_id] == TAKEN else self.hazards.get(url_id)
+        hazard = url_hazard(url, is_page=ticket.kind is Kind.PROBE or self._is_in_a_page_folder(url))
+        labelled = None if self.seen[url_id] == TAKEN else self.hazards.get(url_id)
         if hazard is Hazard.SIGNOUT or labelled is Reason.SIGNOUT:
             return Reason.SIGNOUT
         # The way in may carry a token, and the user's own requests are theirs to judge.
@@ -118,12 +119,20 @@ class Admission:
             return None if self.scope.may_start_at(url) else Reason.OFFSITE
         if url not in self.scope:
             return Reason.OFFSITE
-        if not ticket.may_be_file and is_static(url) and not self._is_wanted_document(url):
+        if not ticket.may_be_file and is_static(url) and not self._is_wanted_anyway(url):
             return Reason.STATIC
         return Reason.DENIED if allow and not allow.search(url) else None
 
-    def _is_wanted_document(self, url: str) -> bool:
-        return self._options.keeps("documents") and format_by_extension(url) is not None
+    def _is_wanted_anyway(self, url: str) -> bool:
+        is_document = self._options.keeps("documents") and format_by_extension(url) is not None
+        return is_document or self._is_in_a_page_folder(url)
+
+    def _is_in_a_page_folder(self, url: str) -> bool:
+        return (
+            bool(self._progress.page_folders)
+            and is_static(url)
+            and folder(url) in self._progress.page_folders
+        )
 
     def _hosts_refusal(self, ticket: Ticket) -> Reason | None:
         host = self.queues.host_of(ticket.url)

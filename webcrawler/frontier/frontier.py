@@ -1,6 +1,7 @@
 """A page's way through the frontier: it is offered, leased for download, and completed."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from dataclasses import replace
 
 import can_ada
 
@@ -10,7 +11,7 @@ from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.frontier.cookies import CookieJars
 from webcrawler.frontier.dispatcher import Dispatcher
 from webcrawler.frontier.retries import is_turned_away
-from webcrawler.frontier.seen import TAKEN, UNSEEN
+from webcrawler.frontier.seen import SETTLED, TAKEN, UNSEEN
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.items import Page
 from webcrawler.options.arguments import Options
@@ -73,6 +74,14 @@ class Frontier:
     def reads_sitemaps(self) -> bool:
         return self.options.sitemaps and self.options.follow and not self.settings.depth_limit
 
+    @property
+    def takes_new_links(self) -> bool:
+        return self.allowance > 0 and not self._progress.stopped
+
+    def add_review(self, step: Callable[[], Awaitable[None]]) -> None:
+        """An idle step for skipped URLs, which must have its say before the next level of depth begins."""
+        self.idle_steps.insert(self.idle_steps.index(self._offer_next_level), step)
+
     # Offering.
 
     def ticket(self, url: str, source: Ticket | None = None) -> Ticket:
@@ -106,6 +115,16 @@ class Frontier:
         self._store.commit_if_full()
         if ticket.is_start and not self._progress.start_error:
             self._progress.start_error = f"{ticket.url[:200]}: {self.admission.explain(ticket.url, reason)}"
+        if reason is Reason.TRAP:
+            self.offer_plain_form(ticket)
+
+    def offer_plain_form(self, ticket: Ticket) -> None:
+        """Where a URL has parameters that were found to be redundant, offer it without them."""
+        traps = self.admission.traps
+        if traps and (url := traps.parameters.plain_form(ticket.url)) != ticket.url:
+            url_id = self.seen.number(url)
+            if self.seen[url_id] < SETTLED:
+                self.offer(replace(ticket, url=url, id=url_id, refusal=None, exact_url=None, carrier=None))
 
     def offer_starts(self) -> None:
         for url in self.take_starts():
@@ -280,18 +299,15 @@ class Frontier:
                     self.skip(ticket, Reason.UNSAFE)
                 continue
             if reason := self.admission.refusal(ticket):
-                # Signed in, not even a link check may follow it.
-                is_left_alone = url in parsed.nofollow and reason in (Reason.STATIC, Reason.OFFSITE)
-                self.skip(
-                    ticket,
-                    Reason.NOFOLLOW if is_left_alone and self._credentials.is_signed_in(url) else reason,
-                )
+                self._skip_link(ticket, reason, is_nofollow=url in parsed.nofollow)
                 continue
             if may_follow := self.options.follow and url not in parsed.nofollow:
                 followable.append(url)
             if seen[url_id] == UNSEEN:  # until a rule, or another link, takes it
                 self.skip(ticket, Reason.DENIED if may_follow else Reason.NOFOLLOW)
         if traps := self.admission.traps:
+            if page.redirect:
+                traps.observe_redirect(source.url, page.redirect)
             brought = [page.redirect] if page.redirect and seen[url_ids[0]] != TAKEN else followable
             source.link_mark = traps.observe(source.url, source.mark, parsed.fingerprint, brought)
         link_ids = list(map(url_ids.__getitem__, parsed.link_order))
@@ -300,6 +316,22 @@ class Frontier:
     def want_file(self, url: str, source_id: int | None) -> None:
         """Queue a file to keep, for when the pages are done."""
         self._store.checks.want(self.seen.number(url), urls.origin(url), source_id)
+
+    def _skip_link(self, ticket: Ticket, reason: Reason, *, is_nofollow: bool) -> None:
+        if (
+            is_nofollow
+            and reason in (Reason.STATIC, Reason.OFFSITE)
+            and self._credentials.is_signed_in(ticket.url)
+        ):
+            self.skip(ticket, Reason.NOFOLLOW)  # signed in, not even a link check may follow it
+        elif reason is not Reason.STATIC:
+            self.skip(ticket, reason)
+        elif not is_nofollow:
+            ticket.rule = self.rule_for(ticket.url)  # in case it turns out to be a page
+            self.skip(ticket, reason)
+        elif self.seen[ticket.id] == UNSEEN:
+            self.skip(ticket, reason)
+            self.seen.mark(ticket.id, Reason.NOFOLLOW)  # so that a link without nofollow still gets its rule
 
     def _note_hazards(self, source: Ticket, labelled: Iterable[str], reason: Reason) -> None:
         for url in filter(self._credentials.is_signed_in, labelled):

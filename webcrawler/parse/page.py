@@ -13,7 +13,7 @@ from webcrawler.parse.links import Link, LinkResolver, with_own_route
 from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
-from webcrawler.web import directives, formats, media, novelty, sign_in, urls
+from webcrawler.web import directives, fingerprints, formats, media, sign_in, urls
 from webcrawler.web.assets import assets, assets_of_file
 from webcrawler.web.document import Document, has_rel, link_labels
 from webcrawler.web.hazards import Hazard, link_hazard
@@ -272,7 +272,7 @@ class Parser:
         if self._matcher:
             page.keywords = self._matcher.count(text)
         if wants_fingerprint:
-            parsed.fingerprint = novelty.fingerprint(page.url, f"{page.title or ''}\n{text}", pictures)
+            parsed.fingerprint = fingerprints.fingerprint(page.url, f"{page.title or ''}\n{text}", pictures)
 
     def _keep_body(self, capture: Capture, source: _Source) -> None:
         fetched, hints = source.fetched, source.hints

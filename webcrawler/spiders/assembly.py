@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from datetime import timedelta
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -21,6 +22,8 @@ from webcrawler.errors import CrawlError
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.loading import load_extractors
 from webcrawler.fetch.guard import AddressGuard
+from webcrawler.frontier.cut_urls import CutUrls
+from webcrawler.frontier.file_links import FileLinks
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.options.arguments import Options
@@ -29,7 +32,7 @@ from webcrawler.options.credentials import Credentials, HttpAuth
 from webcrawler.options.login import Login
 from webcrawler.options.shape import open_shape_of, shape_of, with_own_arguments
 from webcrawler.options.starts import Starts
-from webcrawler.parse.options import ParseOptions
+from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.parse.pool import ParserPool
 from webcrawler.parts import provide
 from webcrawler.setting_checks import check_settings
@@ -98,6 +101,7 @@ def assemble(
         supervisor.callback(close)
     frontier = Frontier(options, rules, starts, credentials, store, supervisor)
     frontier.rule_for = rule_chooser(spider.rules)
+    _add_reviews(frontier, store, parser)
     renderer, requests = (
         Renderer(crawler, options, parser.is_shell),
         TicketRequests(crawler, options, store.session_file),
@@ -134,6 +138,14 @@ def _credentials(options: Options, starts: Starts, settings: BaseSettings) -> Cr
         raise CrawlError("login and cookies do not work without COOKIES_ENABLED.")
     state = read_browser_state(options.cookies) if options.cookies else None
     return Credentials(starts.origins, options.headers, _take_http_auth(settings), Login.of(options), state)
+
+
+def _add_reviews(frontier: Frontier, store: Writer, parser: ParserPool) -> None:
+    """The second looks at URLs that were skipped as files or as traps."""
+    frontier.add_review(FileLinks(frontier, store).review)
+    if traps := frontier.admission.traps:
+        hints = Hints(wants_fingerprint=True, may_be_shell=frontier.options.render != "never")
+        frontier.add_review(CutUrls(frontier, store, traps, partial(parser.parse, hints=hints)).review)
 
 
 def _take_http_auth(settings: BaseSettings) -> HttpAuth:

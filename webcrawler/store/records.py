@@ -169,6 +169,8 @@ class Progress:
     other_requests: int = 0  # queued besides the new pages: retries, link checks, sitemaps
     certificates: dict[str, str] = field(default_factory=dict)  # an origin to its certificate's end
     unfed: dict[str, None] = field(default_factory=dict)  # pages stored, and not yet out of the pipelines
+    redundant_parameters: list[str] = field(default_factory=list)  # they only reorder, or change nothing
+    page_folders: list[str] = field(default_factory=list)  # where an extension is part of a page's name
     sitemaps_read: bool = False
     files_kept: bool = False  # until then, the link checks that wait are files
     sitemap_failed: bool = False

@@ -93,10 +93,10 @@ _ASKS_FIRST = "[data-confirm], [data-turbo-confirm], [hx-confirm], [onclick*='co
 _LONGEST_LABEL = 60
 
 
-def url_hazard(url: str) -> Hazard | None:
-    """What a request for `url` would do, going by the URL alone."""
+def url_hazard(url: str, *, is_page: bool = False) -> Hazard | None:
+    """What a request for `url` would do, going by the URL alone. `is_page` overrules its extension."""
     path, _, query = (urls.target(url) + urls.route(url).replace("#", "/")).partition("?")
-    if path.endswith((".js", ".mjs", ".css")):  # an app's code is named after its buttons
+    if not is_page and path.endswith((".js", ".mjs", ".css")):  # an app's code is named after its buttons
         return None
     segments = [_EXTENSION.sub("", unquote(each).partition(";")[0]) for each in path.split("/") if each]
     parameters = parse_qsl(query, keep_blank_values=True)
@@ -109,7 +109,7 @@ def url_hazard(url: str) -> Hazard | None:
     ]
     if any(_signs_out(name, in_articles) for name in (*segments, *named, " ".join(segments[-2:]))):
         return Hazard.SIGNOUT
-    if is_static(url):  # an icon such as `delete.png`, or a download with a token
+    if not is_page and is_static(url):  # an icon such as `delete.png`, or a download with a token
         return None
     has_id = any(_ID_PARAMETER.fullmatch(name) for name, _ in parameters)
     in_articles |= not query and path.endswith(_STATIC_PAGES)

@@ -1,5 +1,7 @@
 """Which links lead to files rather than pages, going by their extension."""
 
+import re
+
 from webcrawler.web import urls
 
 _IMAGES = "apng avif bmp cur eps gif heic ico jfif jpeg jpg jxl png psd svg svgz tif tiff webp"
@@ -13,8 +15,23 @@ _PAGE_PARTS = "css eot js mjs otf ttf webmanifest woff woff2"
 _EXTENSIONS = frozenset(
     f"{_IMAGES} {_SOUND} {_VIDEO} {_DOCUMENTS} {_ARCHIVES} {_PROGRAMS} {_PAGE_PARTS}".split()
 )
+_NAMESPACE = re.compile(r".*?(?::|%3A)", re.IGNORECASE)
 
 
 def is_static(url: str) -> bool:
     path = urls.target(url).partition("?")[0]
     return path.rpartition(".")[2].lower() in _EXTENSIONS
+
+
+def folder(url: str) -> str:
+    """A pattern for the links in which the extension means what it does in this one: `/wiki/File:*.jpg`."""
+    path, _, name = url.partition("?")[0].rpartition("/")
+    namespace = _NAMESPACE.match(name)
+    return f"{path}/{namespace[0] if namespace else ''}*.{name.rpartition('.')[2].lower()}"
+
+
+def section(url: str) -> str:
+    """The same for all folders that lie equally deep below one top folder: `/uploads/*/*/*.jpg`."""
+    scheme, _, host, *path = folder(url).split("/")
+    path[1:-1] = ["*"] * len(path[1:-1])
+    return "/".join([scheme, "", host, *path])

@@ -13,8 +13,8 @@ from webcrawler.store.audit import unread_checked_pages
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 from webcrawler.web.document import link_label
-from webcrawler.web.kinds import pattern
 from webcrawler.web.text import HIDDEN
+from webcrawler.web.url_shapes import pattern
 from webcrawler.wording import counted
 
 _PERMANENT = (200, 301, 308)  # a refresh has 200

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from webcrawler.web.urls import origin
 
-# Beyond these, URLs differ only in how much they pile up, or each mix of filters would be a kind.
+# Beyond these, URLs differ only in how much they pile up, or each mix of filters would be a template.
 _PLAIN_SEGMENTS = 4
 _PLAIN_PARAMS = 2
 _MOST_PARAMS = 5
@@ -41,7 +41,7 @@ def template(url: str, is_common: Callable[[str], bool]) -> str:
     return f"{site}/{'/'.join(path)}?{'&'.join(query)}"
 
 
-def series(url: str) -> list[str]:
+def view_words(url: str) -> list[str]:
     """The words of a plain URL that has one number or date to count with: `/cal/month/2027-01`."""
     _, segments, params = _split(url)
     words = [segment for segment in segments if not _NUMBERED.fullmatch(segment)]

@@ -4,10 +4,9 @@ Words are what people write. Figures are what a program can make up for ever: nu
 Addresses in the text count as neither, since an endless path often echoes its own.
 """
 
-import marshal
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 from zlib import crc32
 
 from webcrawler.web.urls import origin, target
@@ -22,7 +21,6 @@ _RANDOM = re.compile(r"(?!\d+$)[a-zA-Z0-9]{6,}")
 _AMOUNT = re.compile(r"\d+(?:,\d+)*(?:\.\d+)?(?:,\d+)?")
 _PIECE = re.compile(r"[a-zA-Z0-9]+")
 _SERIAL_NUMBER = re.compile(r"(?<![a-zA-Z0-9])[a-zA-Z]*(\d{1,7})(?![a-zA-Z0-9])")
-_OUT_OF = re.compile(r"\b(\d{1,7}) (?:/|[^\W\d]+) (\d{1,7})\b")
 _QUERY_NUMBER = re.compile(r"=(\d+)(?:&|$)")
 
 
@@ -33,18 +31,10 @@ class Fingerprint(NamedTuple):
     lines: list[int]  # each block's words, in any order
     passages: list[int]  # the long ones among the lines
     numbers: list[str]  # those in the URL that the text repeats, as "Page 7" does
-    total: int  # the 3000 in "Photo 7 of 3000", or 0
-
-    def pack(self) -> bytes:
-        return marshal.dumps(tuple(self))
-
-    @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        return cls(*marshal.loads(packed))
 
 
-def fingerprint(url: str, text: str, pictures: Iterable[str] = ()) -> bytes:
-    """The packed Fingerprint of a page's visible text, one block a line, and its pictures' addresses."""
+def fingerprint(url: str, text: str, pictures: Iterable[str] = ()) -> Fingerprint:
+    """Of a page's visible text, one block a line, and its pictures' addresses."""
     seed = site_seed(url)
     blocks = list(map(_TOKEN.findall, set(text.split("\n"))))
     words, figures = _sort_out(set().union(*blocks), seed)
@@ -61,8 +51,7 @@ def fingerprint(url: str, text: str, pictures: Iterable[str] = ()) -> bytes:
         lines=list(line_lengths),
         passages=[line for line, length in line_lengths.items() if length >= _PASSAGE_WORDS],
         numbers=repeated,
-        total=_total(text, repeated),
-    ).pack()
+    )
 
 
 def site_seed(url: str) -> int:
@@ -88,11 +77,6 @@ def _sort_out(tokens: set[str], seed: int) -> tuple[dict[str, int], set[str]]:
         else:  # of a date, a time or a UUID only the longest piece, since the rest comes round again
             figures.add(max(_PIECE.findall(bare), key=len))
     return words, figures
-
-
-def _total(text: str, numbers: list[str]) -> int:
-    pairs = _OUT_OF.findall(text) if numbers else []
-    return next((int(total) for number, total in pairs if number in numbers and int(number) <= int(total)), 0)
 
 
 def _picture(address: str, page_numbers: list[str]) -> str:

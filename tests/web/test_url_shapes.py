@@ -1,12 +1,12 @@
 import pytest
 
-from webcrawler.web import kinds
+from webcrawler.web import url_shapes
 
 SITE = "https://a.example"
 
 
 def template(target):
-    return kinds.template(SITE + target, lambda part: part == "blog")
+    return url_shapes.template(SITE + target, lambda part: part == "blog")
 
 
 @pytest.mark.parametrize(
@@ -37,13 +37,13 @@ def test_urls_of_different_templates(one, other):
     assert template(one) != template(other)
 
 
-def test_a_series_has_exactly_one_number():
-    assert kinds.series(SITE + "/cal?view=month&date=2027-01") == ["cal", "view=month"]
-    assert kinds.series(SITE + "/cal/2027/01") == kinds.series(SITE + "/cal/today") == []
+def test_only_a_url_with_exactly_one_number_has_view_words():
+    assert url_shapes.view_words(SITE + "/cal?view=month&date=2027-01") == ["cal", "view=month"]
+    assert url_shapes.view_words(SITE + "/cal/2027/01") == url_shapes.view_words(SITE + "/cal/today") == []
 
 
 def test_parts_are_distinct_and_last_first():
-    assert kinds.parts(SITE + "/a/b/a?c=1,2&d") == ["d", "2", "c=1", "a", "b"]
+    assert url_shapes.parts(SITE + "/a/b/a?c=1,2&d") == ["d", "2", "c=1", "a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -60,4 +60,4 @@ def test_parts_are_distinct_and_last_first():
     ],
 )
 def test_pattern(target, pattern):
-    assert kinds.pattern(SITE + target) == SITE + pattern
+    assert url_shapes.pattern(SITE + target) == SITE + pattern

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from tests.frontier.model_crawl import Page, footed, number, simulate, tokens
+from tests.frontier.traps.model_crawl import Page, footed, number, simulate, tokens
 from tests.sites import spelled
-from webcrawler.frontier.sampling import Sampler
+from webcrawler.frontier.traps.sampling import Sampler
 
 
 def chain(size, text, address="/list?page={}", pictures=lambda n: []):
@@ -128,7 +128,7 @@ REAL = {
 def test_a_real_site_is_crawled_whole(name):
     site, start, pages = REAL[name]()
     result = simulate(site, start, in_flight=50, resume_every=1000)
-    assert (len(result.fetched), result.cut) == (pages, set())
+    assert (len(result.fetched), result.cut) == (pages, {})
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -136,7 +136,7 @@ def test_it_is_so_also_where_every_page_is_judged(name, monkeypatch):
     monkeypatch.setattr(Sampler, "picks", lambda self, url: True)
     site, start, pages = REAL[name]()
     result = simulate(site, start, in_flight=1)
-    assert (len(result.fetched), result.cut) == (pages, set())
+    assert (len(result.fetched), result.cut) == (pages, {})
 
 
 def test_the_text_of_an_ordinary_site_is_only_sampled():

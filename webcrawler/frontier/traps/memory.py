@@ -5,15 +5,15 @@ from array import array
 from enum import Enum, auto
 from itertools import islice
 
-from webcrawler.web import kinds
-from webcrawler.web.novelty import Fingerprint, hashed, site_seed
+from webcrawler.web import url_shapes
+from webcrawler.web.fingerprints import Fingerprint, hashed, site_seed
 
 # A part of a URL that this many pages have had is common: it no longer names a page.
 _COMMON = 32
 # A clock, a token and a counter can stand on every page of a trap.
 _FEWEST_NEW_FIGURES = 4
-# Enough for a calendar's views. With no bound, a session counter would make a series of every page.
-_MOST_SERIES = 5
+# Enough for a calendar's views. With no bound, a session counter would make a group of every page.
+_MOST_VIEWS = 5
 # Forgetting is safe: it only makes old pages look new for a while.
 _MOST_REMEMBERED = 150_000
 _MOST_SAVED = 50_000
@@ -21,14 +21,27 @@ _MOST_SAVED = 50_000
 _DIGITS = re.compile(r"\d+")
 
 
-class News(Enum):
-    #: A new word or picture, several new figures, or a new passage under a new name.
+class Novelty(Enum):
+    #: A new word or picture, or several new figures.
     CONTENT = auto()
-    #: A line that is new to its kind, or came first under its name: a list, a version, a translation.
-    VARIANT = auto()
+    #: Known words in a new passage, under a new name.
+    PASSAGE = auto()
+    #: A line that is new to its group, or came first under its name: a list, a version, a translation.
+    VERSION = auto()
     #: Only its own number.
     NUMBER = auto()
     NOTHING = auto()
+
+
+class Note(Enum):
+    """What can be remembered of one URL."""
+
+    #: It was fetched, but its text was not among the sample.
+    UNREAD = auto()
+    #: Its content came first with a query added, which makes its own page look like a repeat.
+    SHOWN_WITH_A_QUERY = auto()
+    #: Its plain form redirects to it.
+    NEEDS_PARAMETERS = auto()
 
 
 class Memory:
@@ -39,7 +52,7 @@ class Memory:
     """
 
     def __init__(self, saved: bytes = b"") -> None:
-        numbers = array("I", saved)
+        numbers = array("I", saved[: len(saved) // 8 * 8])
         half = len(numbers) // 2
         # For a line, the name that it first came under. For the rest, a count where one is needed.
         self._known = dict(zip(numbers[:half], numbers[half:], strict=True))
@@ -49,54 +62,64 @@ class Memory:
         keys, values = islice(self._known, _MOST_SAVED), islice(self._known.values(), _MOST_SAVED)
         return array("I", keys).tobytes() + array("I", values).tobytes()
 
-    def kind(self, url: str) -> str:
-        """The URL's template, with the common words of its series, such as `month` or `day`."""
+    def group(self, url: str) -> str:
+        """The URL's template, with the common words that name its view, such as `month` or `day`."""
         seed = _part_seed(url)
 
         def is_common(part: str) -> bool:
             return self._known.get(hashed(part, seed), 0) >= _COMMON
 
-        template = kinds.template(url, is_common)
-        kind = " ".join([template, *filter(is_common, kinds.series(url))])
-        if kind == template or hashed(kind, seed) in self._known:
-            return kind
-        if self._count(hashed(template, seed)) > _MOST_SERIES:
+        template = url_shapes.template(url, is_common)
+        group = " ".join([template, *filter(is_common, url_shapes.view_words(url))])
+        if group == template or hashed(group, seed) in self._known:
+            return group
+        if self._count(hashed(template, seed)) > _MOST_VIEWS:
             return template
-        self._count(hashed(kind, seed))
-        return kind
+        self._count(hashed(group, seed))
+        return group
 
     def has_name(self, url: str) -> bool:
         return self._name(_parts(url))[1] < _COMMON
 
-    def learn(self, url: str, kind: str, page: Fingerprint | None, links: list[str]) -> News:
+    def note(self, url: str, note: Note) -> None:
+        self._make_room()
+        self._known[hashed(url, note.value)] = 0
+
+    def has_note(self, url: str, note: Note) -> bool:
+        return hashed(url, note.value) in self._known
+
+    def learn(self, url: str, group: str, page: Fingerprint | None, links: list[str]) -> Novelty:
         """Remember a page, and say what was new in it."""
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
+        self._make_room()
         parts = _parts(url)
         name, uses = self._name(parts)
         for part in parts:
             self._count(part)
         if page is None:
-            return News.NOTHING
+            return Novelty.NOTHING
 
-        kind_seed = hashed(kind, 0)
+        group_seed = hashed(group, 0)
         words, figures, lines = self._add(page.words), self._add(page.figures), self._add(page.lines, name)
-        numbers = self._add([hashed(number, kind_seed) for number in page.numbers])
-        tokens_before, self._known[kind_seed] = self._known.get(kind_seed, 0), page.tokens
+        numbers = self._add([hashed(number, group_seed) for number in page.numbers])
+        tokens_before, self._known[group_seed] = self._known.get(group_seed, 0), page.tokens
 
         if len(words) == 1 and page.tokens < tokens_before:
-            return News.NOTHING  # this page's random token happens to look like a word
-        if words or _are_data(figures, url, links) or (not uses and lines.intersection(page.passages)):
-            return News.CONTENT
-        if uses < _COMMON and self._has_own_line(page, name, kind_seed):
-            return News.VARIANT
-        if numbers and page.total and not self._add([hashed(f"of {page.total}", kind_seed)]):
-            return News.VARIANT  # "7 of 3000" will end, if the total stays the same
-        return News.NUMBER if numbers else News.NOTHING
+            return Novelty.NOTHING  # this page's random token happens to look like a word
+        if words or _are_data(figures, url, links):
+            return Novelty.CONTENT
+        if not uses and lines.intersection(page.passages):
+            return Novelty.PASSAGE
+        if uses < _COMMON and self._has_own_line(page, name, group_seed):
+            return Novelty.VERSION
+        return Novelty.NUMBER if numbers else Novelty.NOTHING
 
-    def _has_own_line(self, page: Fingerprint, name: int, kind_seed: int) -> bool:
-        new_to_kind = self._add([line ^ kind_seed for line in page.lines])
-        return bool(new_to_kind) or name in map(self._known.get, page.lines)
+    def _make_room(self) -> None:
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+
+    def _has_own_line(self, page: Fingerprint, name: int, group_seed: int) -> bool:
+        new_to_group = self._add([line ^ group_seed for line in page.lines])
+        return bool(new_to_group) or name in map(self._known.get, page.lines)
 
     def _name(self, parts: list[int]) -> tuple[int, int]:
         """The rarest of `parts`, and its uses so far."""
@@ -121,7 +144,7 @@ def _part_seed(url: str) -> int:
 
 def _parts(url: str) -> list[int]:
     seed = _part_seed(url)
-    return [hashed(part, seed) for part in kinds.parts(url) or ["/"]]
+    return [hashed(part, seed) for part in url_shapes.parts(url) or ["/"]]
 
 
 def _are_data(new_figures: set[int], url: str, links: list[str]) -> bool:

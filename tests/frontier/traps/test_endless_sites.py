@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from tests.frontier.model_crawl import Page, footed, number, simulate, tokens
+from tests.frontier.traps.model_crawl import Page, footed, number, simulate, tokens
 from tests.sites import spelled
 
 MONTHS = {
@@ -54,18 +54,15 @@ def clock():
 
 def calendar(address, views=("month",), language="en", events=()):
     """`address` formats the URL of a `view` of a `day`. With a day view, a month is a grid of links."""
-    shown = {}
 
     def link(view, day):
         day = {"month": day.replace(day=1), "week": day - timedelta(day.weekday()), "day": day}[view]
-        target = address(view, day)
-        shown[target] = view, day
-        return target
+        return address(view, day)
 
     def site(target):
         if target.startswith("/event/"):
             return Page(f"All about {spelled(number(target))}")
-        view, day = shown.get(target, (views[0], date(2027, 1, 1)))
+        view, day = (views[0], date(2027, 1, 1)) if target == "/cal" else view_and_day(target)
         length = {"month": 31, "week": 7, "day": 1}[view]
         days = [day + timedelta(n) for n in range(length)]
         hrefs = [link(view, day - timedelta(1)), link(view, day + timedelta(length))]
@@ -76,6 +73,15 @@ def calendar(address, views=("month",), language="en", events=()):
         return Page("\n".join(lines), hrefs + [f"/event/{n}" for n in due])
 
     return site
+
+
+def view_and_day(target):
+    if "time=" in target:
+        fields = (date(1970, 1, 1) + timedelta(seconds=number(target))).timetuple()[:3]
+    else:
+        fields = [*map(int, re.findall(r"\d+", re.sub(r"(\d{4})(\d\d)(\d\d)", r"\1-\2-\3", target)))]
+    view = next((view for view in ALL_VIEWS if view in target), "day" if len(fields) == 3 else "month")
+    return view, date(*[*fields, 1][:3])
 
 
 def in_path(view, day):

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawler.web.novelty import Fingerprint, fingerprint
+from webcrawler.web.fingerprints import fingerprint
 
 URL = "https://a.example/photo/7"
 
 
 def sketch(text, pictures=(), url=URL):
-    return Fingerprint.unpack(fingerprint(url, text, pictures))
+    return fingerprint(url, text, pictures)
 
 
 @pytest.mark.parametrize(
@@ -38,10 +38,9 @@ def test_text_is_new_on_another_site():
     assert sketch("tea").words != sketch("tea", url="https://b.example/").words
 
 
-def test_a_page_s_own_number_and_its_total():
-    assert sketch("Photo 7 of 3000, from 1999")[-2:] == (["7"], 3000)
-    assert sketch("Photo 7 of 5")[-2:] == (["7"], 0)
-    assert sketch("Photo 8 of 3000")[-2:] == ([], 0)
+def test_a_page_s_own_number():
+    assert sketch("Photo 7 of 3000, from 1999").numbers == ["7"]
+    assert sketch("Photo 8 of 3000").numbers == []
 
 
 def test_a_picture_s_query_counts_only_where_it_has_the_page_s_number():
