@@ -30,7 +30,10 @@ def has_parts(crawler: Crawler) -> bool:
 
 
 def provide(spider: object, *parts: object) -> None:
-    vars(spider).setdefault("_parts", {}).update({type(each): each for each in parts})
+    """A part also stands in for its base classes."""
+    vars(spider).setdefault("_parts", {}).update(
+        {kind: each for each in parts for kind in type(each).__mro__}
+    )
 
 
 @contextmanager

@@ -25,7 +25,6 @@ from webcrawler.web import urls
 
 logger = logging.getLogger(__name__)
 
-_MOST_UNPARSED = 32
 _MOST_WARNINGS = 10  # for each reason to refuse a request
 # Scheduling a request is the only public way to wake the engine. This one goes nowhere.
 _WAKE_UP = Request("about:blank", dont_filter=True)
@@ -195,9 +194,7 @@ class FrontierScheduler(BaseScheduler):
         """Downloads must not run away from a slow extractor, nor stop while one huge page is parsed."""
         scraping = self._crawler.engine.scraper.slot
         in_hand = len(scraping.active) if scraping else 0
-        return (
-            in_hand - min(self._parser.backlog, _MOST_UNPARSED) < 2 * self._frontier.settings.concurrency + 8
-        )
+        return in_hand - self._parser.pages_away < 2 * self._frontier.settings.concurrency + 8
 
     def _is_downloading(self, ticket: Ticket) -> bool:
         request = ticket.carrier

@@ -9,6 +9,8 @@ USER_AGENT = "webcrawler/1.0"
 
 # Ours.
 CHECK_OTHER_SITES = True
+CLUSTER = ""  # a Dask scheduler's address, or "local"
+CLUSTER_TIMEOUT = 15
 PROXIES: list[str] = []
 PUBLIC_ADDRESSES_ONLY = False
 TRAPS_ENABLED = True

@@ -18,7 +18,7 @@ from webcrawler.store.writer import Writer
 from webcrawler.web import urls
 from webcrawler.web.cookies import are_related
 
-_SHARED_KINDS = ("script", "stylesheet")
+SHARED_KINDS = ("script", "stylesheet")
 # POST is how many sites read their data. The other methods only ever change something.
 _METHODS = ("GET", "HEAD", "POST")
 
@@ -33,7 +33,7 @@ class Network:
 
     async def fetch(self, call: Call) -> Answer:
         """The answer at the end of any redirects, which Chromium would follow without asking us."""
-        if call.kind in _SHARED_KINDS and call.method == "GET":
+        if call.kind in SHARED_KINDS and call.method == "GET":
             self._check_credentials(call, call.url)
             return await self._cache.get(call)
         return await self._follow(call)
@@ -57,7 +57,7 @@ class Network:
     def _keep(self, call: Call, fetched: Fetched) -> None:
         """Data is kept as it came, since only the script knows how to ask for it. Code joins the assets."""
         seen, url = self._frontier.seen, urls.identity(call.url, self._frontier.options.ignore_params)
-        if call.kind in _SHARED_KINDS:
+        if call.kind in SHARED_KINDS:
             self._frontier.want_file(url, seen.find(call.page_url))
         elif fetched.status == 200 and not seen.is_taken(url):
             self._store.checks.record(seen.number(url), self._store.with_body(Check(200), fetched))

@@ -102,12 +102,16 @@ class Renderer:
             # Straight to the handler: the page's own requests need the download slots.
             response = await self._crawler.engine.downloader.handlers.download_request_async(request)
         except NoBrowserError as error:
-            if self._mode == "always":
-                raise CrawlError(f"render=always needs a browser. {error}") from None
-            self._remedy = str(error)
-            self._crawler.stats.inc_value("browser/missing_count")
-            raise FetchError(ErrorCode.NEEDS_BROWSER, "needs a browser") from None
+            raise self.no_browser(error) from None
         return response, request.meta[TAB]
+
+    def no_browser(self, error: NoBrowserError) -> Exception:
+        """What to raise for a page that needs a browser and has none."""
+        if self._mode == "always":
+            return CrawlError(f"render=always needs a browser. {error}")
+        self._remedy = str(error)
+        self._crawler.stats.inc_value("browser/missing_count")
+        return FetchError(ErrorCode.NEEDS_BROWSER, "needs a browser")
 
     def _notes(self) -> list[tuple[str, str]]:
         stats, lines = self._crawler.stats, []

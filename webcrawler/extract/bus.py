@@ -28,6 +28,11 @@ class DataBus:
     def __init__(self) -> None:
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
 
+    @property
+    def topics(self) -> list[str]:
+        """Those that have listeners."""
+        return list(self._listeners)
+
     def listen(self, topic: str, listener: Listener) -> None:
         """Have `listener`, plain or async, called with a Datagram for each value pushed to `topic`."""
         self._listeners[topic].append(listener)

@@ -57,28 +57,32 @@ class Extraction:
                 self._log_failure(extractor, response.url, error)
             finally:
                 current_page.reset(token)
-            tally = self._tally(extractor)
+            tally = self.tally(type(extractor).__name__)
             tally["matched"] += 1
             tally["pushed"] += bool(page.pushed)
             for topic, value in page.pushed:
                 data.setdefault(topic, []).append(value)
         return data
 
-    def _tally(self, extractor: Extractor) -> dict[str, int]:
-        return self.tallies.setdefault(type(extractor).__name__, {"matched": 0, "pushed": 0, "failed": 0})
+    def tally(self, name: str) -> dict[str, int]:
+        return self.tallies.setdefault(name, {"matched": 0, "pushed": 0, "failed": 0})
 
     def _log_failure(self, extractor: Extractor, url: str, error: Exception) -> None:
-        tally = self._tally(extractor)
+        frames = "".join(traceback.format_tb(error.__traceback__)[1:])
+        self.note_failure(extractor, url, f"{type(error).__name__}: {error}", frames)
+
+    def note_failure(self, extractor: Extractor, url: str, error: str, frames: str) -> None:
+        tally = self.tally(type(extractor).__name__)
         tally["failed"] += 1
-        lines = [f"{type(extractor).__name__} failed on {url}: {type(error).__name__}: {error}"]
+        lines = [f"{type(extractor).__name__} failed on {url}: {error}"]
         if tally["failed"] == 1:  # the same traceback for every page would bury all else
-            lines += "".join(traceback.format_tb(error.__traceback__)[1:]).splitlines()
+            lines += frames.splitlines()
         logger.error("%s", "\n".join(map(for_terminal, lines)))
 
     def notes(self) -> Iterator[str]:
         """What the user should know of each extractor that did not simply work."""
-        for name, extractor in dict(zip(self.names, self.extractors, strict=True)).items():
-            tally = self._tally(extractor)
+        for name in dict.fromkeys(self.names):
+            tally = self.tally(name)
             if tally["failed"]:
                 yield f"{name} failed on {counted(tally['failed'], 'page')}"
             elif not tally["matched"]:

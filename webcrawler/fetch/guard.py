@@ -42,7 +42,7 @@ class AddressGuard:
         """
         found = await self._look_up(host)
         public = [address for address in found if not is_private(address)]
-        if len(public) == len(found) or await self._may_be_private(host):
+        if len(public) == len(found) or await self.may_be_private(host):
             return found
         if not public:
             raise FetchError(ErrorCode.PRIVATE, f"{found[0]} {_REFUSAL}")
@@ -57,7 +57,7 @@ class AddressGuard:
         host, _ = urls.host_and_port(url)
         found = [dialled] if dialled else await self._look_up(host, retry_failed=False)
         private = next(filter(is_private, found), None)
-        if private and not await self._may_be_private(host):
+        if private and not await self.may_be_private(host):
             raise FetchError(ErrorCode.PRIVATE, f"{private} {_REFUSAL}")
         return found
 
@@ -72,7 +72,13 @@ class AddressGuard:
                 self._began_in_public = True
         return found
 
-    async def _may_be_private(self, host: str) -> bool:
+    async def is_private_start(self, host: str) -> bool:
+        """Whether private addresses are open to `host` on its own account, looking it up if need be."""
+        if host in self._unsettled_starts:
+            await self._look_up(host)
+        return host in self._private_starts and not self._public_only
+
+    async def may_be_private(self, host: str) -> bool:
         if self._public_only:
             return False
         if host.strip("[]") in self._private_starts:

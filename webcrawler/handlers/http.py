@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Coroutine
 from contextlib import suppress
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from scrapy import Request, http
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
+from scrapy.settings import BaseSettings
 from scrapy.signals import bytes_received, headers_received
 
 from webcrawler.errors import ErrorCode, FetchError
@@ -31,6 +33,26 @@ logger = logging.getLogger(__name__)
 _SPARE_CONNECTIONS = 256
 
 
+def fetch_settings(settings: BaseSettings) -> FetchSettings:
+    return FetchSettings(
+        settings.getint("CONCURRENT_CONNECTIONS_PER_HANDLER")
+        or settings.getint("CONCURRENT_REQUESTS") + _SPARE_CONNECTIONS,
+        settings.getfloat("CONNECTION_KEEPALIVE_TIMEOUT"),
+        settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+        settings["DOWNLOADER_CLIENT_TLS_CIPHERS"],
+        settings["DOWNLOAD_TLS_MIN_VERSION"],
+        settings["DOWNLOAD_TLS_MAX_VERSION"],
+    )
+
+
+class RemoteFetcher(ABC):
+    """Where a crawl has this part, other machines do its downloads."""
+
+    @abstractmethod
+    async def fetch(self, carrier: Request, request: FetchRequest) -> Fetched:
+        """Raises FetchError."""
+
+
 class HttpHandler(BaseDownloadHandler):
     """Bodies come back decompressed. Meta `content_encoding` says how they were sent."""
 
@@ -44,22 +66,16 @@ class HttpHandler(BaseDownloadHandler):
         self._warn_size = settings.getint("DOWNLOAD_WARNSIZE")
         self._fail_on_dataloss = settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
         self._bind_address = settings["DOWNLOAD_BIND_ADDRESS"]
+        self._remote: RemoteFetcher | None = None
+        with suppress(KeyError):
+            self._remote = part(crawler, RemoteFetcher)  # type: ignore[type-abstract]
 
     @cached_property
     def _fetcher(self) -> Fetcher:
         """Scrapy makes a handler for each scheme. They share one fetcher, and so one limit on connections."""
         with suppress(KeyError):
             return part(self.crawler, Fetcher)
-        settings = self.crawler.settings
-        own = FetchSettings(
-            settings.getint("CONCURRENT_CONNECTIONS_PER_HANDLER")
-            or settings.getint("CONCURRENT_REQUESTS") + _SPARE_CONNECTIONS,
-            settings.getfloat("CONNECTION_KEEPALIVE_TIMEOUT"),
-            settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
-            settings["DOWNLOADER_CLIENT_TLS_CIPHERS"],
-            settings["DOWNLOAD_TLS_MIN_VERSION"],
-            settings["DOWNLOAD_TLS_MAX_VERSION"],
-        )
+        own = fetch_settings(self.crawler.settings)
         provide(self.crawler.spider, fetcher := Fetcher(part(self.crawler, AddressGuard), own))
         return fetcher
 
@@ -68,7 +84,12 @@ class HttpHandler(BaseDownloadHandler):
         is_heard = getReceivers(self.crawler, headers_received) or getReceivers(self.crawler, bytes_received)
         listener = partial(self._signal, request, stops) if is_heard else None
         try:
-            fetching = self._fetcher.fetch(self._fetch_request(request), listener)
+            plain = self._fetch_request(request)
+            # The signals' receivers, a file and an address to bind are all on this machine.
+            if self._remote and not (listener or plain.body_file or plain.bind_address):
+                fetching = self._remote.fetch(request, plain)
+            else:
+                fetching = self._fetcher.fetch(plain, listener)
             answer = ticket.answer if (ticket := ticket_of(request)) else None
             fetched = await (_while_awaited(fetching, answer) if answer else fetching)
         except FetchError as error:

@@ -14,11 +14,17 @@ if TYPE_CHECKING:
     from webcrawler.parse.page import Parser
 
 _SECONDS_FOR_A_PAGE = 30
+_MOST_UNPARSED = 32
 
 
 class ParserPool(WorkerPool[Parsed]):
     def __init__(self, options: ParseOptions, size: int) -> None:
         super().__init__(_LazyParser(options), size, seconds=_SECONDS_FOR_A_PAGE)
+
+    @property
+    def pages_away(self) -> int:
+        """How many pages wait for other processes, as far as that should not hold up new downloads."""
+        return min(self.backlog, _MOST_UNPARSED)
 
     async def parse(self, fetched: Fetched, hints: Hints) -> Parsed:
         """Raises CrawlError where no worker stays up."""

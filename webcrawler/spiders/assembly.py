@@ -6,8 +6,9 @@ import os
 import sys
 from datetime import timedelta
 from functools import partial
+from importlib.util import find_spec
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
@@ -45,6 +46,9 @@ from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls
 from webcrawler.workers.pool import spare_cores
 
+if TYPE_CHECKING:
+    from webcrawler.cluster.assembly import Cluster
+
 
 def assemble(
     spider: CrawlSpider, arguments: dict[str, Any], own_arguments: dict[str, Any], *, has_own_start: bool
@@ -75,6 +79,8 @@ def assemble(
         guard.add_start(urls.host_and_port(credentials.login.url)[0])
     console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
     rules = _frontier_settings(settings, credentials)
+    parse_options = _parse_options(options, settings, rules, credentials)
+    cluster = _cluster(crawler, parse_options, extraction) if settings["CLUSTER"] else None
 
     # All that shapes the results, and is safe to store.
     description = options.public() | {
@@ -94,26 +100,27 @@ def assemble(
     )
     extraction.tallies = store.progress.extractor_tallies
     supervisor = Supervisor(lambda: _interrupt(crawler))
-    parser = ParserPool(
-        _parse_options(options, settings, rules, credentials), settings.getint("WORKERS") or spare_cores()
+    parser = (
+        cluster.parser if cluster else ParserPool(parse_options, settings.getint("WORKERS") or spare_cores())
     )
     for close in store.close, parser.close, supervisor.cancel_tasks:
         supervisor.callback(close)
     frontier = Frontier(options, rules, starts, credentials, store, supervisor)
     frontier.rule_for = rule_chooser(spider.rules)
     _add_reviews(frontier, store, parser)
-    renderer, requests = (
-        Renderer(crawler, options, parser.is_shell),
-        TicketRequests(crawler, options, store.session_file),
-    )
+    renderer = cluster.renderer(options) if cluster else Renderer(crawler, options, parser.is_shell)
+    requests = TicketRequests(crawler, options, store.session_file)
     accept = None
     if credentials.may_sign_in:
         from webcrawler.spiders.session import provide_session
 
         accept = provide_session(crawler, frontier, credentials, store, parser)
-    callbacks = Callbacks(
-        crawler, frontier, Visitor(frontier, parser, renderer, extraction, accept), requests, supervisor
+    visitor = Visitor(
+        frontier, parser, renderer, cluster.extraction(extraction) if cluster else extraction, accept
     )
+    if cluster:
+        cluster.take_over_downloads(visitor.hints)
+    callbacks = Callbacks(crawler, frontier, visitor, requests, supervisor)
     provide(
         spider, options, starts, credentials, extraction, guard, console, store, supervisor, parser, frontier
     )
@@ -131,6 +138,14 @@ def _resume_within(options: Options, settings: BaseSettings) -> timedelta:
     return timedelta(
         hours=0 if options.fresh else min(inf if is_paused_for_good else options.resume_hours, 1e6)
     )
+
+
+def _cluster(crawler: Crawler, parse_options: ParseOptions, extraction: Extraction) -> "Cluster":
+    if not find_spec("distributed"):
+        raise CrawlError("CLUSTER needs Dask: pip install 'webcrawler[cluster]'")
+    from webcrawler.cluster.assembly import Cluster
+
+    return Cluster(crawler, parse_options, extraction)
 
 
 def _credentials(options: Options, starts: Starts, settings: BaseSettings) -> Credentials:

@@ -89,15 +89,19 @@ class Visitor:
         served_body: bytes | None = None,
     ) -> Parsed:
         traps = self._frontier.admission.traps
-        hints = Hints(
+        hints = self.hints(ticket, bool(traps and traps.wants_text(ticket.url, ticket.mark)))
+        if "rendered" in response.flags:
+            hints = hints._replace(may_be_shell=False, route_anchors=anchors, served_body=served_body)
+        return await self._parser.parse(to_fetched(response, ticket.url), hints)
+
+    def hints(self, ticket: Ticket, wants_fingerprint: bool) -> Hints:
+        """For the page as it is served."""
+        return Hints(
             stored_digest=ticket.stored.digest if ticket.stored else None,
-            wants_fingerprint=bool(traps and traps.wants_text(ticket.url, ticket.mark)),
-            may_be_shell=self._frontier.options.render == "auto" and "rendered" not in response.flags,
-            route_anchors=anchors,
-            served_body=served_body,
+            wants_fingerprint=wants_fingerprint,
+            may_be_shell=self._frontier.options.render == "auto",
             is_signed_in=bool(self._accept) and self._frontier.scope.is_start_site(urls.origin(ticket.url)),
         )
-        return await self._parser.parse(to_fetched(response, ticket.url), hints)
 
     def _discover(self, ticket: Ticket, response: Response, parsed: Parsed) -> Visit:
         if ticket.given_up:

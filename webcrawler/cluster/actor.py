@@ -1,0 +1,129 @@
+"""A crawl's share of one Dask worker. It fetches on the worker's event loop, and parses in the usual pool."""
+
+import asyncio
+import weakref
+from collections.abc import Awaitable
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+from webcrawler.cluster.channel import Batch, Channel
+from webcrawler.cluster.records import ANY_HOST, BodyGoneError, Exchange, ExtractionJob, Setup, as_parsed
+from webcrawler.fetch.fetcher import Fetcher
+from webcrawler.fetch.guard import AddressGuard
+from webcrawler.fetch.request import FetchRequest
+from webcrawler.parse.options import Hints
+from webcrawler.parse.pool import ParserPool
+from webcrawler.records import Fetched, Parsed
+
+if TYPE_CHECKING:
+    from webcrawler.cluster.page_thread import PageThread
+
+#: An actor answers this often, whether or not it has anything to say.
+HEARTBEAT_SECONDS = 1
+
+_MOST_BYTES_KEPT = 64 * 1024 * 1024
+_BYTES_FOR_A_KEY = 1024
+
+_private_host: ContextVar[str | None] = ContextVar("private_host", default=None)
+
+
+class CrawlActor:
+    """Dask drops it when the head leaves or dies, and that ends all that it started."""
+
+    async def start(self, cores: int) -> None:
+        self._channel = Channel()
+        share = _Share(self._channel, cores)
+        weakref.finalize(self, asyncio.get_running_loop().call_soon_threadsafe, share.close).atexit = False
+
+    async def put(self, batch: Batch) -> None:
+        self._channel.receive(batch)
+
+    async def take(self) -> Batch:
+        return await self._channel.next_batch(HEARTBEAT_SECONDS)
+
+
+class _HeadsGuard(AddressGuard):
+    """It checks the addresses that this machine dials. Only the head knows which hosts may be private."""
+
+    async def may_be_private(self, host: str) -> bool:
+        return _private_host.get() in (ANY_HOST, host.strip("[]"))
+
+
+class _Share:
+    def __init__(self, channel: Channel, cores: int) -> None:
+        self._channel, self._cores = channel, cores
+        self._to_close: list[Fetcher | ParserPool | PageThread] = []
+        self._bodies: dict[int, bytes] = {}
+        self._bytes_kept = 0
+        self._pages: asyncio.Task[PageThread] | None = None
+        channel.handlers["set_up"] = self._set_up
+
+    async def _set_up(self, setup: Setup) -> None:
+        self._fetcher = Fetcher(_HeadsGuard(()), setup.fetch_settings)
+        self._parser = ParserPool(setup.parse_options, self._cores)
+        self._setup = setup
+        self._to_close += self._fetcher, self._parser
+        if setup.extractors:
+            await self._page_thread()
+        self._channel.handlers.update(
+            fetch=self._fetch,
+            fetch_and_parse=self._fetch_and_parse,
+            parse=self._parser.parse,
+            extract=self._extract,
+            render=self._render,
+        )
+
+    def close(self) -> None:
+        self._channel.close()
+        while self._to_close:
+            self._to_close.pop().close()
+
+    async def _fetch(self, request: FetchRequest, private_host: str | None) -> Fetched:
+        _private_host.set(private_host)
+        return await self._fetcher.fetch(request)
+
+    async def _fetch_and_parse(
+        self, request: FetchRequest, private_host: str | None, url: str, hints: Hints, key: int, keeps: bool
+    ) -> Parsed | None:
+        """The download goes to the head's handler `key` at once, so that parsing holds no download slot."""
+        fetched = await self._fetch(request, private_host)
+        self._channel.notify(key, fetched)
+        if keeps:
+            self._keep(key, fetched.body)
+        return None if fetched.status == 304 else await self._parser.parse(as_parsed(fetched, url), hints)
+
+    def _keep(self, key: int, body: bytes) -> None:
+        self._bodies[key] = body
+        self._bytes_kept += len(body) + _BYTES_FOR_A_KEY
+        while self._bytes_kept > _MOST_BYTES_KEPT:
+            self._take(next(iter(self._bodies)))
+
+    def _take(self, key: int) -> bytes:
+        if (body := self._bodies.pop(key, None)) is None:
+            raise BodyGoneError
+        self._bytes_kept -= len(body) + _BYTES_FOR_A_KEY
+        return body
+
+    async def _extract(self, job: ExtractionJob, exchange: Exchange, key: int | None) -> Any:
+        if key is not None:
+            exchange.response["body"] = self._take(key)
+        return await (await self._page_thread()).extract(job, exchange)
+
+    async def _render(self, *arguments: Any) -> Any:
+        return await (await self._page_thread()).render(*arguments)
+
+    def _page_thread(self) -> Awaitable["PageThread"]:
+        self._pages = self._pages or asyncio.create_task(self._start_page_thread())
+        return asyncio.shield(self._pages)
+
+    async def _start_page_thread(self) -> "PageThread":
+        def load() -> "PageThread":  # importing Scrapy and the user's libraries would stall the worker
+            from webcrawler.cluster.page_thread import PageThread
+
+            return PageThread(self._setup, self._channel, loop, self._parser.is_shell)
+
+        loop = asyncio.get_running_loop()
+        self._to_close.append(pages := await asyncio.to_thread(load))
+        if self._channel.is_closed:
+            self.close()
+        return pages

@@ -1,0 +1,112 @@
+"""Running extractors on the workers. Their listeners, and the queue that they feed, stay on the head."""
+
+import logging
+import pickle
+from collections.abc import Awaitable, Callable
+from itertools import count
+from typing import Any
+
+import cloudpickle
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from webcrawler.cluster.downloads import ClusterFetcher
+from webcrawler.cluster.exchanges import can_travel, pack
+from webcrawler.cluster.link import Link
+from webcrawler.cluster.members import Members
+from webcrawler.cluster.records import BodyGoneError, Extracted, ExtractionJob
+from webcrawler.cluster.rendering import LIVE_TAB
+from webcrawler.extract.current import CurrentPage, current_page
+from webcrawler.extract.extraction import Extraction
+from webcrawler.extract.extractor import Extractor
+
+logger = logging.getLogger(__name__)
+
+# The worker that has the body gets the page, unless it has this many more jobs a core than another.
+_LEAD_OF_THE_BODY = 2
+
+
+class ClusterExtraction(Extraction):
+    def __init__(self, own: Extraction, crawler: Crawler, members: Members, fetcher: ClusterFetcher) -> None:
+        super().__init__(own.extractors, own.bus, own.queue, own.tallies)
+        self._crawler, self._members, self._fetcher = crawler, members, fetcher
+        self._positions = {id(extractor): position for position, extractor in enumerate(own.extractors)}
+
+    async def run(
+        self, extractors: list[Extractor], response: Response, feed: Callable[[list[str]], None]
+    ) -> dict[str, list[Any]]:
+        if not (extractors and can_travel(response)) or "playwright_page" in response.meta:
+            return await super().run(extractors, response, feed)
+        positions = [self._positions[id(extractor)] for extractor in extractors]
+        heard: list[bytes] = []
+
+        async def run_with(link: Link, extract: Callable[[ExtractionJob], Awaitable[Extracted]]) -> Extracted:
+            numbers = count()
+
+            async def hear(topic: str, value: bytes) -> bytes:
+                """What a lost worker had pushed is not told to the listeners again."""
+                if (number := next(numbers)) >= len(heard):
+                    heard.append(pickle.dumps(([], None)))
+                    heard[number] = await self._tell(
+                        topic, pickle.loads(value), CurrentPage(response.url, feed)
+                    )
+                return heard[number]
+
+            with link.channel.offering(hear) as listeners:
+                extracted = await extract(ExtractionJob(positions, self.bus.topics, listeners))
+            link.done["extracted"] += 1
+            return extracted
+
+        if tab := response.meta.get(LIVE_TAB):
+            extracted = await tab.use(run_with)
+        else:
+            extracted = await self._run_anywhere(response, run_with)
+        return self._take_note(extracted, response.url, feed)
+
+    async def _run_anywhere(
+        self, response: Response, run_with: Callable[..., Awaitable[Extracted]]
+    ) -> Extracted:
+        exchange = pack(response)
+        download = self._fetcher.by_request.get(response.request) if response.request else None
+        home = download.link if download and download.fetched.body == response.body else None
+
+        async def extract(link: Link, job: ExtractionJob) -> Any:
+            if download and link is home:
+                try:
+                    headless = exchange._replace(response=exchange.response | {"body": b""})
+                    return await link.channel.call("extract", job, headless, download.key)
+                except BodyGoneError:
+                    pass
+            self._crawler.stats.inc_value("cluster/bodies_sent")
+            return await link.channel.call("extract", job, exchange, None)
+
+        return await self._members.run(
+            lambda link: run_with(link, lambda job: extract(link, job)),
+            response.url,
+            lambda link: -_LEAD_OF_THE_BODY * (link is home),
+        )
+
+    async def _tell(self, topic: str, value: object, page: CurrentPage) -> bytes:
+        """What the listeners pushed in turn, and the first one's failure."""
+        current_page.set(page)
+        failure = None
+        try:
+            await self.bus.push(topic, value)
+        except Exception as error:
+            failure = error
+        try:
+            return bytes(cloudpickle.dumps((page.pushed[1:], failure)))
+        except Exception:
+            return pickle.dumps((page.pushed[1:], RuntimeError(repr(failure))))
+
+    def _take_note(self, extracted: Extracted, url: str, feed: Callable[[list[str]], None]) -> dict[str, Any]:
+        for name, counts in extracted.tallies.items():
+            tally = self.tally(name)
+            tally.update({event: tally[event] + number for event, number in counts.items()})
+        for position, error, frames in extracted.failures:
+            self.note_failure(self.extractors[position], url, error, frames)
+        if extracted.urls:
+            feed(extracted.urls)
+        if extracted.data is None:
+            logger.error("An extractor ran out of time, and was stopped, on %s", url)
+        return extracted.data or {}

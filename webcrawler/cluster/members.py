@@ -1,0 +1,175 @@
+"""The workers of a crawl: taking in those that join, dropping those that fail, and sharing out the jobs."""
+
+import asyncio
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from typing import TypeVar
+
+from distributed import Client
+from scrapy import signals as scrapy_signals
+from scrapy.crawler import Crawler
+
+from webcrawler import signals
+from webcrawler.browser.errors import CrawlClosingError
+from webcrawler.cluster.actor import HEARTBEAT_SECONDS
+from webcrawler.cluster.channel import ChannelClosedError
+from webcrawler.cluster.connecting import connect
+from webcrawler.cluster.link import Link, UnfitWorkerError
+from webcrawler.cluster.records import Setup
+from webcrawler.console import Console
+from webcrawler.errors import CrawlError
+from webcrawler.parts import part
+from webcrawler.supervisor import Supervisor
+from webcrawler.web import urls
+from webcrawler.wording import counted
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_SECONDS_TO_JOIN = 60
+_SECONDS_TO_LEAVE = 5
+_MOST_LOSSES = 10
+_MOST_LINES = 20
+_RESUME = "The same command resumes the crawl."
+
+
+class Members:
+    """Time is counted in heartbeats, so that a pause of the head's own is held against no worker."""
+
+    def __init__(self, crawler: Crawler, setup: Setup) -> None:
+        self.links: list[Link] = []
+        self._crawler, self._setup = crawler, setup
+        self._address, self._timeout = (
+            crawler.settings["CLUSTER"],
+            crawler.settings.getfloat("CLUSTER_TIMEOUT"),
+        )
+        self._joining: dict[str, asyncio.Task[None]] = {}
+        self._unfit: set[str] = set()
+        self._lost: set[str] = set()
+        self._done: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._change = asyncio.Event()
+        self._connection = AsyncExitStack()
+        self._watching: asyncio.Task[None] | None = None
+        crawler.signals.connect(self._open, scrapy_signals.spider_opened)
+        crawler.signals.connect(self._close, scrapy_signals.spider_closed)
+        crawler.signals.connect(self._notes, signals.summary_notes)
+
+    async def run(
+        self, job: Callable[[Link], Awaitable[Result]], url: str, rank: Callable[[Link], float] = lambda _: 0
+    ) -> Result:
+        """Run `job` with the least loaded worker, and again with another if that one is lost.
+
+        `rank` adds to a worker's load. Raises the job's own exception, CrawlError or CrawlClosingError.
+        """
+        for _ in range(_MOST_LOSSES):
+            while not (links := [link for link in self.links if not link.channel.is_closed]):
+                await self._wait_for_a_change()
+            link = min(links, key=lambda link: link.load + rank(link))
+            self.links.remove(link)
+            self.links.append(link)  # equals take turns
+            with suppress(ChannelClosedError):
+                return await job(link)
+        shown = urls.without_userinfo(url)[:200]
+        raise CrawlError(f"{_MOST_LOSSES} workers in a row were lost while they had {shown}. {_RESUME}")
+
+    async def _wait_for_a_change(self) -> None:
+        if not self._watching or not self._watching.done():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._change.wait(), HEARTBEAT_SECONDS)
+        if (self._watching and self._watching.done()) or not self._crawler.engine.running:
+            raise CrawlClosingError
+
+    def _open(self) -> None:
+        self._watching = part(self._crawler, Supervisor).run(self._watch())
+
+    async def _close(self) -> None:
+        self._drop_all()
+        if self._watching:
+            self._watching.cancel()
+            await asyncio.wait([self._watching])
+        with suppress(Exception):  # the scheduler may have gone
+            await asyncio.wait_for(self._connection.aclose(), _SECONDS_TO_LEAVE)
+
+    def _drop_all(self) -> None:
+        for task in self._joining.values():
+            task.cancel()
+        while self.links:
+            self.links.pop().close()
+
+    async def _watch(self) -> None:
+        client = await self._connection.enter_async_context(connect(self._crawler.settings))
+        asking = asyncio.create_task(self._look_for_workers(client))
+        patience, idle = self._timeout / HEARTBEAT_SECONDS, 0
+        try:
+            while True:
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+                for link in list(self.links):
+                    link.silence += 1
+                    if link.channel.is_closed or link.silence > patience + 1:
+                        self._drop(link)
+                idle = 0 if self.links or self._joining.keys() - self._lost else idle + 1
+                if idle and (asking.done() or client.status != "running"):
+                    raise CrawlError(f"Lost the Dask scheduler at {self._address}. {_RESUME}")
+                if idle > patience:
+                    raise CrawlError(f"The scheduler at {self._address} has no worker to use. {_RESUME}")
+                if idle == 2 and not self._unfit:
+                    self._say(f"Waiting up to {self._timeout:g} s for a worker to join {self._address}.")
+        finally:
+            asking.cancel()
+            self._drop_all()
+
+    async def _look_for_workers(self, client: Client) -> None:
+        """It ends when the scheduler does."""
+        with suppress(Exception):
+            while True:
+                workers = await client.nthreads()
+                known = self._unfit | self._joining.keys() | {link.address for link in self.links}
+                for address in workers.keys() - known:
+                    link = Link(address, workers[address], self._done[address])
+                    self._joining[address] = asyncio.create_task(self._take_in(link, client))
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    async def _take_in(self, link: Link, client: Client) -> None:
+        try:
+            async with asyncio.timeout(_SECONDS_TO_JOIN):
+                await link.open(client, self._setup)
+            self.links.append(link)
+            self._lost.discard(link.address)
+            self._change.set()
+            self._change = asyncio.Event()
+        except UnfitWorkerError as error:
+            self._unfit.add(link.address)
+            self._say(f"The worker at {link.address} is not used: it {error}.")
+        except Exception:
+            logger.debug("The worker at %s did not join", link.address, exc_info=True)
+            if link.address not in self._lost:
+                self._say(f"The worker at {link.address} cannot be reached from this machine.")
+            self._lost.add(link.address)
+        finally:
+            del self._joining[link.address]
+            if link not in self.links:
+                link.close()
+
+    def _drop(self, link: Link) -> None:
+        why = "has gone" if link.channel.is_closed else f"has not answered for {self._timeout:g} s"
+        self._say(f"The worker at {link.address} {why}. What it had is done again.")
+        self.links.remove(link)
+        self._lost.add(link.address)
+        link.close()
+
+    def _say(self, line: str) -> None:
+        part(self._crawler, Console).say(line)
+
+    def _notes(self) -> list[tuple[str, str]]:
+        shares = sorted(self._done.items(), key=lambda share: -share[1]["download"])
+        total, lines = sum(done["download"] for _, done in shares) or 1, []
+        for address, done in shares:
+            more = "".join(f", {done[kind]:,} {kind}" for kind in ("rendered", "extracted") if done[kind])
+            share = f"{counted(done['download'], 'download')} ({done['download'] / total:.0%}){more}"
+            lines += [f"{address}: {share}{', then lost' * (address in self._lost)}"] * bool(done)
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES:,} more"]
+        return [("" if number else "Workers", line) for number, line in enumerate(lines)]
