@@ -1,6 +1,7 @@
 """Scrapy's topic pages, one habit at a time, on a subclass that runs in this process."""
 
 import asyncio
+import gzip
 import json
 from datetime import date
 
@@ -15,7 +16,8 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spidermiddlewares.httperror import HttpErrorMiddleware
 from scrapy.spiders import Rule
 
-from tests.sites import Answer, branching, html, moved, text
+from tests.cli import SCRIPTS
+from tests.sites import Answer, branching, html, moved, text, until
 from webcrawler.spiders.links import NewLinkExtractor
 from webcrawler.spiders.site import SiteSpider
 
@@ -38,7 +40,7 @@ class Own(SiteSpider):
 def crawl(tmp_path):
     """Crawl `site` with a spider, and return its own items. Upper-case options are settings."""
 
-    async def run(spider, site, **options):
+    async def run(spider, site, *, logs_an_error=False, **options):
         settings = {name: options.pop(name) for name in list(options) if name.isupper()}
         runner, items = CrawlerRunner({"VISIT_LOG": "off", **settings}), []
         crawler = runner.create_crawler(spider)
@@ -46,7 +48,7 @@ def crawl(tmp_path):
         starts = {"start_urls": [site.url()]} if site else {}
         await runner.crawl(crawler, **{"output": tmp_path, "render": "never"} | starts | options)
         run.stats, run.spider = crawler.stats.get_stats(), crawler.spider
-        assert "log_count/ERROR" not in run.stats or options.get("results") is not None
+        assert ("log_count/ERROR" in run.stats) == logs_an_error
         result = tmp_path / "result.json"
         run.result = json.loads(result.read_text()) if result.exists() else None
         return [item["got"] for item in items if isinstance(item, dict)]
@@ -99,6 +101,17 @@ async def test_start_urls_pass_through_a_subclass_and_middlewares(serve, crawl):
 
 
 @ensureDeferred
+async def test_start_may_await_a_request_and_yield_only_items(serve, crawl):
+    class Awaiting(Own):
+        async def start(self):
+            yield {"got": (await self.crawler.engine.download_async(Request(site.url()))).status}
+
+    site = serve({"/": html()})
+    assert await crawl(Awaiting, None, headers={"X-Key": "s3cret"}) == [200]
+    assert not any(asked.headers["X-Key"] for asked in site.log)
+
+
+@ensureDeferred
 async def test_allowed_domains_may_grow_during_the_crawl(serve, crawl):
     class Growing(Own):
         def __init__(self, **arguments):
@@ -133,7 +146,7 @@ async def test_a_start_that_raises_leaves_the_crawl_incomplete(serve, crawl):
             raise ValueError
 
     site = serve({"/": html()})
-    await crawl(Broken, None, results=True)
+    await crawl(Broken, None, logs_an_error=True)
     assert (crawl.stats["finish_reason_error"], crawl.result["fin"]) == (True, False)
 
 
@@ -326,6 +339,17 @@ async def test_the_http_cache_holds_whole_answers_and_replays_them_without_delay
 
 # Pausing.
 
+KILLED = """
+from scrapy.spiders import Rule
+from webcrawler.spiders import site
+
+class Own(site.SiteSpider):
+    rules = [Rule(callback="got", follow=True)]
+
+    def got(self, response):
+        yield {"got": f"item of {response.url}"}
+"""
+
 
 class Paging(Own):
     """Pages through a form, and is interrupted on the way."""
@@ -361,6 +385,50 @@ async def test_a_resume_has_the_waiting_posts_and_the_earlier_items(serve, crawl
         number: f"2020-01-0{number + 1}" for number in range(6)
     }
     assert "without its day" in caplog.text
+
+
+@ensureDeferred
+async def test_a_resume_knows_its_start_hosts_before_a_slow_start_names_them(serve, crawl):
+    class Slow(Own):
+        async def start(self):
+            await asyncio.sleep(0.2)
+            yield Request(site.url())
+
+        def parse_start_url(self, response):
+            self.crawler.engine.pause()
+            raise CloseSpider("shutdown")
+
+    site = serve(branching(5))
+    for _ in range(2):
+        await crawl(Slow, None, headers={"X-Key": "s3cret"})
+    assert crawl.result["count"] == 5
+    assert all(asked.headers["X-Key"] for asked in site.log)
+
+
+def test_after_kills_each_feed_has_each_page_and_item_once(cli, serve):
+    site, older = serve(branching(40, delay=0.1)), b'{"url": "older"}\n'
+    (cli.folder / "packed.gz").write_bytes(gzip.compress(older))
+    feeds = {
+        "packed.gz": {"format": "jl", "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]},
+        "whole.jl": {"format": "jl", "mode": "overwrite"},
+    }
+    (cli.folder / "own.py").write_text(KILLED)
+    command = (
+        SCRIPTS / "scrapy",
+        "runspider",
+        "own.py",
+        f"-aroot_url={site.url()}",
+        f"-sFEEDS={json.dumps(feeds)}",
+    )
+    first = cli.spawn(*command, "-sCONCURRENT_REQUESTS=2")
+    until(lambda: len(site.requested) > 25)
+    first.kill()
+    assert "Resuming" in cli.spawn(*command).wait().stderr
+    unpacked = gzip.decompress((cli.folder / "packed.gz").read_bytes())
+    assert unpacked.startswith(older)
+    for feed in unpacked.removeprefix(older), (cli.folder / "whole.jl").read_bytes():
+        names = [item.get("got") or item["url"] for item in map(json.loads, feed.splitlines())]
+        assert len(names) == len(set(names)) == 40 + 39
 
 
 @ensureDeferred

@@ -30,6 +30,10 @@ class AddressGuard:
         self._began_in_public = False
         self._settling = asyncio.Lock()
 
+    @property
+    def has_starts(self) -> bool:
+        return bool(self._starts)
+
     def add_start(self, host: str) -> None:
         if (host := host.strip("[]")) not in self._starts:
             self._starts.add(host)

@@ -7,7 +7,9 @@ from scrapy.exceptions import IgnoreRequest
 
 from webcrawler import meta
 from webcrawler.errors import FetchError
+from webcrawler.fetch.guard import AddressGuard
 from webcrawler.frontier.frontier import Frontier
+from webcrawler.middlewares.start import add_start
 from webcrawler.parts import Component, extra_download_slot, part
 from webcrawler.store.records import Kind, Ticket
 from webcrawler.web import urls
@@ -29,6 +31,8 @@ class AdmissionMiddleware(Component):
         is_offsite = frontier.options.hosts and not frontier.admission.is_own(url)
         if is_offsite and not (request.dont_filter or get("allow_offsite")):
             raise IgnoreRequest("it is outside the hosts to crawl")
+        if not part(self.crawler, AddressGuard).has_starts:  # `start` awaits it, before it yields any
+            add_start(self.crawler, urls.origin(url), gets_credentials=False)
         ticket = Ticket(url, kind=Kind.REQUEST, ignores_robots=get("dont_obey_robotstxt", False))
         try:
             with extra_download_slot(self.crawler):

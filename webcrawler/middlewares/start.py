@@ -4,9 +4,11 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.options.credentials import Credentials
+from webcrawler.options.starts import Starts
 from webcrawler.parts import Component, part
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
@@ -15,16 +17,30 @@ from webcrawler.web import urls
 class StartMiddleware(Component):
     """Their hosts count as start hosts, for the scope, the guard and credentials."""
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._progress = part(crawler, Writer).progress
+        # A resume goes on with its queue before `start` has named them again.
+        for origin, gets_credentials in list(self._progress.own_starts.items()):
+            add_start(crawler, origin, gets_credentials=gets_credentials)
+
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        if part(self.crawler, Writer).progress.concluded:  # only its results are left to write
+        if self._progress.concluded:  # only its results are left to write
             return
+        has_items, has_urls = False, bool(part(self.crawler, Starts).origins)
         async for output in start:
-            if (
-                isinstance(output, Request)
-                and urls.is_web(output.url)
-                and (url := urls.parse_typed(output.url))
-            ):
-                output.meta["is_start_request"] = True
-                part(self.crawler, AddressGuard).add_start(urls.host_and_port(url)[0])
-                part(self.crawler, Credentials).add_start(urls.origin(url))
+            if not isinstance(output, Request):
+                has_items = True
+            elif urls.is_web(output.url) and (url := urls.parse_typed(output.url)):
+                output.meta["is_start_request"] = has_urls = True
+                add_start(self.crawler, urls.origin(url), gets_credentials=True)
             yield output
+        self._progress.started |= has_items and not has_urls
+
+
+def add_start(crawler: Crawler, origin: str, *, gets_credentials: bool) -> None:
+    url = urls.without_userinfo(f"{origin}/")
+    part(crawler, Writer).progress.own_starts[urls.origin(url)] = gets_credentials
+    part(crawler, AddressGuard).add_start(urls.host_and_port(url)[0])
+    if gets_credentials:
+        part(crawler, Credentials).add_start(origin)

@@ -164,6 +164,8 @@ class Progress:
     stopped: bool = False  # no new link is queued
     level: int = 0  # under DEPTH_LIMIT, the depth being fetched
     adopted: list[str] = field(default_factory=list)  # origins that start URLs redirected to
+    # The origins that a spider's own `start` has named, and whether each gets the credentials.
+    own_starts: dict[str, bool] = field(default_factory=dict)
     pauses: dict[str, float] = field(default_factory=dict)  # origin to the time that it asked us to wait for
     slow_downloads: dict[str, float] = field(default_factory=dict)  # a few URLs to the seconds waited so far
     other_requests: int = 0  # queued besides the new pages: retries, link checks, sitemaps
