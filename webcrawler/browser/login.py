@@ -70,7 +70,8 @@ class _LiveForm:
         self._page, self._login, self._frontier, self._seconds = page, login, frontier, seconds or 30
         self._form_url: str | None = None  # from when the password is typed
         self._in_flight, self._active_at = 0, monotonic()
-        self._objection: CrawlError | None = None
+        self._objection: CrawlError | None = None  # to the first request that was kept back
+        self._was_sent = False  # whether the form has reached its host
         named = {
             value: f"input[name={json.dumps(name, ensure_ascii=False)}]"
             for name, value in login.fields.items()
@@ -159,7 +160,8 @@ class _LiveForm:
     async def _refusal(self, before: Document, otherwise: str) -> CrawlError:
         now = await self._document()
         said = sign_in.complaint(now, before) or sign_in.new_text(now, before)
-        return self._objection or self._login.refusal(said, otherwise)
+        objection = None if self._was_sent else self._objection
+        return objection or self._login.refusal(said, otherwise)
 
     async def answer(self, route: playwright.Route) -> None:
         answer, self._in_flight = None, self._in_flight + 1
@@ -215,3 +217,4 @@ class _LiveForm:
             is_plain and (is_page or (has_left_the_form and self._frontier.admission.is_own(ticket.url)))
         ):
             self._login.check_destination(ticket.url, self._form_url)
+        self._was_sent |= bool(ticket.body) and not is_plain

@@ -82,7 +82,10 @@ class FormLogin:
         try:
             return await self._sign_in()
         except FetchError as error:
-            raise self._login.failure(str(error)) from None
+            failure = self._login.failure(str(error))
+        except CrawlError as error:
+            failure = CrawlError(str(error))
+        raise failure  # out here, so that no traceback keeps the pages and the filled form alive
 
     async def _sign_in(self) -> str:
         login = self._login

@@ -16,7 +16,7 @@ CODE_FIELD = "input:is([autocomplete=one-time-code], [name*=otp i], [name*='2fa'
 
 _SIGN_IN = r"(?:log|sign)[ _-]?[io]n|anmeld(?:en|ung)|connexion|inloggen|iniciar[ _-]sesi[oó]n|ログイン|登录"
 _SIGN_IN_NAME = re.compile(
-    rf"(?:[a-z]+[_:.-]?)?(?<!b)(?<!cata)(?<!de)(?:{_SIGN_IN})(?:[_-]?(?:page|form|required|user))?"
+    rf"(?:special:)?(?:[a-z]+[_.-]?)?(?<!b)(?<!cata)(?<!de)(?:{_SIGN_IN})(?:[_-]?(?:page|form|required|user))?"
     r"|sso|saml2?|oauth2?|auth|authori[sz]e|authenticate|session[_-]?(?:expired|timeout)"
 )
 _SIGN_IN_HOSTS = ("login.", "signin.", "sso.", "auth.", "accounts.", "idp.")
