@@ -6,6 +6,8 @@ from tests.members import FORM, WALLS, Members, files_with
 from tests.sites import Answer, html, moved, text
 from webcrawler import CrawlError
 from webcrawler.store.history import open_history
+from webcrawler.store.reader import open_crawl
+from webcrawler.store.responses import StoredFiles, read_body
 
 
 def cookie(sid):
@@ -145,3 +147,17 @@ def test_a_browsers_cookies_go_only_to_the_crawls_hosts_and_their_own_paths(serv
     sent = {asked.target: asked.headers["Cookie"] for asked in site.server.log}
     assert (sent["/"], sent["/shop/a"]) == ("sid=s0", "cart=1; sid=s0")
     assert [{asked.headers["Cookie"] for asked in each.log} for each in (port, linked)] == [{None}, {None}]
+
+
+@pytest.mark.parametrize("by_form", [False, True])
+def test_a_sign_in_page_is_not_kept_in_place_of_a_file(serve, tmp_path, by_form):
+    site = Members(serve, length=6, wall="form in place")
+    site.pages = {f"/{n}.png": Answer(b"PNG", content_type="image/png") for n in range(6)}
+    site.pages["/"] = Answer("".join(f"<img src={target}>" for target in site.pages))
+    if not by_form:
+        with pytest.raises(CrawlError, match="the session has ended"):
+            site.crawl(tmp_path, files="assets", **cookie("s0"))
+    site.crawl(tmp_path, files="assets", **(site.login if by_form else cookie(site.open_session())))
+    with open_crawl(tmp_path) as crawl:
+        files = [StoredFiles(crawl).find(site.url(f"/{n}.png")) for n in range(6)]
+        assert [read_body(crawl, file.body_id) for file in files] == [b"PNG"] * 6

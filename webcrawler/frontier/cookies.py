@@ -1,8 +1,10 @@
 """The crawl's cookie jars: which one a request uses, which cookies it carries, and what a resume gets."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from math import inf
 from time import time
 from typing import Any
@@ -16,6 +18,8 @@ from webcrawler.store.writer import Writer
 from webcrawler.web import urls
 from webcrawler.web.cookies import CookieJar, are_related
 from webcrawler.web.scope import site_of
+
+logger = logging.getLogger(__name__)
 
 _SESSION = "session"
 #: The name of the jar that `cookies` and `login` fill.
@@ -31,6 +35,7 @@ class CookieJars(defaultdict[Hashable, CookieJar]):
         self._session_began = 0.0
         if credentials.has_session:
             self[SESSION_JAR].load(credentials.browser_state.cookies)
+            _warn_if_useless(credentials)
         for key, cookies in self._file.items("cookies"):
             self[_hashable(orjson.loads(key)[0])].load(cookies)
         store.before_commit.append(self._save)
@@ -91,6 +96,14 @@ class CookieJars(defaultdict[Hashable, CookieJar]):
                     own = [cookie for cookie in cookies if cookie["pair"] not in self._given_pairs]
                     self._file.put("cookies", orjson.dumps([jar, domain]).decode(), own)
         self._changed.clear()
+
+
+def _warn_if_useless(credentials: Credentials) -> None:
+    cookies, sites = credentials.browser_state.cookies, credentials.session_sites
+    live = {cookie["domain"] for cookie in cookies if (cookie["expires"] or inf) > time()}
+    hosts = [host for host, _ in islice(sites, 100)]
+    if cookies and hosts and not any(are_related(domain, host) for domain in live for host in hosts):
+        logger.warning("The cookies file has no cookie for %s that has not expired.", hosts[0])
 
 
 def _hashable(name: Any) -> Any:

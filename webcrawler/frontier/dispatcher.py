@@ -4,7 +4,7 @@ Whatever has to wait does so here, where it holds no download slot and so holds 
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from time import time
 
@@ -55,6 +55,8 @@ class Dispatcher:
         #: Called when `lease` may have something new.
         self.wake: Callable[[], None] = lambda: None
         self.is_downloading: Callable[[Ticket], bool] = lambda ticket: False
+        #: In a signed-in crawl: whether `fetch` may return an answer, or is to ask again.
+        self.accept: Callable[[Ticket, Fetched], Awaitable[bool]] | None = None
         self.retries = Retries(settings, admission.queues, store, supervisor, self)
         self._admission, self._queues = admission, admission.queues
         self._settings, self._store, self._supervisor = settings, store, supervisor
@@ -152,12 +154,14 @@ class Dispatcher:
 
     async def fetch(self, ticket: Ticket) -> Fetched:
         """One request that is for no page, admitted, paced and retried like any. Raises FetchError."""
-        if reason := self._admission.refusal(ticket):
-            raise self._refused(ticket, reason)
-        ticket.answer = asyncio.get_running_loop().create_future()
-        self.requeue(ticket)
-        self.wake()
-        return await ticket.answer
+        while not (reason := self._admission.refusal(ticket)):
+            ticket.answer = asyncio.get_running_loop().create_future()
+            self.requeue(ticket)
+            self.wake()
+            fetched = await ticket.answer
+            if not self.accept or await self.accept(ticket, fetched):
+                return fetched
+        raise self._refused(ticket, reason)
 
     async def follow(self, ticket: Ticket, on_hop: Callable[[Ticket], None] | None = None) -> Fetched:
         """Like `fetch`, to the end of any redirects. `on_hop` sees each ticket before it is sent."""

@@ -13,7 +13,7 @@ from webcrawler.store.records import Kind, Ticket
 from webcrawler.web import sign_in, urls
 from webcrawler.web.document import Document
 from webcrawler.web.forms import SignInForm, Submission, relayed_form
-from webcrawler.web.heads import header_texts
+from webcrawler.web.heads import content_type
 
 Parse = Callable[[Fetched], Awaitable[Parsed]]
 
@@ -31,8 +31,7 @@ class Landing(NamedTuple):
 
     @property
     def document(self) -> Document:
-        content_type = ", ".join(header_texts(self.fetched.headers, b"Content-Type"))
-        return Document(self.fetched.url, self.fetched.body, content_type)
+        return Document(self.fetched.url, self.fetched.body, content_type(self.fetched.headers))
 
 
 def sign_in_ticket(

@@ -15,10 +15,11 @@ from webcrawler.errors import CrawlError, FetchError
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.login import Parse, land, sign_in_ticket
 from webcrawler.options.credentials import Credentials
-from webcrawler.records import Parsed
-from webcrawler.store.records import Reason, Ticket
+from webcrawler.records import Fetched, Parsed
+from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import media, urls
+from webcrawler.web.heads import content_type
 from webcrawler.web.sign_in import is_sign_in_url
 
 _NOT_SIGNED_IN = (401, 419, 440)  # the last two are Laravel's and IIS's
@@ -68,6 +69,7 @@ class Session:
         self._said = ""
         self._failure: CrawlError | None = None
         frontier.idle_steps.insert(0, self._judge_set_aside)
+        self._dispatcher.accept = self._accept_file
         if sign_in:
             self._dispatcher.pause()
 
@@ -104,13 +106,11 @@ class Session:
     async def _judge(self, site: _Site, ticket: Ticket, parsed: Parsed, cause: str) -> bool:
         answered_at = time()
         async with self._judging:
-            if self._failure:
-                raise self._failure
-            if ticket.sent_at < self._began or self._frontier.queues.host_of(ticket.url).death:
+            if self._is_stale(ticket):
                 self._ask_again([ticket])
             elif ended := await self._has_ended(site, ticket.url, parsed, answered_at):
-                site.set_aside.append(ticket)
-                await self._recover(site, ended)
+                self._set_aside(site, ticket, parsed, ended)
+                await self._recover(site, ticket.url, ended)
             elif cause and ticket.id not in self._may_be_closed:
                 self._set_aside(site, ticket, parsed, cause)
             else:
@@ -118,6 +118,33 @@ class Session:
                 self._note_served(site, ticket, parsed)
                 return True
         return False
+
+    async def _accept_file(self, ticket: Ticket, fetched: Fetched) -> bool:
+        """The same for a file, a sitemap or a link check, which its caller asks for again."""
+        url = ticket.url
+        if ticket.kind not in (Kind.FILE, Kind.SITEMAP, Kind.CHECK) or not self._credentials.is_signed_in(
+            url
+        ):
+            return True
+        is_html = media.media_type(content_type(fetched.headers), fetched.body) in media.HTML_TYPES
+        if fetched.status < 300 and not is_html:
+            self._has_served |= ticket.sent_at >= self._began
+            return True
+        answered_at, parsed = time(), await self._parse(fetched)
+        if not (self._demand(url, parsed) or self._is_odd(parsed)):
+            return True
+        async with self._judging:
+            if self._is_stale(ticket):
+                return False
+            if ended := await self._has_ended(site := self._site(url), url, parsed, answered_at):
+                await self._recover(site, url, ended)
+            return not ended
+
+    def _is_stale(self, ticket: Ticket) -> bool:
+        """Whether it was sent in a session that is known to have ended. Raises CrawlError."""
+        if self._failure:
+            raise self._failure
+        return ticket.sent_at < self._began or bool(self._frontier.queues.host_of(ticket.url).death)
 
     # Reading answers.
 
@@ -205,7 +232,7 @@ class Session:
         if not site.set_aside:
             site.cause, site.needs_browser, site.served_since = cause, parsed.page.rendered, False
         led_here = self._frontier.cookie_gates.withdraw(ticket.url)
-        if led_here and parsed.sign_in_form:
+        if led_here and parsed.sign_in_form == "instead" and not is_sign_in_url(ticket.url):
             self._sign_in_pages.add(ticket.url.partition("?")[0])
         site.set_aside += [*led_here, ticket]
 
@@ -215,13 +242,13 @@ class Session:
             self._dispatcher.requeue(ticket)
         self._dispatcher.wake()
 
-    async def _recover(self, site: _Site, cause: str) -> None:
+    async def _recover(self, site: _Site, url: str, cause: str) -> None:
         """The session has ended."""
         is_in_vain = not self._has_served and self._was_in_vain
         if is_in_vain and len(site.set_aside) == 1 and self._renewals[site.set_aside[0].id]:
             self._frontier.take_back(site.set_aside.pop(), Reason.SIGNOUT)  # alone, it ends each new session
         elif is_in_vain or not self._sign_in:
-            self._give_up(site, f"the session has ended: {cause}")
+            self._give_up(site, url, f"the session has ended: {cause}")
             return
         await self._renew()
         # A page that ends the session itself must not do so again and again while others wait.
@@ -240,7 +267,7 @@ class Session:
             self._failure = CrawlError(f"The session has ended. {error} The same command resumes the crawl.")
             raise self._failure from None
 
-    def _give_up(self, site: _Site, cause: str) -> None:
+    def _give_up(self, site: _Site, url: str, cause: str) -> None:
         """As after an outage: the pages that are left are skipped, and a resume asks for them again."""
         if login := self._credentials.login:
             cause += ", even after signing in" + (
@@ -249,9 +276,9 @@ class Session:
         else:
             cause += ". Give fresh cookies, or sign in with -a login=URL"
         self._store.allow_other_credentials()
-        for ticket in site.set_aside:
-            self._frontier.jars.end_session(ticket.url)
-            self._dispatcher.retries.give_up(self._frontier.queues.host_of(ticket.url), cause)
+        for each in {url, *(ticket.url for ticket in site.set_aside)}:
+            self._frontier.jars.end_session(each)
+            self._dispatcher.retries.give_up(self._frontier.queues.host_of(each), cause)
         self._ask_again(site.set_aside)
         site.set_aside = []
 
@@ -263,7 +290,7 @@ class Session:
                 await self._renew()
             else:
                 for site in [site for site in doubtful if await self._is_shut_out(site)]:
-                    self._give_up(site, site.cause)
+                    self._give_up(site, site.set_aside[0].url, site.cause)
                 self._may_be_closed.update(ticket.id for site in waiting for ticket in site.set_aside)
             for site in waiting:
                 self._ask_again(site.set_aside)

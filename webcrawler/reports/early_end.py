@@ -3,7 +3,6 @@
 from collections import Counter
 from shlex import quote
 
-from webcrawler.items import Page
 from webcrawler.store.contents import stored_page
 from webcrawler.store.lookup import find_page
 from webcrawler.store.reader import StoredCrawl
@@ -12,6 +11,7 @@ from webcrawler.web import urls
 from webcrawler.wording import counted
 
 _FEW = 2
+_MOST_AROUND_A_FORM = 200
 _IF_YOURS = "If the site is yours, add -s ROBOTSTXT_OBEY=False."
 _REMEDIES = {
     Reason.NOFOLLOW: f"The site marks {{links}} nofollow. {_IF_YOURS}",
@@ -25,13 +25,14 @@ _REMEDIES = {
 def why_it_ended_early(crawl: StoredCrawl) -> list[str]:
     """Sentences. There are none for a larger crawl, or for one that was told to be small."""
     options = crawl.options
+    # A sign-in page has links too: to its help, and to more pages that show the form.
+    if crawl.progress.pages <= _MOST_AROUND_A_FORM and (form := _sign_in_page(crawl)):
+        return [f"The site asks for a sign-in. To sign in, add -a login={quote(form)} -a login_user=NAME."]
     if crawl.progress.pages > 10 * _FEW or not (crawl.fin and options["follow"]):
         return []
     pages = [page for page in crawl.pages() if not (page.redirect or page.failed)]
     if not 0 < len(pages) <= _FEW:
         return []
-    if form := _sign_in_page(crawl, pages):
-        return [f"The site asks for a sign-in. To sign in, add -a login={quote(form)} -a login_user=NAME."]
     reasons = [
         _REMEDIES[Reason(reason)].format(links=counted(count, "link"))
         for reason, count in crawl.skip_counts()
@@ -51,14 +52,14 @@ def why_it_ended_early(crawl: StoredCrawl) -> list[str]:
     return ["The page has no links." + " If a script makes them, add -a render=always." * may_render]
 
 
-def _sign_in_page(crawl: StoredCrawl, pages: list[Page]) -> str | None:
-    """The one of an anonymous crawl's pages that has a sign-in form in place of content."""
-    for page in () if crawl.options.get("signed_in") else pages:
-        stored = (found := find_page(crawl, page.url)) and stored_page(crawl.db, found[1])
-        if stored and b"password" in stored.body.lower():
-            from webcrawler.web.document import Document  # the parser is slow to import
-            from webcrawler.web.sign_in import placement
+def _sign_in_page(crawl: StoredCrawl) -> str | None:
+    """The first page of an anonymous crawl, if that has a sign-in form in place of content."""
+    first = next((page for page in crawl.pages() if not page.redirect), None)
+    if not first or crawl.options.get("signed_in") or not (found := find_page(crawl, first.url)):
+        return None
+    if not (stored := stored_page(crawl.db, found[1])) or b"password" not in stored.body.lower():
+        return None
+    from webcrawler.web.document import Document  # the parser is slow to import
+    from webcrawler.web.sign_in import placement
 
-            if placement(Document(*stored)) == "instead":
-                return page.url
-    return None
+    return first.url if placement(Document(*stored)) == "instead" else None

@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 
+from webcrawler.errors import CrawlError
+
 
 class SessionFile:
     """JSON values by kind and key. Only its owner can read the file, which is made for the first value."""
@@ -15,6 +17,12 @@ class SessionFile:
         self.path = folder / _name(started_at)
         self._changed: dict[tuple[str, str], bytes] = {}
         self._db: sqlite3.Connection | None = None
+        try:
+            if self.path.exists():
+                self._open()
+        except (sqlite3.Error, OSError) as error:
+            self.close()
+            raise CrawlError(f"Cannot read {self.path} ({error}). Delete it to resume without.") from None
 
     def put(self, kind: str, key: str, value: Any) -> None:
         """It waits in memory for the next `flush`."""
