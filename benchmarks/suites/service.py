@@ -41,6 +41,10 @@ def targets_on(page: str, markup: bytes, keyword: str) -> Iterator[str]:
         fields = {
             field.attrib["name"]: field.attrib.get("value") or keyword for field in form.css("input[name]")
         }
+        for menu in form.css("select[name]"):
+            fields[menu.attrib["name"]] = (menu.css("[selected]") or menu.css("option")).attrib.get(
+                "value", ""
+            )
         hrefs.append(f"{form.attrib.get('action', '')}?{urlencode(fields)}")
     base = document.css("base::attr(href)").get(page)  # a stored page's links lead to its own site
     targets = (urldefrag(urljoin(base, href)).url for href in hrefs)

@@ -31,7 +31,9 @@ def test_children_are_measured_and_ended_with_their_parent(tmp_path):
     assert usage.peak_memory > 200e6
     assert usage.cpu_seconds >= 0.55
     assert usage.failure is None
-    until(lambda: not any(worker.is_running() and worker.cmdline() for worker in workers))
+    until(
+        lambda: not any(worker.is_running() and worker.as_dict(["cmdline"])["cmdline"] for worker in workers)
+    )
 
 
 def test_a_failure_gives_the_exit_code_and_the_last_line(tmp_path):

@@ -15,7 +15,7 @@ from webcrawler.cli.command import CANNOT_ANSWER
         ("search out tea --jsno", "--jsno"),
         ("search out", "Say what to search for"),
         ("export out page", "Choose from: pages, links"),
-        ("export out pages --json", "These are: markdown, result"),
+        ("export out pages --json", "These are: structured, markdown"),
         ("export out keywords", "-a keywords="),
         ("export out pages -o out/crawl.db", "is the crawl itself"),
         ("export out pages -o nowhere/pages.csv", "Cannot write nowhere/pages.csv"),

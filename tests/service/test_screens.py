@@ -133,7 +133,10 @@ def test_downloads_are_the_exports(stored):
 
 @pytest.mark.parametrize(
     ("scope", "expected"),
-    [("site", ["/docs/a", "/docs/index.html", "/shop"]), ("section", ["/docs/a", "/docs/index.html"])],
+    [
+        ("site", ["/docs/a", "/docs/index.html", "/shop"]),
+        ("section", ["/docs/a", "/docs/index.html", "/docs/sitemap.xml"]),
+    ],
 )
 def test_the_form_keeps_to_the_site_or_its_section(service, serve, scope, expected):
     other = serve({}, "127.0.0.2")
