@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter, deque
+from dataclasses import replace
 from math import inf
 from time import time
 
@@ -28,6 +29,10 @@ logger = logging.getLogger(__name__)
 _MOST_WARNINGS = 10  # for each reason to refuse a request
 # Scheduling a request is the only public way to wake the engine. This one goes nowhere.
 _WAKE_UP = Request("about:blank", dont_filter=True)
+_UNUSUAL_SIGNALS = {
+    "request_scheduled": "is sent for about:blank too, and not for start, sitemap or redirect URLs",
+    "robots_parsed": "is never sent: webcrawler reads robots.txt itself",
+}
 
 
 class FrontierScheduler(BaseScheduler):
@@ -57,8 +62,9 @@ class FrontierScheduler(BaseScheduler):
     def open(self, spider: Spider) -> Deferred[None] | None:
         self._spider, self._allowed_hosts = spider, allowed_hosts(spider)
         self._crawler.signals.connect(self._follow_allowed_domains, signals.spider_idle)
-        if getReceivers(self._crawler, signals.robots_parsed):
-            logger.warning("robots_parsed is never sent: webcrawler reads robots.txt itself.")
+        for name, difference in _UNUSUAL_SIGNALS.items():
+            if getReceivers(self._crawler, getattr(signals, name)):
+                logger.warning("%s %s.", name, difference)
         for ticket in self._requests.left_waiting():
             self._frontier.dispatcher.requeue(ticket)
         return self.df.open()
@@ -142,6 +148,9 @@ class FrontierScheduler(BaseScheduler):
                 self._deferred[ticket.id] = depth
                 return True
             self._requests.forget(ticket)
+            if ticket.refusal is Reason.OFFSITE:
+                ticket.request = None  # should its host join the crawl, it is a link like any other
+            ticket = replace(ticket)  # the frontier keeps the one that it skipped
         elif is_page and not (request.callback or is_unfiltered):
             return False
         if is_own:

@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import json
 from datetime import date
+from pathlib import Path
 
 import pytest
 from pytest_twisted import ensureDeferred
@@ -16,6 +17,7 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spidermiddlewares.httperror import HttpErrorMiddleware
 from scrapy.spiders import Rule
 
+from examples.demo import example_site
 from tests.cli import SCRIPTS
 from tests.sites import Answer, branching, html, moved, text, until
 from webcrawler.spiders.links import NewLinkExtractor
@@ -54,6 +56,17 @@ def crawl(tmp_path):
         return [item["got"] for item in items if isinstance(item, dict)]
 
     return run
+
+
+def test_the_manuals_spider_prints_what_the_manual_shows(cli):
+    manual = (Path(__file__).parents[2] / "docs/scrapy.md").read_text()
+    (cli.folder / "shop.py").write_text(manual.split("```python\n")[1].split("```")[0])
+    with example_site() as url:
+        cli.spawn(SCRIPTS / "scrapy", "runspider", "shop.py", f"-aroot_url={url}", "-O", "items.jsonl").wait()
+    teas = [line for line in (cli.folder / "items.jsonl").read_text().splitlines() if '"price"' in line]
+    assert sorted(teas) == sorted(
+        line.strip() for line in manual.splitlines() if line.startswith('    {"name"')
+    )
 
 
 # Spiders and settings.
@@ -274,6 +287,21 @@ async def test_under_a_depth_limit_no_link_displaces_a_request_and_depth_may_be_
     ]
 
 
+@ensureDeferred
+async def test_a_request_to_a_host_that_joins_the_crawl_later_is_answered_once(serve, crawl):
+    class Late(Own):
+        async def start(self):
+            yield Request(site.url(), self.leave)
+            await asyncio.to_thread(until, lambda: other.requested)
+            yield Request(other.url("/start"))
+
+        def leave(self, response):
+            yield Request(other.url(), self.got)
+
+    site, other = serve({...: html()}), serve({...: html()}, "127.0.0.2")
+    assert await crawl(Late, None) == ["/"]
+
+
 # Middlewares.
 
 
@@ -313,6 +341,21 @@ async def test_a_subclass_of_a_middleware_that_is_replaced_is_named(serve, crawl
     await crawl(Own, serve({"/": html()}), DOWNLOADER_MIDDLEWARES={Redirects: 601}, REDIRECT_MAX_TIMES=2)
     assert "Redirects runs beside" in caplog.text
     assert "REDIRECT_MAX_TIMES has no effect" in caplog.text
+
+
+@ensureDeferred
+async def test_signals_that_differ_are_named_and_retries_are_counted(serve, crawl, caplog):
+    class Listening(Own):
+        @classmethod
+        def from_crawler(cls, crawler, **arguments):
+            crawler.signals.connect(lambda: None, signals.robots_parsed, weak=False)
+            return super().from_crawler(crawler, **arguments)
+
+    await crawl(Listening, serve({"/": html("/a"), "/a": Answer(status=500)}), RETRY_TIMES=1)
+    assert [record.message.split()[0] for record in caplog.records if record.levelname == "WARNING"] == [
+        "robots_parsed"
+    ]
+    assert (crawl.stats["retry/count"], crawl.stats["retry/max_reached"]) == (1, 1)
 
 
 @ensureDeferred

@@ -23,6 +23,7 @@ class RetryMiddleware(Component):
         super().__init__(crawler)
         settings = crawler.settings
         self._retries = part(crawler, Frontier).dispatcher.retries
+        self._statuses = part(crawler, Frontier).settings.retry_statuses
         self._errors = tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS")))
         self._stock = (
             retry.RetryMiddleware.from_crawler(crawler) if settings.getbool("RETRY_ENABLED") else None
@@ -40,6 +41,8 @@ class RetryMiddleware(Component):
             self._retries.look_for_wall(ticket, response.status, location, response.body)
         if self._retries.answered(ticket, response.status, wait):
             return self._again(request, ticket, response.status)
+        if ticket.attempts and response.status in self._statuses:
+            self.crawler.stats.inc_value("retry/max_reached")
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | Response | None:
@@ -48,6 +51,8 @@ class RetryMiddleware(Component):
         code = fetch_error(exception).code
         if self._retries.failed(ticket, code, is_retryable=isinstance(exception, self._errors)):
             return self._again(request, ticket, code)
+        if ticket.attempts:
+            self.crawler.stats.inc_value("retry/max_reached")
         return None
 
     def _again(self, request: Request, ticket: Ticket, reason: object) -> Request:
