@@ -9,6 +9,14 @@ from playwright.sync_api import expect, sync_playwright
 from tests.cli import Cli
 from tests.service.client import Client
 
+# Most of a test's time would go into starting processes and drawing.
+THRIFT = [
+    "--disable-gpu",
+    "--disable-site-isolation-trials",
+    "--renderer-process-limit=1",
+    "--process-per-site",
+]
+
 expect.set_options(timeout=60_000)
 
 
@@ -25,18 +33,28 @@ def browse(chromium):
 
     def launch():
         playwright = running.enter_context(sync_playwright())
-        return running.enter_context(playwright.chromium.launch(executable_path=chromium))
+        browser = running.enter_context(playwright.chromium.launch(executable_path=chromium, args=THRIFT))
+        context = browser.new_context(
+            ignore_https_errors=True, timezone_id="Asia/Tokyo", reduced_motion="reduce"
+        )
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda error: errors.append(error.error))
+        return context.new_page()
 
     def with_page(use):
-        errors = []
-        with browser.new_context(ignore_https_errors=True, timezone_id="Asia/Tokyo") as context:
-            context.set_default_timeout(60_000)
-            context.on("weberror", lambda error: errors.append(error.error))
-            use(context.new_page())
+        errors.clear()
+        page.set_viewport_size({"width": 1000, "height": 640})
+        try:
+            use(page)
+        finally:
+            for other in page.context.pages[1:]:
+                other.close()
+            page.goto("about:blank")
+            page.context.clear_cookies()
         assert errors == []
 
-    running = ExitStack()
+    running, errors = ExitStack(), []
     with ThreadPoolExecutor(1) as thread:
-        browser = thread.submit(launch).result()
+        page = thread.submit(launch).result()
         yield lambda use: thread.submit(with_page, use).result()
         thread.submit(running.close).result()

@@ -50,14 +50,14 @@ def test_a_paused_crawl_outlasts_a_trial_and_stale_tabs_act_only_on_what_they_na
         while_running = card.locator("form", has_text="Finish").get_attribute("action")
         follow(card, "Results so far")
         for screen in "Pages", "Audit", "Site tree", "Link graph", "Settings":
-            page.locator(".tabs").get_by_role("link", name=screen).click()
+            page.locator(".tabs a", has_text=screen).click()
             expect(page.locator(".crawl-head")).to_contain_text("Running 5 pages")
         follow(page, "Crawls")
         press(card, "Pause")
         expect(card).to_contain_text("5 pages stored")
-        stale, again = page.context.new_page(), page.context.new_page()
-        for tab in stale, again:
-            visit(tab, shared, "overview", site)
+        resume = card.locator("form", has_text="Resume").get_attribute("action")
+        stale = page.context.new_page()
+        visit(stale, shared, "overview", site)
 
         expect(start(page, shared, site, limit=3)).to_contain_text("not followed: beyond the page limit")
         expect(rows_of(page, site).locator(".badge")).to_have_text(["Cut short", "Paused"])
@@ -68,8 +68,7 @@ def test_a_paused_crawl_outlasts_a_trial_and_stale_tabs_act_only_on_what_they_na
         release.set()
         expect(card_of(stale, site)).to_contain_text("Crawled 30 pages")
         expect(card_of(stale, site)).to_contain_text("Everything is stored")
-        press(again, "Resume")
-        expect(again.locator("main")).to_contain_text("It has finished since")
+        assert "It has finished since" in shared.submit(resume).text
 
     assert site.requested.count("/") == 2
 

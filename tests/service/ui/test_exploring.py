@@ -170,11 +170,10 @@ def test_a_site_is_renamed_scheduled_and_deleted_and_an_old_tree_stays_true(brow
     @browse
     def _(page):
         site.routes["/"] = html("/c", "/b", "/a")
-        tree = page.context.new_page()
-        visit(tree, shared, "tree", site)
+        visit(page, shared, "tree", site)
         shared.crawl(site.url())
-        follow(tree, "/a1")
-        expect(tree.locator(".crawl-head")).to_contain_text("There is a newer crawl")
+        follow(page, "/a1")
+        expect(page.locator(".crawl-head")).to_contain_text("There is a newer crawl")
 
         visit(page, shared, "settings", site)
         page.get_by_label("Shown as").fill("Tea <shop>")

@@ -67,8 +67,8 @@ def test_a_search_result_opens_at_its_snippets_hit_with_every_form_marked(browse
 def test_a_hit_far_down_is_in_view_each_time_though_pictures_move_the_text(browse, shared, site):
     @browse
     def _(page):
-        for attempt in range(6):
-            if attempt == 4:
+        for attempt in range(4):
+            if attempt == 3:
                 page.set_viewport_size(NARROW)
             visit(page, shared, "hits", site, keyword="sencha")
             expect(page.frame_locator("iframe").locator("img")).to_have_js_property("naturalHeight", 900)

@@ -17,7 +17,8 @@ from webcrawler.wording import counted
 
 HOME = "/ui"
 SIGN_IN = "/ui/sign-in"
-STATIC = "/ui/static"
+# Browsers keep these files, so each start of the service, as after an upgrade, gives them a new address.
+STATIC = f"/ui/static/{int(time.time())}"
 
 #: Whether the request in hand came with a session's cookie. Every screen's masthead asks.
 can_sign_out = ContextVar("can_sign_out", default=False)
