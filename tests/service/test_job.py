@@ -1,11 +1,12 @@
 import signal
 from base64 import b64encode
+from urllib.parse import parse_qs
 
 import psutil
 import pytest
 
 from tests.service.client import Client
-from tests.sites import branching, html, until
+from tests.sites import Answer, branching, html, moved, until
 
 
 @pytest.fixture
@@ -115,3 +116,24 @@ def test_a_password_goes_to_the_site_and_shows_nowhere(service, long_site):
     service.settle()
     sent = [asked.headers["Authorization"] for asked in long_site.log if asked.target == "/"]
     assert sent == ["Basic " + b64encode(b"ann:hunter2").decode()] * 2
+
+
+def test_a_form_or_cookies_sign_in_and_a_later_service_asks_for_the_password(cli, service, serve):
+    def sign_in(asked):
+        if parse_qs(asked.body.decode()).get("secret") == ["@hunter2"]:
+            return moved("/", Set_Cookie="id=ann; Path=/")
+        return Answer("<form method=post><input name=user><input type=password name=secret></form>")
+
+    def home(asked):
+        return html(text="tea") if asked.headers["Cookie"] == "id=ann" else moved("/login")
+
+    site = serve({"/": home, "/login": sign_in})
+    service.crawl(site.url(), cookies="127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tann\n")
+    assert service.storage == {"tea": [site.url()]}
+    service.crawl(site.url(), login=site.url("/login"), loginUser="ann", loginPassword="@hunter2")
+
+    restarted, again = Client(cli), f"/ui/repeat?crawl=127.0.0.1_{site.port}"
+    assert 'name="login_password"' in restarted.submit(again).text
+    assert restarted.submit(again, login_password="@hunter2").status == 303
+    assert (restarted.settle()["error"], [asked.method for asked in site.log].count("POST")) == (None, 2)
+    assert not any(b"hunter2" in path.read_bytes() for path in cli.folder.rglob("*") if path.is_file())

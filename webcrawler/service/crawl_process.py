@@ -22,6 +22,7 @@ END = b"e"
 #: The setting that holds what to fail with, where the crawl would start anew.
 UNLESS_RESUMED = "SERVICE_UNLESS_RESUMED"
 
+_AFTER_THE_SPIDERS_ADDON = 2_000_000
 _end_is_asked = threading.Event()
 
 
@@ -49,7 +50,7 @@ class ServiceAddon:
 
 
 def _require_resume(crawler: "Crawler") -> None:
-    """Add-ons are built once the spider has opened the folder, and before any request is sent."""
+    """By now the spider's own add-on has opened the folder, and no request has been sent."""
     from webcrawler.errors import CrawlError
     from webcrawler.parts import part
     from webcrawler.store.writer import Writer
@@ -87,7 +88,9 @@ def _nameless_file(text: str) -> str:
 
 def _command_line(order: dict[str, Any]) -> list[str]:
     files = {name: prefix + _nameless_file(text) for name, (prefix, text) in order["files"].items()}
-    settings = {"VISIT_LOG": "off", "ADDONS": {f"{__name__}.ServiceAddon": 0}} | order["settings"]
+    settings = {"VISIT_LOG": "off", "ADDONS": {f"{__name__}.ServiceAddon": _AFTER_THE_SPIDERS_ADDON}} | order[
+        "settings"
+    ]
     words = ["webcrawler", "crawl", "site"]
     for flag, values in ("-a", order["arguments"] | files), ("-s", settings):
         for name, value in values.items():

@@ -11,7 +11,9 @@ from webcrawler.service.plans import Plan
 from webcrawler.web import urls
 
 NEVER = -1
-_LABELS = {"root_url": "url", "hosts": "searchOnlyHostnames"}
+_LABELS = {"root_url": "url", "hosts": "searchOnlyHostnames"} | {
+    name: to_camel(name) for name in ("login_user", "login_password", "login_fields")
+}
 
 
 class Order(BaseModel):
@@ -28,9 +30,14 @@ class Order(BaseModel):
     limit: int | None = Field(None, strict=True, description="the most pages to fetch")
     render: Render = Field("auto", description="when to use a browser")
     whole_words: bool = Field(False, description="true stops cat from matching category")
+    login: str | None = Field(None, description="the URL of a sign-in form to fill in")
+    login_user: str | None = Field(None, description="the name to sign in with")
+    login_password: str | None = Field(None, repr=False, description="the password itself")
+    login_fields: dict[str, str] = Field({}, repr=False, description="more fields for that form")
+    cookies: str | None = Field(None, repr=False, description="the text of a cookies.txt or a JSON export")
 
     def plan(self) -> Plan:
-        arguments = self.model_dump(include={"keywords", "limit", "render", "whole_words"}) | {
+        arguments = self.model_dump(exclude={"url", "search_only_hostnames", "stop_after_n_seconds"}) | {
             "root_url": self.url,
             "hosts": self.search_only_hostnames or "*",
             "stop_after": self.stop_after_n_seconds if self.stop_after_n_seconds >= 0 else None,
