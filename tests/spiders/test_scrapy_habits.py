@@ -210,4 +210,11 @@ def test_scrapys_other_commands_take_one_page_and_store_nothing(cli, serve, scra
 def test_what_cannot_work_is_said_in_one_line(serve, scrapy):
     body = f"start_urls = [{serve({'/': html()}).url()!r}]"
     assert "Bad SCHEDULER" in scrapy(body, settings="SCHEDULER = 'scrapy.core.scheduler.Scheduler'").failure()
+    closing = """
+        from scrapy.exceptions import CloseSpider
+        class Closing:
+            def open_spider(self): raise CloseSpider("no database")
+        ITEM_PIPELINES = {Closing: 1}
+    """
+    assert "closed first (no database)" in scrapy(body, settings=closing).failure()
     assert "ROBOTSTXT_PARSER has no effect" in scrapy(body, settings="ROBOTSTXT_PARSER = 'a.B'").wait().stderr

@@ -28,6 +28,16 @@ class Outcome(Component):
         super().__init__(crawler)
         self._frontier, self._store = part(crawler, Frontier), part(crawler, Writer)
         crawler.signals.connect(self.engine_stopped, scrapy_signals.engine_stopped)
+        crawler.signals.connect(self.spider_closed, scrapy_signals.spider_closed)
+
+    def spider_closed(self, reason: str) -> None:
+        """An engine that never started sends no `engine_stopped`. A pipeline may close it on opening."""
+        if self.crawler.engine.start_time is None and reason != "shutdown":
+            supervisor = part(self.crawler, Supervisor)
+            supervisor.failure = supervisor.failure or CrawlError(
+                f"Cannot crawl {self._why_not_started(reason)}."
+            )
+            self._report_failure(supervisor)
 
     def engine_stopped(self) -> None:
         stats, say = self.crawler.stats, part(self.crawler, Console).say
@@ -42,8 +52,11 @@ class Outcome(Component):
                     say(f"Interrupted after {pages:,} pages. The same command resumes the crawl.")
             except CrawlError as error:
                 supervisor.fail(error)
+        self._report_failure(supervisor)
+
+    def _report_failure(self, supervisor: Supervisor) -> None:
         if supervisor.failure:
-            stats.set_value("finish_reason_error", True)
+            self.crawler.stats.set_value("finish_reason_error", True)
             if not self.crawler.settings.getbool("CALLER_SHOWS_FAILURE"):
                 logger.error("%s", supervisor.failure)
 
