@@ -17,6 +17,8 @@ WALLS = {
     "401": lambda asked: Answer("No", 401),
     "form in place": lambda asked: Answer(FORM.format("")),
     "form with a 403": lambda asked: Answer(FORM.format(""), 403),
+    "notice": lambda asked: Answer("<title>Login required</title><a href=/login>Log in</a> to see it."),
+    "a stranger's view": lambda asked: Answer(status=203, body="<h1>Teas</h1><a href=/login>Log in</a>"),
     "refresh": lambda asked: Answer('<meta http-equiv=refresh content="0; url=/login">'),
     "redirect to a form by another name": lambda asked: moved("/portal"),
 }

@@ -64,7 +64,7 @@ class Parsed:
     unsafe: Collection[str] = ()  # identities whose link says that it changes something
     unsafe_method: Collection[str] = ()  # identities that this page links to only by POST or the like
     assets: Sequence[str] = ()  # the identities of what it loads, where those are wanted
-    sign_in_form: Literal["beside", "instead"] | None = None  # of its content; looked for only if signed in
+    sign_in_prompt: Literal["instead", "beside", "link"] | None = None  # looked for only if signed in
     is_shell: bool = False  # its content is evidently left to scripts
     fingerprint: Fingerprint | None = None
 

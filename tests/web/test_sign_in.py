@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from webcrawler.web.document import Document
 from webcrawler.web.forms import SignInForm
-from webcrawler.web.sign_in import is_sign_in_url, placement
+from webcrawler.web.sign_in import is_sign_in_url, prompt
 
 FIELDS = "<input name=u><input type=password name=p>"
 FORM = f"<form method=post>{FIELDS}</form>"
@@ -43,11 +43,14 @@ def test_sign_in_urls():
         (f"<div hidden>{FORM}</div>", None),
         ("<form><input type=password><input type=password></form>", None),
         (f"<form>{'<input>' * 5}<input type=password></form>", None),
+        ("<h1>Login required</h1><a href=/index.php?title=Special:UserLogin>log in</a>", "instead"),
+        ("<h1>Tea</h1><a href=/login>log in</a>", "link"),
+        ("<h1>Access denied</h1>", None),
         ("<form><input name=q></form>", None),
     ],
 )
 def test_where_a_page_has_its_form(markup, expected):
-    assert placement(document(markup)) == expected
+    assert prompt(document(markup)) == expected
 
 
 def test_the_right_form_fields_and_button_are_sent():

@@ -30,6 +30,11 @@ class Landing(NamedTuple):
     parsed: Parsed
 
     @property
+    def asks_to_sign_in(self) -> bool:
+        """By more than a link, which some sites show to everybody."""
+        return self.parsed.sign_in_prompt in ("instead", "beside")
+
+    @property
     def document(self) -> Document:
         return Document(self.fetched.url, self.fetched.body, content_type(self.fetched.headers))
 
@@ -91,7 +96,7 @@ class FormLogin:
         page = await land(self._dispatcher, self._parse, sign_in_ticket(login.url), lambda ticket: None)
         form = SignInForm(page.document, login.fields)
         submission = form.submission(login.user, login.password)
-        if not submission and page.fetched.status >= 400 and not page.parsed.sign_in_form:
+        if not submission and page.fetched.status >= 400 and not page.asks_to_sign_in:
             raise login.failure(f"it answered {page.fetched.status}, with no form")
         if not submission:
             return await self._in_browser()
@@ -115,9 +120,9 @@ class FormLogin:
         answer, status, has_moved = landing.document, landing.fetched.status, len(hops) > 1
         complaint = sign_in.complaint(answer, form_page)
         said = complaint or sign_in.new_text(answer, form_page)
-        if landing.parsed.sign_in_form:
+        if landing.asks_to_sign_in:
             is_elsewhere = has_moved and answer.url.partition("?")[0] != form_page.url.partition("?")[0]
-            if complaint or landing.parsed.sign_in_form == "instead" or not is_elsewhere:
+            if complaint or landing.parsed.sign_in_prompt == "instead" or not is_elsewhere:
                 raise login.refusal(said, "the site shows its form again")
         elif answer.tree.select_one(sign_in.CODE_FIELD) is not None:
             raise login.failure(SECOND_FACTOR)

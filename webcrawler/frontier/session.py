@@ -26,6 +26,7 @@ _NOT_SIGNED_IN = (401, 419, 440)  # the last two are Laravel's and IIS's
 _PERMANENT = (301, 308)
 _MOST_CONTROLS_KEPT = 300
 _MOST_RENEWALS_FOR_A_PAGE = 2
+_FEW_PROMPTS = 5
 # Of answers that wait for a control, which is not sent while the crawl has too many bytes in hand.
 _MOST_BYTES_WAITING = 4 << 20
 
@@ -34,9 +35,10 @@ _MOST_BYTES_WAITING = 4 << 20
 class _Site:
     """What one origin's answers have shown."""
 
-    #: Pages that it served, oldest first, and whether each is known to have had no sign-in form.
+    #: Pages that it served, oldest first, and whether each is known to have had no prompt as it was served.
     controls: dict[str, bool]
     served: int
+    prompts: int = 0  # the pages among them with a prompt that meant nothing
     set_aside: list[Ticket] = field(default_factory=list)
     cause: str = ""  # what the first of them met
     needs_browser: bool = False  # only scripts showed that, so no control can
@@ -87,7 +89,7 @@ class Session:
         if not (ticket.is_start or self._credentials.is_signed_in(ticket.url)):
             return True
         site, cause = self._site(ticket.url), self._demand(ticket.url, parsed)
-        if not (cause or self._is_odd(parsed)):
+        if not (cause or self._is_odd(site, parsed)):
             self._note_served(site, ticket, parsed)
             return True
         size = parsed.page.size or 0
@@ -131,12 +133,12 @@ class Session:
             self._has_served |= ticket.sent_at >= self._began
             return True
         answered_at, parsed = time(), await self._parse(fetched)
-        if not (self._demand(url, parsed) or self._is_odd(parsed)):
+        if not (self._is_odd(site := self._site(url), parsed) or self._demand(url, parsed)):
             return True
         async with self._judging:
             if self._is_stale(ticket):
                 return False
-            if ended := await self._has_ended(site := self._site(url), url, parsed, answered_at):
+            if ended := await self._has_ended(site, url, parsed, answered_at):
                 await self._recover(site, url, ended)
             return not ended
 
@@ -157,14 +159,15 @@ class Session:
         elif page.status in _NOT_SIGNED_IN:
             cause = f"it answered {page.status}, which asks for a sign-in"
         else:
-            cause = "it shows a sign-in form" * (parsed.sign_in_form == "instead")
+            cause = "it shows a sign-in page" * (parsed.sign_in_prompt == "instead")
         return "" if cause and is_sign_in_url(url) else cause
 
-    def _is_odd(self, parsed: Parsed) -> bool:
+    def _is_odd(self, site: _Site, parsed: Parsed) -> bool:
         """Whether an answer is of a kind that some sites give once the session has ended."""
         if parsed.page.redirect:
             return parsed.page.status not in _PERMANENT
-        return bool(parsed.sign_in_form) or (parsed.page.status == 403 and bool(self._sign_in))
+        is_prompted = bool(parsed.sign_in_prompt) and site.prompts < max(_FEW_PROMPTS, site.served / 10)
+        return is_prompted or (parsed.page.status == 403 and bool(self._sign_in))
 
     def _site(self, url: str) -> _Site:
         if not (site := self._sites.get(origin := urls.origin(url))):
@@ -175,14 +178,15 @@ class Session:
 
     def _note_served(self, site: _Site, ticket: Ticket, parsed: Parsed) -> None:
         page = parsed.page
-        if page.redirect or (page.status or 0) >= 300 or parsed.sign_in_form == "instead":
+        if page.redirect or (page.status or 0) >= 300 or parsed.sign_in_prompt == "instead":
             return
         site.served += 1
+        site.prompts += bool(parsed.sign_in_prompt)
         site.served_since |= bool(site.set_aside) and ticket.sent_at > site.set_aside[0].sent_at
         self._has_served |= ticket.sent_at >= self._began
         # The user's own request may have headers that a control would lack.
         if page.content_type in media.READABLE_TYPES and not (ticket.request or is_sign_in_url(ticket.url)):
-            site.controls[ticket.url] = not parsed.sign_in_form
+            site.controls[ticket.url] = not (parsed.sign_in_prompt or page.rendered)
             if len(site.controls) > _MOST_CONTROLS_KEPT:
                 del site.controls[next(iter(site.controls))]
 
@@ -197,17 +201,17 @@ class Session:
     async def _has_ended(self, site: _Site, url: str, parsed: Parsed, since: float) -> str:
         controls = self._controls_for(site, url)
         if not self._demand(url, parsed):  # odd answers are common, and mostly harmless
-            controls = [each for each in controls if site.controls[each] or not parsed.sign_in_form][:1]
+            controls = [each for each in controls if site.controls[each] or not parsed.sign_in_prompt][:1]
         for control in controls:
             if site.checked_at.get(control, 0) < since:
-                asked_at, had_no_form = time(), site.controls.get(control, False)
-                if cause := await self._ask(control, had_no_form=had_no_form, like=parsed.page.redirect):
+                asked_at, had_no_prompt = time(), site.controls.get(control, False)
+                if cause := await self._ask(control, had_no_prompt=had_no_prompt, like=parsed.page.redirect):
                     return self._demand(url, parsed) or cause
                 site.checked_at[control] = asked_at
         return ""
 
     async def _ask(
-        self, url: str, *, had_no_form: bool = False, like: str | None = None, anonymously: bool = False
+        self, url: str, *, had_no_prompt: bool = False, like: str | None = None, anonymously: bool = False
     ) -> str:
         """How `url` asks for a sign-in now, if it does. `like` is where another page has just redirected."""
         ticket, hops = sign_in_ticket(url, headers={"Cache-Control": "no-cache"}), list[str]()
@@ -218,12 +222,16 @@ class Session:
             parsed = None
         if hops[-1] != hops[0]:
             is_alike = like and like.partition("?")[0] == hops[1].partition("?")[0]
-            if is_alike or is_sign_in_url(hops[-1], url) or (parsed and parsed.sign_in_form):
+            if (
+                is_alike
+                or is_sign_in_url(hops[-1], url)
+                or (parsed and parsed.sign_in_prompt not in (None, "link"))
+            ):
                 return f"it redirects to the sign-in page {hops[-1].partition('?')[0][:200]}"
         if parsed and parsed.page.status == 403 and (self._sign_in or anonymously):
             return "it answered 403"
-        if parsed and parsed.sign_in_form and had_no_form:
-            return "it shows a sign-in form"
+        if parsed and parsed.sign_in_prompt and had_no_prompt:
+            return "it asks for a sign-in"
         return self._demand(url, parsed) if parsed else ""
 
     # Acting on the verdict.
@@ -232,7 +240,7 @@ class Session:
         if not site.set_aside:
             site.cause, site.needs_browser, site.served_since = cause, parsed.page.rendered, False
         led_here = self._frontier.cookie_gates.withdraw(ticket.url)
-        if led_here and parsed.sign_in_form == "instead" and not is_sign_in_url(ticket.url):
+        if led_here and parsed.sign_in_prompt == "instead" and not is_sign_in_url(ticket.url):
             self._sign_in_pages.add(ticket.url.partition("?")[0])
         site.set_aside += [*led_here, ticket]
 
@@ -299,9 +307,9 @@ class Session:
     async def _is_evidently_signed_in(self, site: _Site) -> bool:
         """Whether it serves the crawl a page that it keeps from a stranger."""
         for control in self._controls_for(site, site.set_aside[0].url):
-            had_no_form = site.controls[control]
-            if await self._ask(control, had_no_form=had_no_form, anonymously=True):
-                return not await self._ask(control, had_no_form=had_no_form)
+            had_no_prompt = site.controls[control]
+            if await self._ask(control, had_no_prompt=had_no_prompt, anonymously=True):
+                return not await self._ask(control, had_no_prompt=had_no_prompt)
         return False
 
     async def _is_shut_out(self, site: _Site) -> bool:

@@ -104,7 +104,7 @@ class Parser:
         source = _Source(fetched, hints, headers, content_type, document)
         robots = self._read_head(page, source)
         if self._options.find_signouts and document:
-            parsed.sign_in_form = sign_in.placement(document)
+            parsed.sign_in_prompt = sign_in.prompt(document)
         # An error page's relative links lead to more error pages, without end.
         if fetched.status >= 400 or page.content_type not in media.READABLE_TYPES | {None}:
             return

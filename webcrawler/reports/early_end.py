@@ -8,6 +8,8 @@ from webcrawler.store.lookup import find_page
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
+from webcrawler.web.document import Document
+from webcrawler.web.sign_in import password_field, prompt, sign_in_link
 from webcrawler.wording import counted
 
 _FEW = 2
@@ -53,13 +55,10 @@ def why_it_ended_early(crawl: StoredCrawl) -> list[str]:
 
 
 def _sign_in_page(crawl: StoredCrawl) -> str | None:
-    """The first page of an anonymous crawl, if that has a sign-in form in place of content."""
+    """Where to sign in, if the first page of an anonymous crawl asks for that in place of content."""
     first = next((page for page in crawl.pages() if not page.redirect), None)
     if not first or crawl.options.get("signed_in") or not (found := find_page(crawl, first.url)):
         return None
-    if not (stored := stored_page(crawl.db, found[1])) or b"password" not in stored.body.lower():
+    if not (stored := stored_page(crawl.db, found[1])) or prompt(page := Document(*stored)) != "instead":
         return None
-    from webcrawler.web.document import Document  # the parser is slow to import
-    from webcrawler.web.sign_in import placement
-
-    return first.url if placement(Document(*stored)) == "instead" else None
+    return sign_in_link(page) if password_field(page) is None else first.url

@@ -16,15 +16,20 @@ CODE_FIELD = "input:is([autocomplete=one-time-code], [name*=otp i], [name*='2fa'
 
 _SIGN_IN = r"(?:log|sign)[ _-]?[io]n|anmeld(?:en|ung)|connexion|inloggen|iniciar[ _-]sesi[oó]n|ログイン|登录"
 _SIGN_IN_NAME = re.compile(
-    rf"(?:special:)?(?:[a-z]+[_.-]?)?(?<!b)(?<!cata)(?<!de)(?:{_SIGN_IN})(?:[_-]?(?:page|form|required|user))?"
+    rf"(?:\w+:)?(?:[a-z]+[_.-]?)?(?<!b)(?<!cata)(?<!de)(?:{_SIGN_IN})(?:[_-]?(?:page|form|required|user))?"
     r"|sso|saml2?|oauth2?|auth|authori[sz]e|authenticate|session[_-]?(?:expired|timeout)"
 )
 _SIGN_IN_HOSTS = ("login.", "signin.", "sso.", "auth.", "accounts.", "idp.")
 _ROUTING_PARAMETERS = ("do", "action", "title", "page", "p", "view", "route", "mode", "r")
 _FILE_ENDING = re.compile(r"(?:/index|/default)?\.\w{2,6}$|/+$")
-_ASKS_TO_SIGN_IN = re.compile(
-    rf"\b(?:{_SIGN_IN}|denied|unauthori[sz]ed|authenticat\w+|session (?:has )?(?:expired|ended))\b", re.I
+_MENTIONS_SIGN_IN = re.compile(_SIGN_IN, re.I)
+_TURNS_AWAY = re.compile(
+    rf"(?:{_SIGN_IN}|authentication) (?:is )?(?:required|erforderlich|nécessaire)"
+    rf"|(?:please|must) (?:{_SIGN_IN})|not (?:logged|signed) in"
+    r"|(?:access|permission) denied|unauthori[sz]ed|session (?:has )?(?:expired|ended)",
+    re.I,
 )
+_ASKS_TO_SIGN_IN = re.compile(rf"\b(?:{_SIGN_IN}|authenticat\w+)\b|{_TURNS_AWAY.pattern}", re.I)
 _BELONGS_TO_SIGN_IN = re.compile(
     rf"{_SIGN_IN}|forgot|lost|reset|password|regist|sign.?up|join|account|help|privacy|terms|contact", re.I
 )
@@ -56,22 +61,49 @@ def password_field(document: Document) -> Element | None:
     return min(fields, key=lambda field: (is_hidden(field), _is_for_signing_up(field)), default=None)
 
 
-def placement(document: Document) -> Literal["beside", "instead"] | None:
-    """Whether a page shows a sign-in form beside its content, as in a sidebar, or instead of any."""
-    if (field := password_field(document)) is None or is_hidden(field):
-        return None
+def sign_in_link(document: Document) -> str | None:
+    """The first link to a sign-in page."""
+    found = (document.resolve(href) for _, href in document.links() if _MENTIONS_SIGN_IN.search(href))
+    return next((url for url in found if url and urls.is_web(url) and is_sign_in_url(url)), None)
+
+
+def prompt(document: Document) -> Literal["instead", "beside", "link"] | None:
+    """How a page asks its visitor to sign in.
+
+    By a form or a notice instead of any content, by a form beside that, or by no more than a link.
+    """
+    field = password_field(document)
+    if field is None or is_hidden(field):
+        return ("instead" if _is_notice(document) else "link") if sign_in_link(document) else None
     if field.closest(_AROUND_THE_CONTENT):
         return "beside"
-    content = Document(document.url, *document.source)  # a copy to take apart
-    content.tree.remove(_AROUND_THE_CONTENT)
-    headings = [document.title or "", *(heading.text for heading in content.tree.select("h1")[:1])]
-    if any(map(_ASKS_TO_SIGN_IN.search, headings)):
+    if _is_headed(document, _ASKS_TO_SIGN_IN):
         return "instead"
+    content = _content_of(document)
     leads_on = any(
         href.strip("/#") and not _BELONGS_TO_SIGN_IN.search(f"{href} {link_label(link)}")
         for link, href in content.links()
     )
     return "beside" if leads_on or len(visible_text(content.tree)) > _LONGEST_NOTICE else "instead"
+
+
+def _is_notice(document: Document) -> bool:
+    """Such as MediaWiki's "Login required", which has no form."""
+    return (
+        _is_headed(document, _TURNS_AWAY) and len(visible_text(_content_of(document).tree)) <= _LONGEST_NOTICE
+    )
+
+
+def _is_headed(document: Document, words: re.Pattern[str]) -> bool:
+    headings = [each.text for each in document.tree.select("h1") if not each.closest(_AROUND_THE_CONTENT)]
+    return any(map(words.search, [document.title or "", *headings[:1]]))
+
+
+def _content_of(document: Document) -> Document:
+    """A copy to take apart, without what surrounds the content."""
+    content = Document(document.url, *document.source)
+    content.tree.remove(_AROUND_THE_CONTENT)
+    return content
 
 
 def complaint(answer: Document, form_page: Document) -> str:
