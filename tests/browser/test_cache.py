@@ -2,7 +2,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from webcrawler.browser.cache import FileCache
-from webcrawler.browser.calls import Answer, Call
+from webcrawler.browser.calls import Call, Reply
 
 
 def fetched_for(rounds, answer):
@@ -25,13 +25,13 @@ def fetched_for(rounds, answer):
 
 
 def test_pages_share_one_request_for_a_file():
-    assert fetched_for(["aab", "ab"], Answer(200, {}, b"")) == "ab"
+    assert fetched_for(["aab", "ab"], Reply(200, {}, b"")) == "ab"
 
 
 def test_failures_and_no_store_are_not_kept():
-    assert fetched_for("aa", Answer(500, {}, b"")) == "aa"
-    assert fetched_for("aa", Answer(200, {"cache-control": "no-store"}, b"")) == "aa"
+    assert fetched_for("aa", Reply(500, {}, b"")) == "aa"
+    assert fetched_for("aa", Reply(200, {"cache-control": "no-store"}, b"")) == "aa"
 
 
 def test_the_least_recently_used_file_makes_room():
-    assert fetched_for("abacab", Answer(200, {}, bytes(30_000_000))) == "abcb"
+    assert fetched_for("abacab", Reply(200, {}, bytes(30_000_000))) == "abcb"

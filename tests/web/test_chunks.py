@@ -3,14 +3,14 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawler.web.chunks import BadChunkError, ChunkReader
+from webcrawler.web.chunks import BadChunkError, ChunkDecoder
 
 
 @given(st.lists(st.binary(min_size=1)), st.sampled_from([b"\r\n", b"\n"]), st.integers(1, 50))
 def test_chunks_give_their_body_however_the_packets_fall(chunks, newline, packet):
     lines = [line for chunk in chunks for line in (b"%X" % len(chunk), chunk)]
     wire = newline.join([*lines, b"0", b"Trailer: 1", b"", b"next"])
-    reader = ChunkReader()
+    reader = ChunkDecoder()
     body = b"".join(reader.read(wire[at : at + packet]) for at in range(0, len(wire), packet))
     assert (body, reader.finished, reader.unread) == (b"".join(chunks), True, b"next")
 
@@ -20,4 +20,4 @@ def test_chunks_give_their_body_however_the_packets_fall(chunks, newline, packet
 )
 def test_any_bytes_are_read_or_refused(wire):
     with suppress(BadChunkError):
-        assert len(ChunkReader().read(wire)) <= len(wire)
+        assert len(ChunkDecoder().read(wire)) <= len(wire)

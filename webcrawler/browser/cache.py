@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from webcrawler.browser.calls import Answer, Call
+from webcrawler.browser.calls import Call, Reply
 
 _MOST_BYTES = 64 * 1024 * 1024
 _OVERHEAD = 2048  # so that many tiny files are bounded too
@@ -14,13 +14,13 @@ _Key = tuple[str, str | None]
 class FileCache:
     """Keeps the most recently used. Pages that want a file at the same time share one request."""
 
-    def __init__(self, fetch: Callable[[Call], Awaitable[Answer]]) -> None:
+    def __init__(self, fetch: Callable[[Call], Awaitable[Reply]]) -> None:
         self._fetch = fetch
-        self._answers: dict[_Key, Answer] = {}
+        self._answers: dict[_Key, Reply] = {}
         self._size = 0
         self._on_the_way: dict[_Key, tuple[Call, asyncio.Event]] = {}
 
-    async def get(self, call: Call) -> Answer:
+    async def get(self, call: Call) -> Reply:
         key = call.url, call.headers.get("origin")  # a CORS header may name the origin that asked
         if key in self._on_the_way:
             call.leader, arrived = self._on_the_way[key]
@@ -41,7 +41,7 @@ class FileCache:
         finally:
             self._on_the_way.pop(key)[1].set()
 
-    def _keep(self, key: _Key, answer: Answer) -> None:
+    def _keep(self, key: _Key, answer: Reply) -> None:
         headers = {name: value for name, value in answer.headers.items() if name != "set-cookie"}
         self._answers[key] = answer._replace(headers=headers)
         self._size += len(answer.body) + _OVERHEAD

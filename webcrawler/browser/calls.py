@@ -42,7 +42,7 @@ class Call:
         return ticket is not None and not ticket.sent_at
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     status: int
     headers: dict[str, str]
     body: bytes

@@ -9,7 +9,7 @@ from playwright import async_api as playwright
 from scrapy.http import Response
 
 from webcrawler.browser.activity import Activity
-from webcrawler.browser.calls import Answer, Call
+from webcrawler.browser.calls import Call, Reply
 from webcrawler.browser.network import Network
 from webcrawler.responses import to_response
 from webcrawler.web import urls
@@ -40,7 +40,7 @@ class Interceptor:
         self._network = network
         self._headers_for = headers_for
         self._loads = self._call_count = 0
-        self._calls: dict[Call, asyncio.Task[Answer | None]] = {}
+        self._calls: dict[Call, asyncio.Task[Reply | None]] = {}
 
     async def answer(self, route: playwright.Route) -> None:
         with suppress(Exception):  # the page, or the whole browser, may be gone by now
@@ -57,13 +57,13 @@ class Interceptor:
         for task in self._calls.values():
             task.cancel()
 
-    async def _answer_to(self, request: playwright.Request) -> Answer | None:
+    async def _answer_to(self, request: playwright.Request) -> Reply | None:
         kind = request.resource_type
         if kind not in self.kinds or not urls.is_web(request.url) or self._call_count >= _MOST_CALLS:
             return None
         if kind == "document" and not self._loads:
             self._loads = 1
-            return Answer.of(self.served)
+            return Reply.of(self.served)
         if kind == "document" and not self.is_live:
             # A form that submits itself has no URL to follow, and a download leaves the page where it is.
             if request.frame.parent_frame or request.method != "GET" or is_static(request.url):
@@ -75,7 +75,7 @@ class Interceptor:
                 return None
         return await self._fetch(request)
 
-    async def _fetch(self, request: playwright.Request) -> Answer | None:
+    async def _fetch(self, request: playwright.Request) -> Reply | None:
         body = request.post_data_buffer or b""
         call = Call(request.url, request.resource_type, self._url, request.method, body=body)
         self._call_count += 1
@@ -96,7 +96,7 @@ class Interceptor:
             self.missing = self.missing or f"{call.url.partition('?')[0][:200]}: {why}"
         return answer
 
-    async def _send(self, call: Call, request: playwright.Request) -> Answer | None:
+    async def _send(self, call: Call, request: playwright.Request) -> Reply | None:
         headers = await self._headers_for(request)
         if headers is None or "prefetch" in headers.get("sec-purpose", ""):
             return None
@@ -107,4 +107,4 @@ class Interceptor:
         fetched = await self._network.ask(call)
         self.served = to_response(fetched)
         self.redirect = self.redirect or redirect_target(call.url, fetched.status, fetched.headers)
-        return Answer.of(fetched)
+        return Reply.of(fetched)

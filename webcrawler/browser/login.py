@@ -9,7 +9,7 @@ from typing import Any
 from playwright import async_api as playwright
 from scrapy.settings import BaseSettings
 
-from webcrawler.browser.calls import OUR_HEADERS, Answer
+from webcrawler.browser.calls import OUR_HEADERS, Reply
 from webcrawler.browser.chromium import NO_NETWORK, launch_options
 from webcrawler.errors import CrawlError, FetchError
 from webcrawler.frontier.cookies import SESSION_JAR
@@ -178,7 +178,7 @@ class _LiveForm:
             else:
                 await route.abort("aborted")
 
-    async def _fetch(self, request: playwright.Request) -> Answer | None:
+    async def _fetch(self, request: playwright.Request) -> Reply | None:
         if request.resource_type not in _KINDS or not urls.is_web(request.url):
             return None
         is_page, dispatcher = request.resource_type == "document", self._frontier.dispatcher
@@ -190,20 +190,20 @@ class _LiveForm:
         if not is_page:
             fetched = await dispatcher.follow(ticket, lambda hop: self._check(hop, is_page=False))
             fetched.headers.pop(b"Location", None)
-            return Answer.of(fetched)
+            return Reply.of(fetched)
         self._check(ticket, is_page=True)
         fetched = await dispatcher.fetch(ticket)
-        answer = Answer.of(fetched)
+        answer = Reply.of(fetched)
         if not (target := redirect_target(url, fetched.status, fetched.headers)):
             return answer
         if ticket.body and fetched.status in (307, 308):
             ticket = sign_in_ticket(
                 target, request.method, {"Content-Type": headers["content-type"]}, ticket.body
             )
-            return Answer.of(await dispatcher.follow(ticket, lambda hop: self._check(hop, is_page=True)))
+            return Reply.of(await dispatcher.follow(ticket, lambda hop: self._check(hop, is_page=True)))
         # Chromium would follow a redirect without asking us, and it has no network.
         cookies = {name: value for name, value in answer.headers.items() if name == "set-cookie"}
-        return Answer(200, cookies | {"content-type": "text/html", "refresh": f"0; url={target}"}, b"")
+        return Reply(200, cookies | {"content-type": "text/html", "refresh": f"0; url={target}"}, b"")
 
     def _check(self, ticket: Ticket, *, is_page: bool) -> None:
         """Scripts can disguise the password, so once it is typed, other hosts get only visits to pages."""

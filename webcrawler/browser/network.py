@@ -5,7 +5,7 @@ from functools import partial
 from scrapy.crawler import Crawler
 
 from webcrawler.browser.cache import FileCache
-from webcrawler.browser.calls import OUR_HEADERS, Answer, Call
+from webcrawler.browser.calls import OUR_HEADERS, Call, Reply
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.dispatcher import RefusedError
 from webcrawler.frontier.frontier import Frontier
@@ -31,7 +31,7 @@ class Network:
         self._crawler, self._frontier, self._credentials = crawler, frontier, credentials
         self._cache = FileCache(self._follow)
 
-    async def fetch(self, call: Call) -> Answer:
+    async def fetch(self, call: Call) -> Reply:
         """The answer at the end of any redirects, which Chromium would follow without asking us."""
         if call.kind in SHARED_KINDS and call.method == "GET":
             self._check_credentials(call, call.url)
@@ -43,7 +43,7 @@ class Network:
         self._check(call, ticket := _ticket(call))
         return await self._frontier.dispatcher.fetch(ticket)
 
-    async def _follow(self, call: Call) -> Answer:
+    async def _follow(self, call: Call) -> Reply:
         try:
             fetched = await self._frontier.dispatcher.follow(_ticket(call), partial(self._check, call))
         except RefusedError as error:
@@ -52,7 +52,7 @@ class Network:
         if call.method == "GET" and call.kind != "document" and self._frontier.options.keeps("assets"):
             self._keep(call, fetched)
         fetched.headers.pop(b"Location", None)
-        return Answer.of(fetched)
+        return Reply.of(fetched)
 
     def _keep(self, call: Call, fetched: Fetched) -> None:
         """Data is kept as it came, since only the script knows how to ask for it. Code joins the assets."""

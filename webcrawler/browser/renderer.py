@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from webcrawler.browser.tab import Tab
 
 HANDLER = "webcrawler-playwright"  # its name in DOWNLOAD_HANDLERS_BY_NAME
-JOB, TAB = "webcrawler_render_job", "webcrawler_tab"  # the keys of `meta` that it reads, and writes
+ORDER, TAB = "webcrawler_render_order", "webcrawler_tab"  # the keys of `meta` that it reads, and writes
 
 _TABS_FOR_A_CORE = 4
 
 
-class RenderJob(NamedTuple):
+class RenderOrder(NamedTuple):
     served: Response
     asked: Request | None  # the user's request, where that asks for the browser
     make_room: Callable[[], Awaitable[None]]  # lets one more page start, while this one waits
@@ -78,7 +78,7 @@ class Renderer:
 
         async def show(url: str) -> Snapshot:
             try:
-                _, other = await self._open(RenderJob(served.replace(url=url), None, turn.aclose))
+                _, other = await self._open(RenderOrder(served.replace(url=url), None, turn.aclose))
             except FetchError:
                 return Snapshot()
             await other.closing.aclose()
@@ -87,17 +87,17 @@ class Renderer:
         turn = AsyncExitStack()
         async with self._places, turn:
             await turn.enter_async_context(self._busy)
-            response, tab = await self._open(RenderJob(served, asked, turn.aclose))
+            response, tab = await self._open(RenderOrder(served, asked, turn.aclose))
             async with tab.closing:
                 anchors = set() if asked else await self._anchors.find(served.url, tab.snapshot, show)
                 self._crawler.stats.inc_value("browser/page_count")
                 response.request = served.request
                 yield Rendering(response, anchors, tab)
 
-    async def _open(self, job: RenderJob) -> tuple[Response, "Tab"]:
+    async def _open(self, order: RenderOrder) -> tuple[Response, "Tab"]:
         if not self._crawler.engine.running:
             raise CrawlClosingError
-        request = Request(job.served.url, meta={"download_handler": HANDLER, JOB: job})
+        request = Request(order.served.url, meta={"download_handler": HANDLER, ORDER: order})
         try:
             # Straight to the handler: the page's own requests need the download slots.
             response = await self._crawler.engine.downloader.handlers.download_request_async(request)

@@ -14,7 +14,7 @@ from scrapy.settings import Settings
 from scrapy.utils.reactor import install_reactor, is_reactor_installed
 
 from webcrawler.browser.cache import FileCache
-from webcrawler.browser.calls import Answer, Call
+from webcrawler.browser.calls import Call, Reply
 from webcrawler.browser.errors import NoBrowserError
 from webcrawler.browser.network import SHARED_KINDS, Network
 from webcrawler.browser.renderer import HANDLER, Renderer, Rendering
@@ -111,7 +111,7 @@ class _HeadsNetwork(Network):
         self._request, self._is_signed_in = request, is_signed_in
         self._cache = FileCache(self._follow)
 
-    async def fetch(self, call: Call) -> Answer:
+    async def fetch(self, call: Call) -> Reply:
         # Only the head can tell whether a page may have what another origin gave to a signed-in crawl.
         is_own = not self._is_signed_in or urls.origin(call.url) == urls.origin(call.page_url)
         if is_own and call.kind in SHARED_KINDS and call.method == "GET":
@@ -121,8 +121,8 @@ class _HeadsNetwork(Network):
     async def ask(self, call: Call) -> Fetched:
         return cast("Fetched", await self._pass_on(call, follows=False))
 
-    async def _follow(self, call: Call) -> Answer:
-        return cast("Answer", await self._pass_on(call, follows=True))
+    async def _follow(self, call: Call) -> Reply:
+        return cast("Reply", await self._pass_on(call, follows=True))
 
     async def _pass_on(self, call: Call, *, follows: bool) -> object:
         def hold(is_held_back: bool) -> None:

@@ -8,7 +8,7 @@ from scrapy.exceptions import DontCloseSpider
 
 from webcrawler.console import Console
 from webcrawler.frontier.frontier import Frontier
-from webcrawler.frontier.sitemaps import SitemapReader
+from webcrawler.frontier.sitemaps import SitemapFollower
 from webcrawler.parse.pool import ParserPool
 from webcrawler.parts import Component, part
 from webcrawler.store.records import Reason
@@ -50,7 +50,7 @@ class Phases(Component):
             if progress.started and not progress.sitemaps_read:
                 is_cut_short = frontier.queues.page_count or store.frontier.has_skipped(Reason.STOPPED)
                 if frontier.reads_sitemaps and not is_cut_short:
-                    await SitemapReader(frontier, store).read_all()
+                    await SitemapFollower(frontier, store).read_all()
                 frontier.check_for_outage()
                 progress.sitemaps_read = True
                 await self._follow_links()

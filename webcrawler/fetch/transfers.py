@@ -17,7 +17,7 @@ from webcrawler.fetch.multi import Multi
 from webcrawler.fetch.routes import Route
 from webcrawler.fetch.shortages import check_descriptors, shortage
 from webcrawler.web.addresses import is_private, literal
-from webcrawler.web.chunks import BadChunkError, ChunkReader
+from webcrawler.web.chunks import BadChunkError, ChunkDecoder
 
 _ABORT = -1  # makes libcurl give up, from a callback
 _LENIENT_TURNS = 20  # so that a site whose every answer is sloppy is not asked twice for each
@@ -113,7 +113,7 @@ class Transfer:
         return code if self._answer.wants_more else 0
 
     async def _exchange(self, route: Route) -> int:
-        curl, answer, loop, chunks = self._curl, self._answer, asyncio.get_running_loop(), ChunkReader()
+        curl, answer, loop, chunks = self._curl, self._answer, asyncio.get_running_loop(), ChunkDecoder()
         message = route.message(answer.request)
         if code := await self._multi.add(curl):
             return code

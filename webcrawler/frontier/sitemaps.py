@@ -23,7 +23,7 @@ class _GoneError(SitemapError):
     """Unlike other failures, it hides nothing: the site no longer lists those pages."""
 
 
-class SitemapReader:
+class SitemapFollower:
     def __init__(self, frontier: Frontier, store: Writer) -> None:
         self._frontier, self._store = frontier, store
         self._known: set[str] = set()

@@ -20,7 +20,7 @@ from webcrawler.browser.chromium import NO_NETWORK, launch_options
 from webcrawler.browser.errors import CrawlClosingError, NoBrowserError, render_error
 from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.network import Network
-from webcrawler.browser.renderer import JOB, TAB, Renderer
+from webcrawler.browser.renderer import ORDER, TAB, Renderer
 from webcrawler.browser.tab import Tab
 from webcrawler.browser.tab_pool import SECONDS_TO_REUSE, TabPool, close_quietly
 from webcrawler.errors import FetchError
@@ -55,7 +55,7 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self._one_suspect = asyncio.Lock()
 
     async def download_request(self, request: Request) -> Response:
-        served, asked, make_room = request.meta[JOB]
+        served, asked, make_room = request.meta[ORDER]
         own_keys = {key: each for key, each in (asked.meta if asked else {}).items() if "playwright_" in key}
         for attempt in range(_ATTEMPTS):
             headers_for = partial(self._headers_for, served.request)

@@ -10,7 +10,7 @@ class BadChunkError(ValueError):
     """The rest of the body cannot be found."""
 
 
-class ChunkReader:
+class ChunkDecoder:
     """Takes bare line feeds, and any extensions and trailers, which it skips."""
 
     def __init__(self) -> None:

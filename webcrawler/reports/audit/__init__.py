@@ -44,7 +44,9 @@ def audit(
         return any(pattern.search(shown) for pattern in ignore) or is_cloudflare_link(url)
 
     checks = [check for check in CHECKS.values() if check.kind in kinds]
-    site = Survey(crawl, [reader for check in checks for reader in check.readers], is_ignored, folder)
+    site = Survey(
+        crawl, [inspector for check in checks for inspector in check.inspectors], is_ignored, folder
+    )
     merger, not_tested = Merger(site), {}
     for check in checks:
         faults = []

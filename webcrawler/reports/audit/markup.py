@@ -87,7 +87,7 @@ class Markup:
 
     @cached_property
     def main(self) -> MainContent:
-        """The page without the site's template. This takes the tree apart: see `content_reader`."""
+        """The page without the site's template. This takes the tree apart: see `content_inspector`."""
         return main_content(self.document, self._template)
 
     @cached_property
@@ -95,28 +95,31 @@ class Markup:
         return words_of(self.main.text())
 
 
-Reader = Callable[[Markup], Any]
-_Reader = TypeVar("_Reader", bound=Reader)
-CONTENT_READERS: set[Reader] = set()
+Inspector = Callable[[Markup], Any]
+_Inspector = TypeVar("_Inspector", bound=Inspector)
+CONTENT_INSPECTORS: set[Inspector] = set()
 
 
-def content_reader(reader: _Reader) -> _Reader:
-    """Mark a reader that asks for the main content. That takes the tree apart, so such readers go last."""
-    CONTENT_READERS.add(reader)
-    return reader
+def content_inspector(inspector: _Inspector) -> _Inspector:
+    """Mark an inspector that asks for the main content. That takes the tree apart, so it goes last."""
+    CONTENT_INSPECTORS.add(inspector)
+    return inspector
 
 
-class MarkupReader:
-    """Gives what each of `readers` makes of a page, or None for a page that is not HTML."""
+class Inspection:
+    """Gives what each of `inspectors` makes of a page, or None for a page that is not HTML."""
 
     def __init__(
-        self, readers: Collection[Reader], ignore_params: Collection[str], template: Template = NO_TEMPLATE
+        self,
+        inspectors: Collection[Inspector],
+        ignore_params: Collection[str],
+        template: Template = NO_TEMPLATE,
     ) -> None:
-        self.readers = sorted(dict.fromkeys(readers), key=CONTENT_READERS.__contains__)
+        self.inspectors = sorted(dict.fromkeys(inspectors), key=CONTENT_INSPECTORS.__contains__)
         self._resolver, self._template = LinkResolver(ignore_params), template
 
     def __call__(self, page: StoredPage) -> list[Any] | None:
         if not (document := document_of(page)):
             return None
         markup = Markup(page.url, document, self._resolver, self._template)
-        return [read(markup) for read in self.readers]
+        return [read(markup) for read in self.inspectors]

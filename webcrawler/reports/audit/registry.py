@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple, NotRequired, TypedDict, TypeVar, Unpack
 
-from webcrawler.reports.audit.markup import Fault, Markup, Reader
+from webcrawler.reports.audit.markup import Fault, Inspector, Markup
 from webcrawler.reports.audit.survey import Survey
 
 
@@ -53,7 +53,7 @@ class Check:
     severity: Severity
     heading: str  # in the plural
     find: Find
-    readers: tuple[Reader, ...]  # what it needs from each page's markup
+    inspectors: tuple[Inspector, ...]  # what it needs from each page's markup
     finds: str  # for the manual's table, in Markdown
     why: str
     fix: str
@@ -70,7 +70,7 @@ def check(
     severity: Severity,
     heading: str,
     *,
-    reads: Iterable[Reader] = (),
+    reads: Iterable[Inspector] = (),
     **description: Unpack[_Description],
 ) -> Callable[[_Find], _Find]:
     """Register a function that judges the whole crawl. `Survey.readings` has what `reads` made of pages."""
@@ -93,16 +93,16 @@ def page_check(
     """Register a generator that judges one page by its markup alone. It may run in another process."""
 
     def register(find_in_page: _FindInPage) -> _FindInPage:
-        reader = partial(_list_faults, find_in_page)
+        inspector = partial(_list_faults, find_in_page)
 
         def find(site: Survey) -> Iterator[Fault]:
             pages = site.indexed_pages if indexed_only else site.pages
-            for page, faults in site.readings(reader).items():
+            for page, faults in site.readings(inspector).items():
                 if page in pages:
                     yield from faults
 
         REGISTERED.append(
-            Check(find_in_page.__name__, group, severity, heading, find, (reader,), **description)
+            Check(find_in_page.__name__, group, severity, heading, find, (inspector,), **description)
         )
         return find_in_page
 

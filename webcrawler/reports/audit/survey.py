@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from webcrawler.reports.audit.destinations import Destinations
-from webcrawler.reports.audit.markup import CONTENT_READERS, Markup, MarkupReader, Reader
+from webcrawler.reports.audit.markup import CONTENT_INSPECTORS, Inspection, Inspector, Markup
 from webcrawler.reports.content import learn_template
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.rereading import reread
@@ -42,7 +42,7 @@ class Survey:
     def __init__(
         self,
         crawl: StoredCrawl,
-        readers: Collection[Reader],
+        inspectors: Collection[Inspector],
         is_ignored: Callable[[str], bool],
         folder: Folder | None = None,
     ) -> None:
@@ -62,18 +62,18 @@ class Survey:
         self.documents: set[int] = set()
         #: The pages that scripts build, and that no browser was there to read.
         self.unrendered: set[int] = set()
-        self._readings: dict[Reader, dict[int, Any]] = {}
+        self._readings: dict[Inspector, dict[int, Any]] = {}
         self._assets: dict[int, array[int]] = {}
-        self._read_pages([*readers, *([_assets] if "assets" in crawl.options["check"] else [])])
+        self._read_pages([*inspectors, *([_assets] if "assets" in crawl.options["check"] else [])])
 
-    def _read_pages(self, readers: list[Reader]) -> None:
-        template = NO_TEMPLATE if CONTENT_READERS.isdisjoint(readers) else learn_template(self.crawl)
-        reader = MarkupReader([_is_shell, *readers], self.crawl.options["ignore_params"], template)
-        self._readings = {each: {} for each in reader.readers}
+    def _read_pages(self, inspectors: list[Inspector]) -> None:
+        template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(self.crawl)
+        inspection = Inspection([_is_shell, *inspectors], self.crawl.options["ignore_params"], template)
+        self._readings = {each: {} for each in inspection.inspectors}
         shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
         nested = nested_assets(self.crawl)
         pages = self.summaries.values()  # by URL, as a folder's pages share most of their links
-        readings = reread(self.crawl, [page.content_id for page in pages], reader)
+        readings = reread(self.crawl, [page.content_id for page in pages], inspection)
         for page, values in zip(pages, readings, strict=True):
             if values is None:
                 continue
@@ -92,13 +92,13 @@ class Survey:
                     url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
                 self._assets[page.url_id] = array("I", url_ids)
 
-    def readings(self, reader: Callable[[Markup], T]) -> dict[int, T]:
+    def readings(self, inspector: Callable[[Markup], T]) -> dict[int, T]:
         """What one of a check's `reads` made of each HTML page. Empty values are left out."""
-        return self._readings[reader]
+        return self._readings[inspector]
 
-    def read_again(self, pages: Collection[int], reader: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:
+    def read_again(self, pages: Collection[int], inspector: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:
         """A closer look at some HTML pages, for what would cost too much on all."""
-        read = MarkupReader([reader], self.crawl.options["ignore_params"])
+        read = Inspection([inspector], self.crawl.options["ignore_params"])
         readings = reread(self.crawl, [self.summaries[page].content_id for page in pages], read)
         return ((page, values[0]) for page, values in zip(pages, readings, strict=True) if values)
 

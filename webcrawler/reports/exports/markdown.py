@@ -8,7 +8,7 @@ from webcrawler.options.patterns import url_pattern
 from webcrawler.reports.exports.format import JSON_LINES, Export, Format, Option
 
 if TYPE_CHECKING:
-    from webcrawler.reports.markdown.pages import Job
+    from webcrawler.reports.markdown.pages import Conversion
 
 _TEXT = "text/markdown; charset=utf-8"
 _FEWEST_CHARS = 50
@@ -41,43 +41,43 @@ _CHANGED = Option("changed", "only what differs from the crawl before, and what 
 _MAX_CHARS = Option("max_chars", "the longest text of a chunk (default: 2000)", "N", _max_chars, default=2000)
 
 
-def _job(export: Export) -> "Job":
-    from webcrawler.reports.markdown.pages import Job
+def _conversion(export: Export) -> "Conversion":
+    from webcrawler.reports.markdown.pages import Conversion
     from webcrawler.reports.selection import PageFilter
 
     options = export.options
     wanted = PageFilter(options["match"], options["ignore"], options["all_pages"])
-    return Job(export.crawl, wanted, export.note, only_changes=options.get("changed", False))
+    return Conversion(export.crawl, wanted, export.note, only_changes=options.get("changed", False))
 
 
 def _lines(export: Export) -> Iterator[bytes]:
     from webcrawler.reports.markdown.lines import page_lines
 
-    return page_lines(_job(export))
+    return page_lines(_conversion(export))
 
 
 def _files(export: Export) -> Iterator[tuple[str, bytes | None]]:
     from webcrawler.reports.markdown.folder import page_files
 
-    return page_files(_job(export))
+    return page_files(_conversion(export))
 
 
 def _chunks(export: Export) -> Iterator[bytes]:
     from webcrawler.reports.markdown.lines import chunk_lines
 
-    return chunk_lines(_job(export), export.options["max_chars"])
+    return chunk_lines(_conversion(export), export.options["max_chars"])
 
 
 def _llms(export: Export) -> Iterator[bytes]:
     from webcrawler.reports.markdown.llms import index
 
-    return index(_job(export))
+    return index(_conversion(export))
 
 
 def _llms_full(export: Export) -> Iterator[bytes]:
     from webcrawler.reports.markdown.llms import whole_site
 
-    return whole_site(_job(export))
+    return whole_site(_conversion(export))
 
 
 FORMATS = [

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import orjson
 
 from webcrawler.reports.content import page_markdown_around_urls
-from webcrawler.reports.markdown.pages import Job
+from webcrawler.reports.markdown.pages import Conversion
 from webcrawler.reports.mirror.names import file_names
 from webcrawler.store.bodies import digest
 from webcrawler.store.contents import StoredPage
@@ -25,16 +25,20 @@ REMOVED_FILE = "removed.txt"
 _NOT_PLAIN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-def page_files(job: Job) -> Iterator[tuple[str, bytes | None]]:
+def page_files(conversion: Conversion) -> Iterator[tuple[str, bytes | None]]:
     """Each file's path and content. The content is None for a file that is to stay as it is."""
     # Names are given once, and to the pages of both crawls, so that a page's file can be found in either.
-    earlier_pages = job.earlier.selection.pages if job.earlier else []
-    names = _names({page.url for page in (*job.selection.pages, *earlier_pages)})
-    before = {url: digest(content) for url, content in _files(job.earlier, names)} if job.earlier else {}
-    for url, content in _files(job, names):
+    earlier_pages = conversion.earlier.selection.pages if conversion.earlier else []
+    names = _names({page.url for page in (*conversion.selection.pages, *earlier_pages)})
+    before = (
+        {url: digest(content) for url, content in _files(conversion.earlier, names)}
+        if conversion.earlier
+        else {}
+    )
+    for url, content in _files(conversion, names):
         yield names[url], None if before.pop(url, None) == digest(content) else content
-    yield from ((names[url], None) for url in before if url in job.unseen)
-    if removed := [url for url in before if url not in job.unseen]:
+    yield from ((names[url], None) for url in before if url in conversion.unseen)
+    if removed := [url for url in before if url not in conversion.unseen]:
         yield REMOVED_FILE, "".join(f"{url}\n" for url in removed).encode()
 
 
@@ -44,14 +48,14 @@ def _names(page_urls: set[str]) -> dict[str, str]:
     return {url: name.partition("/")[2] for url, name in names.items()} if is_one_host else names
 
 
-def _files(job: Job, names: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+def _files(conversion: Conversion, names: dict[str, str]) -> Iterator[tuple[str, bytes]]:
     """Each page's URL and file. A link leads to a file only if there is one, so all are made first."""
     with TemporaryFile() as waiting:
         pages = []
-        for page, pieces in job.written(_in_pieces):
+        for page, pieces in conversion.written(_in_pieces):
             pages.append(page)
             waiting.write(pieces)
-        links = _Links({page.url: names[page.url] for page in pages}, job)
+        links = _Links({page.url: names[page.url] for page in pages}, conversion)
         waiting.seek(0)
         for page in pages:
             parts: list[str] = pickle.load(waiting)
@@ -75,10 +79,10 @@ def _front_matter(page: ReadablePage) -> str:
 class _Links:
     """Turns a page's URL into its file's path, also through redirects and duplicates."""
 
-    def __init__(self, files: dict[str, str], job: Job) -> None:
+    def __init__(self, files: dict[str, str], conversion: Conversion) -> None:
         self._files = files
-        self._leads_to = redirect_targets(job.crawl) | job.selection.originals
-        self._ignored_params = job.crawl.options.get("ignore_params", ())
+        self._leads_to = redirect_targets(conversion.crawl) | conversion.selection.originals
+        self._ignored_params = conversion.crawl.options.get("ignore_params", ())
         self._path = lru_cache(maxsize=50_000)(self._find_path)
 
     def relative(self, url: str, folder: str) -> str:

@@ -9,7 +9,7 @@ import orjson
 
 from webcrawler.reports.content import page_markdown, page_sections
 from webcrawler.reports.markdown.chunking import Chunk, chunks_of
-from webcrawler.reports.markdown.pages import Job
+from webcrawler.reports.markdown.pages import Conversion
 from webcrawler.store.bodies import digest
 from webcrawler.store.contents import StoredPage
 from webcrawler.web.content.template import Template
@@ -23,22 +23,22 @@ class _Record(NamedTuple):
     line: bytes
 
 
-def page_lines(job: Job) -> Iterator[bytes]:
-    return _lines(job, _page_records)
+def page_lines(conversion: Conversion) -> Iterator[bytes]:
+    return _lines(conversion, _page_records)
 
 
-def chunk_lines(job: Job, max_chars: int) -> Iterator[bytes]:
-    return _lines(job, partial(_chunk_records, max_chars))
+def chunk_lines(conversion: Conversion, max_chars: int) -> Iterator[bytes]:
+    return _lines(conversion, partial(_chunk_records, max_chars))
 
 
-def _lines(job: Job, records_of: Callable[[Job], Iterator[_Record]]) -> Iterator[bytes]:
-    earlier = records_of(job.earlier) if job.earlier else ()
+def _lines(conversion: Conversion, records_of: Callable[[Conversion], Iterator[_Record]]) -> Iterator[bytes]:
+    earlier = records_of(conversion.earlier) if conversion.earlier else ()
     before = {record.identity[0]: record._replace(line=digest(record.line)) for record in earlier}
-    for record in records_of(job):
+    for record in records_of(conversion):
         if not (old := before.pop(record.identity[0], None)) or old.line != digest(record.line):
             yield record.line
     for record in before.values():
-        if record.page_url not in job.unseen:
+        if record.page_url not in conversion.unseen:
             yield _line(**dict(record.identity), removed=True)
 
 
@@ -46,8 +46,8 @@ def _line(**fields: object) -> bytes:
     return orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def _page_records(job: Job) -> Iterator[_Record]:
-    for page, text in job.written(_as_json):
+def _page_records(conversion: Conversion) -> Iterator[_Record]:
+    for page, text in conversion.written(_as_json):
         line = _line(url=page.url, title=page.title, markdown=orjson.Fragment(text))
         yield _Record(page.url, (("url", page.url),), line)
 
@@ -57,8 +57,8 @@ def _as_json(page: StoredPage, template: Template) -> tuple[str, bytes]:
     return text, orjson.dumps(text)
 
 
-def _chunk_records(max_chars: int, job: Job) -> Iterator[_Record]:
-    for page, chunks in job.written(partial(_as_chunks, max_chars)):
+def _chunk_records(max_chars: int, conversion: Conversion) -> Iterator[_Record]:
+    for page, chunks in conversion.written(partial(_as_chunks, max_chars)):
         repeats: Counter[bytes] = Counter()
         for anchor, headings, text in chunks:
             content = digest(orjson.dumps([page.url, headings, text]))

@@ -8,7 +8,7 @@ from textwrap import shorten
 from urllib.parse import unquote
 
 from webcrawler.reports.content import main_text, page_markdown
-from webcrawler.reports.markdown.pages import Job
+from webcrawler.reports.markdown.pages import Conversion
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.readable import ReadablePage
 from webcrawler.web import urls
@@ -22,9 +22,9 @@ _LONGEST_NOTE = 200
 _SHORTEST_SENTENCE = 40
 
 
-def index(job: Job) -> Iterator[bytes]:
+def index(conversion: Conversion) -> Iterator[bytes]:
     """A heading, a summary, and under a heading for each top folder a list of `[title](url): note`."""
-    pages = list(job.written(_opening))
+    pages = list(conversion.written(_opening))
     descriptions = Counter(page.description for page, _ in pages)
     paths = [page.url.partition("?")[0] for page, _ in pages]
     top = commonprefix(paths).rpartition("/")[0]  # noqa: RUF071 - these are URLs, cut back to a slash
@@ -38,15 +38,15 @@ def index(job: Job) -> Iterator[bytes]:
         folders[folder if sizes[folder] > 1 else _OTHER_PAGES].append(
             f"{entry}: {_note(note)}" if note else entry
         )
-    yield _head(job, pages[0][1] if pages else "").encode()
+    yield _head(conversion, pages[0][1] if pages else "").encode()
     for name, entries in folders.items():
         yield "\n".join(["", f"## {escaped(name)}", "", *entries, ""]).encode()
 
 
-def whole_site(job: Job) -> Iterator[bytes]:
+def whole_site(conversion: Conversion) -> Iterator[bytes]:
     """Each page under its heading and a line `Source: url`."""
-    pages = (_whole_page(page, text).encode() for page, text in job.written(_markdown))
-    return chain([_head(job, "").encode()], pages)
+    pages = (_whole_page(page, text).encode() for page, text in conversion.written(_markdown))
+    return chain([_head(conversion, "").encode()], pages)
 
 
 def _whole_page(page: ReadablePage, text: str) -> str:
@@ -74,8 +74,8 @@ def _note(text: str) -> str:
     return escaped(short if short != "…" else f"{text[:_LONGEST_NOTE]}…")
 
 
-def _head(job: Job, opening: str) -> str:
-    pages = job.selection.pages or job.readable
+def _head(conversion: Conversion, opening: str) -> str:
+    pages = conversion.selection.pages or conversion.readable
     if not pages:
         return "# No pages\n"
     # What most titles end in is the site's name.

@@ -22,7 +22,7 @@ Writer = Callable[[StoredPage, Template], tuple[str, T]]
 
 
 @dataclass
-class Job:
+class Conversion:
     """One export of a crawl's Markdown."""
 
     crawl: StoredCrawl
@@ -55,7 +55,7 @@ class Job:
             self.note("--match and --ignore leave no page.")
 
     @cached_property
-    def earlier(self) -> "Job | None":
+    def earlier(self) -> "Conversion | None":
         """The same export of the crawl before, where only changes are asked for and there is one."""
         if not self.only_changes:
             return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from unicodedata import east_asian_width
 
 from webcrawler.errors import ErrorCode
-from webcrawler.reports.audit.markup import Fault, Markup, content_reader, quoted
+from webcrawler.reports.audit.markup import Fault, Markup, content_inspector, quoted
 from webcrawler.reports.audit.registry import Group, Severity, check, page_check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.web import media
@@ -138,7 +138,7 @@ def _has_controls(page: Markup) -> bool:
     )
 
 
-@content_reader
+@content_inspector
 def _too_few_words(page: Markup) -> str:
     main = page.main.root
     if (

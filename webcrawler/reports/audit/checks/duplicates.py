@@ -9,7 +9,7 @@ from rensa import RMinHash  # type: ignore[import-untyped]
 from turbohtml import Comment
 from xxhash import xxh3_64_intdigest
 
-from webcrawler.reports.audit.markup import Fault, Markup, content_reader, quoted
+from webcrawler.reports.audit.markup import Fault, Markup, content_inspector, quoted
 from webcrawler.reports.audit.registry import Group, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
@@ -109,7 +109,7 @@ def duplicate_description(site: Survey) -> Iterator[Fault]:
         yield Fault(page.url, f"{text}, as on {others}", "meta[name=description i]", f"the same text, {text}")
 
 
-@content_reader
+@content_inspector
 def _signature(page: Markup) -> bytes:
     words = page.main_words
     if len(words) <= _WORDS_OF_A_HEADING and page.main.is_marked:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webcrawler.reports.audit.markup import Fault, Markup, MarkupReader, quoted
+from webcrawler.reports.audit.markup import Fault, Inspection, Markup, quoted
 from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import checked_pages, checked_urls
@@ -128,7 +128,7 @@ class _Probes:
 
     def _samples(self) -> dict[str, list[_Wording]]:
         """By origin."""
-        site, read = self._site, MarkupReader([_wording], ())
+        site, read = self._site, Inspection([_wording], ())
         ends = set(self.ends.values()) - self._real_ends
         checked = (read(page) for url_id, page in checked_pages(site.crawl) if url_id in ends)
         wordings = [values[0] for values in checked if values]
