@@ -40,8 +40,8 @@ def test_each_cookie_goes_where_a_browser_would_send_it(tmp_path, kind):
         ("", "holds no cookie"),
         ("# A\nsid=s3cret", "line 2 of"),
         ('[{"value": "s3cret"', "not JSON"),
-        ('{"Cookie": "s3cret"}', "no name, value and domain"),
-        (json.dumps([SID | {"value": "s3cret\r\nX: y"}]), "no name, value and domain"),
+        ('{"Cookie": "s3cret"}', "lacks its name"),
+        (json.dumps([SID | {"value": "s3cret\r\nX: y"}]), "holds no cookie"),
     ],
 )
 def test_a_bad_file_is_named_and_not_quoted(tmp_path, text, cause):

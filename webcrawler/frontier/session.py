@@ -7,13 +7,12 @@ asks for a sign-in while the controls do not is set aside until the queue has ru
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from os.path import commonpath
 from time import time
 
 from webcrawler.errors import CrawlError, FetchError
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.login import Parse, land, sign_in_ticket
+from webcrawler.frontier.site_record import MOST_CONTROLS, SiteRecord
 from webcrawler.options.credentials import Credentials
 from webcrawler.records import Fetched, Parsed
 from webcrawler.store.records import Kind, Reason, Ticket
@@ -24,26 +23,10 @@ from webcrawler.web.sign_in import is_sign_in_url
 
 _NOT_SIGNED_IN = (401, 419, 440)  # the last two are Laravel's and IIS's
 _PERMANENT = (301, 308)
-_MOST_CONTROLS_KEPT = 300
 _MOST_RENEWALS_FOR_A_PAGE = 2
 _FEW_PROMPTS = 5
 # Of answers that wait for a control, which is not sent while the crawl has too many bytes in hand.
 _MOST_BYTES_WAITING = 4 << 20
-
-
-@dataclass(slots=True, eq=False)
-class _Site:
-    """What one origin's answers have shown."""
-
-    #: Pages that it served, oldest first, and whether each is known to have had no prompt as it was served.
-    controls: dict[str, bool]
-    served: int
-    prompts: int = 0  # the pages among them with a prompt that meant nothing
-    set_aside: list[Ticket] = field(default_factory=list)
-    cause: str = ""  # what the first of them met
-    needs_browser: bool = False  # only scripts showed that, so no control can
-    served_since: bool = False  # a page that was asked for after the first of them
-    checked_at: dict[str, float] = field(default_factory=dict)  # when each control last passed
 
 
 class Session:
@@ -62,7 +45,7 @@ class Session:
         self.closed_pages: set[int] = set()
         self._frontier, self._dispatcher, self._store = frontier, frontier.dispatcher, store
         self._credentials, self._parse, self._sign_in = credentials, parse, sign_in
-        self._sites: dict[str, _Site] = {}
+        self._sites: dict[str, SiteRecord] = {}
         self._judging, self._bytes_waiting = asyncio.Lock(), 0
         self._sign_in_pages: set[str] = set()  # those whose URL does not say so
         self._may_be_closed: set[int] = set()
@@ -105,7 +88,7 @@ class Session:
         self._ask_again([ticket])
         return False
 
-    async def _judge(self, site: _Site, ticket: Ticket, parsed: Parsed, cause: str) -> bool:
+    async def _judge(self, site: SiteRecord, ticket: Ticket, parsed: Parsed, cause: str) -> bool:
         answered_at = time()
         async with self._judging:
             if self._is_stale(ticket):
@@ -162,44 +145,30 @@ class Session:
             cause = "it shows a sign-in page" * (parsed.sign_in_prompt == "instead")
         return "" if cause and is_sign_in_url(url) else cause
 
-    def _is_odd(self, site: _Site, parsed: Parsed) -> bool:
+    def _is_odd(self, site: SiteRecord, parsed: Parsed) -> bool:
         """Whether an answer is of a kind that some sites give once the session has ended."""
         if parsed.page.redirect:
             return parsed.page.status not in _PERMANENT
         is_prompted = bool(parsed.sign_in_prompt) and site.prompts < max(_FEW_PROMPTS, site.served / 10)
         return is_prompted or (parsed.page.status == 403 and bool(self._sign_in))
 
-    def _site(self, url: str) -> _Site:
+    def _site(self, url: str) -> SiteRecord:
         if not (site := self._sites.get(origin := urls.origin(url))):
-            earlier = self._store.pages.served(origin, _MOST_CONTROLS_KEPT) if self._store.is_resumed else []
+            earlier = self._store.pages.served(origin, MOST_CONTROLS) if self._store.is_resumed else []
             controls = {url: False for url in earlier if not is_sign_in_url(url)}
-            site = self._sites[origin] = _Site(controls, len(controls))
+            site = self._sites[origin] = SiteRecord(controls, len(controls))
         return site
 
-    def _note_served(self, site: _Site, ticket: Ticket, parsed: Parsed) -> None:
+    def _note_served(self, site: SiteRecord, ticket: Ticket, parsed: Parsed) -> None:
         page = parsed.page
-        if page.redirect or (page.status or 0) >= 300 or parsed.sign_in_prompt == "instead":
-            return
-        site.served += 1
-        site.prompts += bool(parsed.sign_in_prompt)
-        site.served_since |= bool(site.set_aside) and ticket.sent_at > site.set_aside[0].sent_at
-        self._has_served |= ticket.sent_at >= self._began
-        # The user's own request may have headers that a control would lack.
-        if page.content_type in media.READABLE_TYPES and not (ticket.request or is_sign_in_url(ticket.url)):
-            site.controls[ticket.url] = not (parsed.sign_in_prompt or page.rendered)
-            if len(site.controls) > _MOST_CONTROLS_KEPT:
-                del site.controls[next(iter(site.controls))]
+        if not page.redirect and (page.status or 0) < 300 and parsed.sign_in_prompt != "instead":
+            site.note_served(ticket, parsed)
+            self._has_served |= ticket.sent_at >= self._began
 
     # Asking controls.
 
-    def _controls_for(self, site: _Site, url: str) -> list[str]:
-        """Some pages may be public, so there are three: the nearest, the latest and the earliest."""
-        served = list(reversed(site.controls))
-        nearest = max(served, key=lambda each: len(commonpath([each, url])), default="")
-        return list(dict.fromkeys([nearest, served[0], served[-1]])) if served else []
-
-    async def _has_ended(self, site: _Site, url: str, parsed: Parsed, since: float) -> str:
-        controls = self._controls_for(site, url)
+    async def _has_ended(self, site: SiteRecord, url: str, parsed: Parsed, since: float) -> str:
+        controls = site.controls_for(url)
         if not self._demand(url, parsed):  # odd answers are common, and mostly harmless
             controls = [each for each in controls if site.controls[each] or not parsed.sign_in_prompt][:1]
         for control in controls:
@@ -236,7 +205,7 @@ class Session:
 
     # Acting on the verdict.
 
-    def _set_aside(self, site: _Site, ticket: Ticket, parsed: Parsed, cause: str) -> None:
+    def _set_aside(self, site: SiteRecord, ticket: Ticket, parsed: Parsed, cause: str) -> None:
         if not site.set_aside:
             site.cause, site.needs_browser, site.served_since = cause, parsed.page.rendered, False
         led_here = self._frontier.cookie_gates.withdraw(ticket.url)
@@ -250,7 +219,7 @@ class Session:
             self._dispatcher.requeue(ticket)
         self._dispatcher.wake()
 
-    async def _recover(self, site: _Site, url: str, cause: str) -> None:
+    async def _recover(self, site: SiteRecord, url: str, cause: str) -> None:
         """The session has ended."""
         is_in_vain = not self._has_served and self._was_in_vain
         if is_in_vain and len(site.set_aside) == 1 and self._renewals[site.set_aside[0].id]:
@@ -275,7 +244,7 @@ class Session:
             self._failure = CrawlError(f"The session has ended. {error} The same command resumes the crawl.")
             raise self._failure from None
 
-    def _give_up(self, site: _Site, url: str, cause: str) -> None:
+    def _give_up(self, site: SiteRecord, url: str, cause: str) -> None:
         """As after an outage: the pages that are left are skipped, and a resume asks for them again."""
         if login := self._credentials.login:
             cause += ", even after signing in" + (
@@ -304,15 +273,15 @@ class Session:
                 self._ask_again(site.set_aside)
                 site.set_aside = []
 
-    async def _is_evidently_signed_in(self, site: _Site) -> bool:
+    async def _is_evidently_signed_in(self, site: SiteRecord) -> bool:
         """Whether it serves the crawl a page that it keeps from a stranger."""
-        for control in self._controls_for(site, site.set_aside[0].url):
+        for control in site.controls_for(site.set_aside[0].url):
             had_no_prompt = site.controls[control]
             if await self._ask(control, had_no_prompt=had_no_prompt, anonymously=True):
                 return not await self._ask(control, had_no_prompt=had_no_prompt)
         return False
 
-    async def _is_shut_out(self, site: _Site) -> bool:
+    async def _is_shut_out(self, site: SiteRecord) -> bool:
         """With no control to tell: whether it keeps back most of its pages, or those of the last crawl."""
         count = len(site.set_aside)
         were_open = sum(ticket.stored is not None for ticket in site.set_aside)

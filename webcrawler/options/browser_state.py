@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,14 +31,14 @@ def read_browser_state(path: Path) -> BrowserState:
         if text.startswith(("{", "[")):
             state = from_json(json.loads(text))
         else:
-            state = BrowserState(list(_from_lines(text)), {})
+            state = BrowserState(_sendable(_from_lines(text)), {})
     except json.JSONDecodeError as error:
         raise CrawlError(f"Bad cookies: {path} is not JSON at line {error.lineno}.") from None
     except _BadLineError as error:
         raise CrawlError(f"Bad cookies: line {error} of {path} is no cookie: {_FORMATS}.") from None
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise CrawlError(
-            f"Bad cookies: {path} has no name, value and domain for each cookie: {_FORMATS}."
+            f"Bad cookies: a cookie in {path} lacks its name, value or domain, or has a bad date: {_FORMATS}."
         ) from None
     if not (state.cookies or state.local_storage):
         raise CrawlError(f"Bad cookies: {path} holds no cookie.")
@@ -54,7 +54,12 @@ def from_json(exported: Any) -> BrowserState:
         for each in exported.get("origins", ())
         if (items := each.get("localStorage"))
     }
-    return BrowserState(list(map(_from_object, exported["cookies"])), storage)
+    return BrowserState(_sendable(map(_from_object, exported["cookies"])), storage)
+
+
+def _sendable(cookies: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One odd cookie among a whole browser's does not spoil the file."""
+    return [cookie for cookie in cookies if cookie["domain"] and not _UNSENDABLE.search(cookie["pair"])]
 
 
 class _BadLineError(Exception):
@@ -75,10 +80,8 @@ def _from_lines(text: str) -> Iterator[dict[str, Any]]:
 
 def _from_object(cookie: Mapping[str, Any]) -> dict[str, Any]:
     domain = cookie.get("domain") or cookie["url"]
-    host, _ = urls.host_and_port(urls.parse_typed(domain.removeprefix(".")) or "")
+    host = urls.host_and_port(url)[0] if (url := urls.parse_typed(domain.removeprefix("."))) else ""
     pair = f"{cookie['name']}={cookie['value']}".removeprefix("=")
-    if _UNSENDABLE.search(pair):
-        raise ValueError
     expires = float(cookie.get("expirationDate") or cookie.get("expires") or cookie.get("expiry") or 0)
     # Browsers send a Secure cookie over http to this machine, where sites are developed.
     is_local = host in ("localhost", "[::1]") or bool(re.fullmatch(r"127[\d.]+|.*\.localhost", host))
