@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.probing import probe
 from webcrawler.frontier.seen import UNSEEN
-from webcrawler.frontier.traps import Answer, Cut, Traps, review
+from webcrawler.frontier.traps import Answer, Cut, Review, Traps
 from webcrawler.records import Fetched, Parsed
-from webcrawler.store.records import Reason, Ticket
+from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
 
 
@@ -18,32 +18,28 @@ class CutUrls:
         self, frontier: Frontier, store: Writer, traps: Traps, parse: Callable[[Fetched], Awaitable[Parsed]]
     ) -> None:
         self._frontier, self._store, self._traps, self._parse = frontier, store, traps, parse
+        self._review = Review(traps, self._probe, self._is_seen)
 
     async def review(self) -> None:
-        frontier, store, traps = self._frontier, self._store, self._traps
-        # A parameter's verdict may leave a URL to be judged by its next parameter, or by its series.
-        while frontier.takes_new_links:
+        frontier, store, progress = self._frontier, self._store, self._store.progress
+        queued_before = store.frontier.queued_ever
+        while frontier.takes_new_links and store.frontier.queued_ever == queued_before:
             store.commit()
-            cuts = [
-                Cut(each.url, each.parent, each.mark)
-                for each in store.frontier.skipped_for(Reason.TRAP)
-                if each.parent
-            ]
-            if not cuts:
+            skipped = store.frontier.skipped_for(Reason.TRAP)
+            again = await self._review.run(
+                Cut(each.url, each.parent, each.mark) for each in skipped if each.parent
+            )
+            if not again:
                 return
-            known_before, queued_before = traps.state.model_copy(deep=True), store.frontier.queued_ever
-            names = await review(traps, cuts, self._probe, self._is_seen)
-            store.progress.redundant_parameters = sorted(names.union(store.progress.redundant_parameters))
-            store.traps = traps.save()
-            frontier.offer_again(Reason.TRAP, self._is_cleared)
-            if store.frontier.queued_ever > queued_before or traps.state == known_before:
-                return
+            progress.redundant_parameters = sorted(
+                self._review.redundant_parameters.union(progress.redundant_parameters)
+            )
+            store.traps = self._traps.save()
+            self._offer(again)
 
-    def _is_cleared(self, ticket: Ticket) -> bool:
-        if self._traps.cuts(ticket.url, ticket.mark):
-            self._frontier.offer_plain_form(ticket)
-            return False
-        return True
+    def _offer(self, urls: set[str]) -> None:
+        """One that is still cut brings its plain form into the queue."""
+        self._frontier.offer_again(Reason.TRAP, lambda ticket: ticket.url in urls)
 
     def _is_seen(self, url: str) -> bool:
         url_id = self._frontier.seen.find(url)

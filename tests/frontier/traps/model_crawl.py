@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
-from webcrawler.frontier.traps import Answer, Cut, Traps, review
+from webcrawler.frontier.traps import Answer, Cut, Review, Traps
 from webcrawler.web.fingerprints import fingerprint
 from webcrawler.web.url_shapes import pattern
 
@@ -105,15 +105,13 @@ def simulate(site, start="/", *, in_flight=10, most=30_000, resume_every=None):
         return (target := url.removeprefix(ORIGIN)) in taken or target in crawl.cut
 
     def refill():
-        while not queue:
-            before, cuts = traps.state.model_copy(deep=True), list(crawl.cut.values())
-            crawl.redundant |= finish(review(traps, cuts, probe, is_seen))
-            for url, parent, mark in cuts:
+        while not queue and (again := finish(review.run(crawl.cut.values()))):
+            crawl.redundant |= review.redundant_parameters
+            for url, parent, mark in [cut for cut in crawl.cut.values() if cut.url in again]:
                 offer(url.removeprefix(ORIGIN), parent.removeprefix(ORIGIN), mark)
-            if traps.state == before:
-                break
         return queue
 
+    review = Review(traps, probe, is_seen)
     while queue or flying or refill():
         while queue and len(flying) < in_flight:
             if not is_cut(*(waiting := queue.popleft())):
@@ -122,6 +120,7 @@ def simulate(site, start="/", *, in_flight=10, most=30_000, resume_every=None):
             visit(*flying.pop(order.randrange(len(flying))))
             if resume_every and len(crawl.fetched) % resume_every == 0:
                 traps = Traps(traps.save())
+                review = Review(traps, probe, is_seen)
     return crawl
 
 

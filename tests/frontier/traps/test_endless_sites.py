@@ -239,8 +239,8 @@ def shop(products, filters, values, *, in_path=False, base=None, spell=str, sepa
         (1000, 5, 5, {"spell": spelled}, 7000),
     ],
 )
-def test_filters_end_and_every_product_is_reached(crawl, products, filters, values, options, most):
-    result = crawl(shop(products, filters, values, **options), "/shop", most=most)
+def test_filters_end_and_every_product_is_reached(products, filters, values, options, most):
+    result = simulate(shop(products, filters, values, **options), "/shop", in_flight=50, most=most)
     assert result.count("/product/") == products
     assert 1 <= len(result.patterns) <= 2
 

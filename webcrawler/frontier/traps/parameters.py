@@ -5,7 +5,8 @@ URLs go first. Then some of the held URLs are compared with their plain forms, w
 parameter is redundant. If it is, each plain form is crawled in place of its variants.
 """
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection
 from functools import lru_cache
 
 from webcrawler.frontier.traps.state import ParameterRecord
@@ -15,6 +16,7 @@ _REPEATS_BEFORE_HOLDING = 20
 # `page=1` changes nothing, and that says nothing of `page=2`. This many values speak for the rest.
 MANY_VALUES = 5
 _MOST_RECORDS = 5_000
+_NAME = re.compile(r"(?:^|&)([^&=]*)=")
 
 
 class Parameters:
@@ -22,15 +24,17 @@ class Parameters:
 
     def __init__(self, records: dict[str, ParameterRecord]) -> None:
         self._records = records
-        self._may_hold = bool(records)
+        self._watched = self._find_watched()
 
     def observe(self, url: str, *, is_repeat: bool) -> None:
         for key, _ in _keyed(url):
             if is_repeat and (key in self._records or len(self._records) < _MOST_RECORDS):
                 record = self._records.setdefault(key, ParameterRecord())
                 record.repeats += 1
-                self._may_hold |= _is_suspect(record)
-            elif key in self._records:
+                if _is_suspect(record):
+                    self._watched[key] = record
+            # What is held stays so until it is judged, or a calendar's past would overtake its future.
+            elif key in self._records and not _is_suspect(self._records[key]):
                 self._records[key].repeats = 0
 
     def holds(self, url: str) -> bool:
@@ -41,15 +45,13 @@ class Parameters:
     def plain_form(self, url: str) -> str:
         """`url` without the parameters that are known to be redundant."""
         # One at a time: of `?id=7&slug=tea` either can go, but not both.
-        for record, _, name in list(self._of(url)):
+        for record, _, name in self._of(url):
             if _is_redundant(record, name, url):
                 url = without(url, [name])
         return url
 
     def suspects(self, url: str) -> list[tuple[str, str]]:
         """The key and the name of each parameter for which `url` waits to be judged."""
-        if self.plain_form(url) != url:
-            return []
         return [(key, name) for record, key, name in self._of(url) if _is_suspect(record)]
 
     def found_redundant(self, key: str, name: str, tested: Collection[str]) -> None:
@@ -60,11 +62,19 @@ class Parameters:
     def found_to_matter(self, key: str) -> None:
         self._records[key].repeats = 0
         self._records[key].times_cleared += 1
+        self._watched = self._find_watched()
 
-    def _of(self, url: str) -> Iterator[tuple[ParameterRecord, str, str]]:
-        for key, name in _keyed(url) if self._may_hold else ():
-            if record := self._records.get(key):
-                yield record, key, name
+    def _find_watched(self) -> dict[str, ParameterRecord]:
+        """The few that can hold a URL, since every link is checked against them."""
+        return {
+            key: record
+            for key, record in self._records.items()
+            if _is_suspect(record) or record.tested_values
+        }
+
+    def _of(self, url: str) -> list[tuple[ParameterRecord, str, str]]:
+        watched = self._watched
+        return [(watched[key], key, name) for key, name in _keyed(url) if key in watched] if watched else []
 
 
 def _is_suspect(record: ParameterRecord) -> bool:
@@ -80,15 +90,14 @@ def _is_redundant(record: ParameterRecord, name: str, url: str) -> bool:
 
 def _keyed(url: str) -> list[tuple[str, str]]:
     """Each parameter's key among the records, and its name."""
-    if "?" not in url:
-        return []
-    shape = _shape_of_path(url.partition("?")[0])
-    return [(shape + name, name) for name in dict(pairs(url))]
+    path, _, query = url.partition("?")
+    return _keys(path, tuple(_NAME.findall(query))) if query else []
 
 
 @lru_cache(1024)
-def _shape_of_path(url: str) -> str:
-    return url_shapes.template(url, lambda segment: True)
+def _keys(path: str, names: tuple[str, ...]) -> list[tuple[str, str]]:
+    shape = url_shapes.template(path, lambda segment: True)
+    return [(shape + name, name) for name in dict.fromkeys(names)]
 
 
 def pairs(url: str) -> list[tuple[str, str]]:

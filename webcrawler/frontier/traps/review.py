@@ -1,7 +1,7 @@
 """When the queue has run dry: ask the site about the URLs that were cut, and tell `Traps` what it said."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 from webcrawler.frontier.traps.comparison import Comparison
 from webcrawler.frontier.traps.detector import Traps
@@ -13,56 +13,80 @@ from webcrawler.web.url_shapes import pattern
 _MOST_ENDLESS_SERIES = 12
 
 
-async def review(traps: Traps, cuts: Sequence[Cut], probe: Probe, is_seen: Callable[[str], bool]) -> set[str]:
-    """Returns the names of the parameters that it found redundant.
+class Review:
+    """`is_seen` tells whether the crawl knows a URL."""
 
-    Afterwards, offer again each URL that `traps` no longer cuts, and the plain form of the others.
-    """
-    if not all(traps.cuts(cut.url, cut.mark) for cut in cuts):
-        return set()  # the crawl has learnt better since, and those pages go first
-    redundant = await _review_parameters(traps, cuts, probe, is_seen)
-    repetitive = [
-        cut for cut in cuts if not traps.parameters.holds(cut.url) and traps.is_repetitive(cut.url, cut.mark)
-    ]
-    await _review_series(traps, repetitive, probe)
-    return redundant
+    def __init__(self, traps: Traps, probe: Probe, is_seen: Callable[[str], bool]) -> None:
+        self.redundant_parameters: set[str] = set()
+        self._traps, self._probe, self._is_seen = traps, probe, is_seen
+        self._closed: set[int] = set()  # the hashes of the cuts that stand, of which a shop has many
 
+    async def run(self, cuts: Iterable[Cut]) -> set[str]:
+        """The URLs to offer again: those that are cleared, and those whose plain form is to be crawled.
 
-async def _review_parameters(
-    traps: Traps, cuts: Sequence[Cut], probe: Probe, is_seen: Callable[[str], bool]
-) -> set[str]:
-    held: defaultdict[tuple[str, str], list[Cut]] = defaultdict(list)
-    for cut in cuts:
-        for suspect in traps.parameters.suspects(cut.url):
-            held[suspect].append(cut)
-    comparisons = {
-        (key, name): Comparison(name, held[key, name], traps.parameters, probe, is_seen)
-        for key, name in sorted(held)
-    }
-    # A sorting is judged by whether its rows are known, so it waits for the pages that the others hold up.
-    first = [suspect for suspect, comparison in comparisons.items() if not comparison.looks_like_a_sorting]
-    redundant = set()
-    for key, name in first or comparisons:
-        if tested := await comparisons[key, name].run():
-            traps.parameters.found_redundant(key, name, tested)
-            redundant.add(name)
-        else:
-            traps.parameters.found_to_matter(key)
-    return redundant
+        Call it again when they have been dealt with, until it returns none.
+        """
+        traps = self._traps
+        open_cuts = [cut for cut in cuts if hash(cut) not in self._closed]
+        while open_cuts:
+            again = [cut for cut in open_cuts if self._is_worth_offering(cut)]
+            if again:
+                # Their pages go first, since the remaining verdicts may depend on them.
+                self._closed.update(hash(cut) for cut in again if traps.cuts(cut.url, cut.mark))
+                return {cut.url for cut in again}
+            if not await self._judge_parameters(open_cuts):
+                spared = await self._judge_series(open_cuts)
+                self._closed.update(hash(cut) for cut in open_cuts if cut.url not in spared)
+                return spared
+        return set()
 
+    def _is_worth_offering(self, cut: Cut) -> bool:
+        return self._traps.parameters.plain_form(cut.url) != cut.url or not self._traps.cuts(
+            cut.url, cut.mark
+        )
 
-async def _review_series(traps: Traps, cuts: Sequence[Cut], probe: Probe) -> None:
-    state = traps.state
-    unjudged: defaultdict[str, list[Cut]] = defaultdict(list)
-    for cut in sorted(cuts):
-        if (series := series_of(cut.url)) not in state.allowances:
-            unjudged[series].append(cut)
-    for series, members in unjudged.items():
-        url = members[0].url
-        if state.endless_series[pattern(url)] >= _MOST_ENDLESS_SERIES:
-            continue
-        earlier = state.first_repeats.get(traps.memory.group(url))
-        ends = await has_end(members, earlier, probe, has_name=traps.memory.has_name(url))
-        if ends is not None:
-            state.allowances[series] = LONGEST_SERIES if ends else 0
-            state.endless_series[pattern(url)] = 0 if ends else state.endless_series[pattern(url)] + 1
+    async def _judge_parameters(self, cuts: list[Cut]) -> bool:
+        """False if none was waiting for that."""
+        parameters = self._traps.parameters
+        held: defaultdict[tuple[str, str], list[Cut]] = defaultdict(list)
+        for cut in cuts:
+            for suspect in parameters.suspects(cut.url):
+                held[suspect].append(cut)
+        comparisons = {
+            (key, name): Comparison(name, held[key, name], parameters, self._probe, self._is_seen)
+            for key, name in sorted(held)
+        }
+        # A sorting is judged by whether its rows are known, so it waits for the pages that others hold up.
+        first = [
+            suspect for suspect, comparison in comparisons.items() if not comparison.looks_like_a_sorting
+        ]
+        for key, name in first or comparisons:
+            if tested := await comparisons[key, name].run():
+                parameters.found_redundant(key, name, tested)
+                self.redundant_parameters.add(name)
+            else:
+                parameters.found_to_matter(key)
+        return bool(held)
+
+    async def _judge_series(self, cuts: list[Cut]) -> set[str]:
+        """Returns the URLs of those that end."""
+        state, memory = self._traps.state, self._traps.memory
+        members: defaultdict[str, list[Cut]] = defaultdict(list)
+        for cut in sorted(cuts):
+            members[series_of(cut.url)].append(cut)
+        spared: set[str] = set()
+        for series, its_cuts in members.items():
+            url = its_cuts[0].url
+            is_judged = series in state.allowances or series in state.endless_series
+            if is_judged or state.endless_in_a_row[pattern(url)] >= _MOST_ENDLESS_SERIES:
+                continue
+            earlier = state.first_repeats.get(memory.group(url))
+            ends = await has_end(its_cuts, earlier, self._probe, has_name=memory.has_name(url))
+            if ends:
+                state.allowances[series] = LONGEST_SERIES
+                del state.endless_in_a_row[pattern(url)]
+                spared.update(cut.url for cut in its_cuts)
+            elif ends is not None:
+                state.endless_series.add(series)
+                state.endless_in_a_row[pattern(url)] += 1
+        return spared

@@ -21,10 +21,11 @@ class State(BaseModel):
     #: The same for pages that a productive page linked to. Any other page sets it back to 0.
     trusted_scores: Counter[str] = Counter()
     first_repeats: dict[str, str] = {}
-    #: For each series that was probed: how many more of its pages may be fetched. 0 if it is endless.
+    #: For each series that was found to end: how many more of its pages may be fetched.
     allowances: dict[str, int] = {}
-    #: For each pattern: how many of its series were found endless in a row.
-    endless_series: Counter[str] = Counter()
+    endless_series: set[str] = set()
+    #: For each pattern: how many of its series in a row were found endless.
+    endless_in_a_row: Counter[str] = Counter()
     parameters: dict[str, ParameterRecord] = {}
 
 
