@@ -13,13 +13,27 @@ from pathlib import Path
 import webcrawler
 from benchmarks import BenchmarkError, machine
 from benchmarks.sites import SITE_NAMES
-from benchmarks.suites import Plan, commands, features, files, linkcheck, peers, render, scale, service
+from benchmarks.suites import (
+    Plan,
+    broad,
+    cluster,
+    commands,
+    features,
+    files,
+    linkcheck,
+    peers,
+    render,
+    scale,
+    service,
+)
 
 SUITES = {
     "peers": peers.SUITE,
     "features": features.SUITE,
     "files": files.SUITE,
     "scale": scale.SUITE,
+    "broad": broad.SUITE,
+    "cluster": cluster.SUITE,
     "commands": commands.SUITE,
     "linkcheck": linkcheck.SUITE,
     "render": render.SUITE,

@@ -104,6 +104,37 @@ def scripted_site(pages: int, one_in: int = 10) -> Site:
     return Site(title, _cached(f"scripted-{pages}-{one_in}", files()), "/0.html")
 
 
+def pdf_site(pages: int) -> Site:
+    """An index, and PDF files that each have 20 pages of 500 words."""
+
+    def files() -> Files:
+        author, names = Author(), [f"{word(number)}.pdf" for number in range(1, pages)]
+        yield "index.html", author.page("Reports", names, paragraphs=1)
+        for name in names:
+            yield name, _pdf([[author.text(10) for _ in range(50)] for _ in range(20)])
+
+    return Site(f"{pages - 1:,} PDF files", _cached(f"pdf-{pages}", files()))
+
+
+def _pdf(sheets: list[list[str]]) -> str:
+    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(sheets)))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(sheets)}"
+        "/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    ]
+    for lines in sheets:
+        stream = "BT /F 10 Tf 72 750 Td " + " ".join(f"({line}) Tj 0 -14 Td" for line in lines) + " ET"
+        objects.append(f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
+    file, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(file):010} 00000 n \n"
+        file += f"{number} 0 obj\n{each}\nendobj\n"
+    return f"{file}{table}trailer\n<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(file)}\n%%EOF\n"
+
+
 def huge_site(pages: int, *, wide: bool = False) -> Site:
     """Sections of 1,000 pages of 2 kB and 10 links. Each leads to the next, so the queue stays short.
 

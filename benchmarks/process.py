@@ -50,7 +50,8 @@ class Process:
             self._popen = subprocess.Popen(
                 command, cwd=folder, env=ENVIRONMENT | environment, stdout=out, stderr=errors
             )
-        self._root = psutil.Process(self._popen.pid)
+        self.pid = self._popen.pid
+        self._root = psutil.Process(self.pid)
         self._family = {self._root}
         self._sampler = threading.Thread(target=self._keep_sampling, daemon=True)
         self._sampler.start()
@@ -80,6 +81,9 @@ class Process:
 
     def is_running(self) -> bool:
         return self._root.status() != psutil.STATUS_ZOMBIE
+
+    def has_said(self, words: str) -> bool:
+        return words in self._errors.read_text(errors="replace")
 
     def last_words(self) -> str:
         return self._errors.read_text(errors="replace").strip().rpartition("\n")[2]

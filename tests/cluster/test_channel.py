@@ -1,0 +1,62 @@
+import asyncio
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from webcrawler.cluster.channel import Channel, ChannelClosedError
+from webcrawler.errors import ErrorCode, FetchError
+
+
+def run(work):
+    """The test's own thread has Twisted's loop."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, work).result()
+
+
+async def carry(source, target):
+    batch = await source.next_batch()
+    target.receive(pickle.loads(pickle.dumps(batch)))
+    return batch
+
+
+def test_calls_share_a_batch_and_a_slow_one_holds_back_no_other():
+    async def main():
+        head, worker = Channel(), Channel()
+        worker.handlers["sleep"] = asyncio.sleep
+        slow, quick = head.call("sleep", 60, "slow"), head.call("sleep", 0, "s3cret")
+        batch = await carry(head, worker)
+        assert (len(batch.messages), "s3cret" in repr(batch)) == (2, False)
+        await carry(worker, head)
+        assert (quick.result(), slow.done(), head.backlog) == ("s3cret", False, 1)
+        head.close()
+        for call in slow, head.call("sleep", 0):
+            with pytest.raises(ChannelClosedError):
+                await call
+
+    run(main())
+
+
+def test_errors_and_cancellations_cross():
+    async def main():
+        head, worker, ended = Channel(), Channel(), asyncio.Event()
+
+        async def fail():
+            raise FetchError(ErrorCode.DNS, "host name not found")
+
+        async def wait():
+            try:
+                await asyncio.Future()
+            finally:
+                ended.set()
+
+        worker.handlers.update(fail=fail, wait=wait)
+        failing, waiting = head.call("fail"), head.call("wait")
+        await carry(head, worker)
+        await carry(worker, head)
+        assert failing.exception().code is ErrorCode.DNS
+        waiting.cancel()
+        await carry(head, worker)
+        await asyncio.wait_for(ended.wait(), 5)
+
+    run(main())
