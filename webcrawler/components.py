@@ -59,6 +59,7 @@ _ADDED: dict[str, dict[str, Any]] = {
         "webcrawler.extensions.out_of_memory.OutOfMemory": 150,
         "webcrawler.extensions.session.SignIn": 150,
         "webcrawler.extensions.phases.Phases": 200,
+        "webcrawler.extensions.slow_hosts.SlowHosts": 250,
         "webcrawler.extensions.visit_log.VisitorLog": 300,
         "webcrawler.extensions.visit_log.RequestLog": 300,
         "webcrawler.extensions.progress.ProgressLine": 400,

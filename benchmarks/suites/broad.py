@@ -30,8 +30,9 @@ SECONDS_FOR_A_SILENT_HOST = 5
 
 def listed_urls(row: str, pages: int, port: int, bad_ports: list[int]) -> Iterator[str]:
     for number in range(pages):
-        section, leaf = divmod(number, SECTION_PAGES - 1)
-        yield f"http://h{0 if row == 'one' else number}.localhost:{port}/{word(section)}/{leaf + 1}.html"
+        # A folder for each, so that a page brings as many new links on one host as on many.
+        path = f"/{word(number)}/{number % (SECTION_PAGES - 1) + 1}.html"
+        yield f"http://h{0 if row == 'one' else number}.localhost:{port}{path}"
         if row == "bad" and number % 100 == 0:
             yield from (f"http://bad{number}.localhost:{each}/" for each in bad_ports)
 

@@ -1,17 +1,11 @@
 import asyncio
 import pickle
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.fetch.fetching import run
 from webcrawler.cluster.channel import Channel, ChannelClosedError
 from webcrawler.errors import ErrorCode, FetchError
-
-
-def run(work):
-    """The test's own thread has Twisted's loop."""
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(asyncio.run, work).result()
 
 
 async def carry(source, target):

@@ -1,10 +1,12 @@
 """A crawl's share of one Dask worker. It fetches on the worker's event loop, and parses in the usual pool."""
 
 import asyncio
-import weakref
 from collections.abc import Awaitable
+from contextlib import closing
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
+
+from distributed import Worker, get_worker
 
 from webcrawler.cluster.channel import Batch, Channel
 from webcrawler.cluster.records import ANY_HOST, BodyGoneError, Exchange, ExtractionJob, Setup, as_parsed
@@ -32,8 +34,13 @@ class CrawlActor:
 
     async def start(self, cores: int) -> None:
         self._channel = Channel()
-        share = _Share(self._channel, cores)
-        weakref.finalize(self, asyncio.get_running_loop().call_soon_threadsafe, share.close).atexit = False
+        self._lasting = asyncio.create_task(self._last(_Share(self._channel, cores), get_worker()))
+
+    async def _last(self, share: "_Share", worker: Worker) -> None:
+        """Dask does not tell an actor that it is dropped, and its debug log may keep one alive for good."""
+        with closing(share):
+            while self in worker.state.actors.values():
+                await asyncio.sleep(HEARTBEAT_SECONDS / 4)
 
     async def put(self, batch: Batch) -> None:
         self._channel.receive(batch)

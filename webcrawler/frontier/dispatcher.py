@@ -22,6 +22,9 @@ from webcrawler.web import urls
 from webcrawler.web.redirects import redirect_target
 from webcrawler.web.robots import RobotsRules
 
+_HOSTS_AHEAD = 100
+_MOST_AWAITING_A_RETRY = 2000
+
 
 class RefusedError(FetchError):
     """The request was not admitted."""
@@ -57,6 +60,8 @@ class Dispatcher:
         self.is_downloading: Callable[[Ticket], bool] = lambda ticket: False
         #: In a signed-in crawl: whether `fetch` may return an answer, or is to ask again.
         self.accept: Callable[[Ticket, Fetched], Awaitable[bool]] | None = None
+        #: How many downloads beyond the crawl's concurrency are allowed, since their hosts are slow.
+        self.extra_slots = 0
         self.retries = Retries(settings, admission.queues, store, supervisor, self)
         self._admission, self._queues = admission, admission.queues
         self._settings, self._store, self._supervisor = settings, store, supervisor
@@ -71,11 +76,11 @@ class Dispatcher:
             for host in [host for host in self._busy_hosts if not self._is_busy(host)]:
                 self._busy_hosts.remove(host)
                 self._queues.line_up(host)
-        new_pages &= len(self._learning_robots) < self._settings.concurrency + 100
+        new_pages &= self._may_learn_more()
         while lane := self._queues.next_lane(now, new_pages=new_pages):
             if not lane.host.death and self._must_wait(lane):
                 self._queues.step_aside(lane)
-                new_pages &= len(self._learning_robots) < self._settings.concurrency + 100
+                new_pages &= self._may_learn_more()
                 continue
             ticket = self._queues.pop(lane)
             ticket.refusal = self._admission.late_refusal(ticket)
@@ -118,6 +123,11 @@ class Dispatcher:
     def _is_busy(self, host: Host) -> bool:
         host.in_flight = list(filter(self.is_downloading, dict.fromkeys(host.in_flight)))
         return len(host.in_flight) >= (self._settings.concurrency_per_host or 0)
+
+    def _may_learn_more(self) -> bool:
+        """Whether to ask another host for its robots.txt. Slow and failing ones leave room for it."""
+        stuck = self.extra_slots + min(self._queues.sleeper_count, _MOST_AWAITING_A_RETRY)
+        return len(self._learning_robots) < self._settings.concurrency + _HOSTS_AHEAD + stuck
 
     def _learn(self, host: Host) -> asyncio.Task[None]:
         async def learn() -> None:

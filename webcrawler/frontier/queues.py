@@ -151,6 +151,11 @@ class HostQueues:
     def next_waking(self) -> float | None:
         return self._asleep[0][0] if self._asleep else None
 
+    @property
+    def sleeper_count(self) -> int:
+        """Of the lanes and retries that wait for their time."""
+        return len(self._asleep)
+
     def pop(self, lane: Lane) -> Ticket:
         ticket = lane.tickets.popleft()
         if lane.has_new_pages:

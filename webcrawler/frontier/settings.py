@@ -16,6 +16,7 @@ class FrontierSettings:
     longest_url: int = MAX_URL_LENGTH
     concurrency: int = 10
     concurrency_per_host: int | None = None  # None where one host may have it all
+    is_broad: bool = False  # it has so many hosts that some will be slow or dead
     delay: float = 0
     retry_times: int = 2
     retry_statuses: Collection[int] = (500, 502, 503, 504, 408, 429)

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 _MOST_NESTING = 5
 _MOST_SITEMAPS = 50_000  # for each host: as many as one index may list
 _AT_ONCE = 8
+_SPARE_FOR_SLOW_HOSTS = 100
 
 
 class _GoneError(SitemapError):
@@ -39,7 +40,9 @@ class SitemapFollower:
             while waiting:
                 await self._read_host(waiting.popleft())
 
-        await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
+        settings = self._frontier.settings
+        at_once = settings.concurrency + _SPARE_FOR_SLOW_HOSTS if settings.is_broad else _AT_ONCE
+        await asyncio.gather(*(work() for _ in range(at_once)))
 
     async def _read_host(self, origin: str) -> None:
         """Level by level, so that an index is always met at its least depth."""

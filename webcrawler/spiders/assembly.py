@@ -42,6 +42,8 @@ from webcrawler.workers.pool import spare_cores
 if TYPE_CHECKING:
     from webcrawler.cluster.assembly import Cluster
 
+_FEW_HOSTS = 10
+
 
 def assemble(
     spider: CrawlSpider, arguments: dict[str, Any], own_arguments: dict[str, Any], *, has_own_start: bool
@@ -71,7 +73,8 @@ def assemble(
     if credentials.login:
         guard.add_start(urls.host_and_port(credentials.login.url)[0])
     console = Console(settings, is_scrapyd_job=hasattr(spider, "_job"))
-    rules = from_settings.frontier_settings(settings, credentials)
+    is_broad = len(starts.origins) > _FEW_HOSTS or "*" in options.hosts
+    rules = from_settings.frontier_settings(settings, credentials, is_broad=is_broad)
     parse_options = from_settings.parse_options(options, settings, rules, credentials)
     cluster = _cluster(crawler, parse_options, extraction) if settings["CLUSTER"] else None
 

@@ -46,7 +46,9 @@ def shaping_settings(settings: BaseSettings) -> dict[str, int]:
     return {**off, "DEPTH_LIMIT": depth} if (depth := settings.getint("DEPTH_LIMIT")) else {**off}
 
 
-def frontier_settings(settings: BaseSettings, credentials: Credentials) -> FrontierSettings:
+def frontier_settings(
+    settings: BaseSettings, credentials: Credentials, *, is_broad: bool
+) -> FrontierSettings:
     concurrency = settings.getint("CONCURRENT_REQUESTS") or 1000
     per_host, retries = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), settings.getbool("RETRY_ENABLED")
     return FrontierSettings(
@@ -57,7 +59,8 @@ def frontier_settings(settings: BaseSettings, credentials: Credentials) -> Front
         depth_limit=settings.getint("DEPTH_LIMIT"),
         longest_url=settings.getint("URLLENGTH_LIMIT") or sys.maxsize,
         concurrency=concurrency,
-        concurrency_per_host=per_host if per_host < concurrency else None,
+        concurrency_per_host=min(per_host, concurrency) if is_broad or per_host < concurrency else None,
+        is_broad=is_broad,
         delay=settings.getfloat("DOWNLOAD_DELAY"),
         retry_times=settings.getint("RETRY_TIMES") if retries else 0,
         retry_statuses={int(status) for status in settings.getlist("RETRY_HTTP_CODES")},
