@@ -45,3 +45,7 @@ class FetchError(Exception):
 
     def __str__(self) -> str:
         return str(self.args[1])
+
+
+class CrawlClosingError(Exception):
+    """The crawl is stopping, so the page stays in the queue rather than be stored half done."""

@@ -9,6 +9,7 @@ import subprocess
 import time
 from contextlib import closing, suppress
 
+import psutil
 import pytest
 
 from tests.sites import Answer, branching, html, moved, spelled, until
@@ -84,6 +85,17 @@ def test_a_signal_interrupts_at_once_and_loses_no_page(cli, serve, stop):
     assert "Resuming" in resumed.stderr
     assert len(resumed.pages) == 150
     assert len(site.requested) <= 160
+
+
+def test_a_signal_does_not_wait_for_a_parser_that_was_suspended(cli, serve):
+    site = serve(branching(60, delay=0.1))
+    crawl = cli.start_crawl(site.url())
+    until(lambda: len(site.requested) > 10)
+    for worker in psutil.Process(crawl.popen.pid).children():
+        worker.suspend()
+    crawl.popen.terminate()
+    assert "Traceback" not in crawl.wait(130, timeout=20).stderr
+    assert [page["error"] for page in cli.crawl(site.url()).pages.values()] == [None] * 60
 
 
 @pytest.mark.parametrize(("full", "feed"), [("crawl.db", "-:jsonl"), ("pages.jsonl", "pages.jsonl")])

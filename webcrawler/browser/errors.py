@@ -9,7 +9,3 @@ def render_error(why: str) -> FetchError:
 
 class NoBrowserError(Exception):
     """No browser could be started. The message says what to do about it."""
-
-
-class CrawlClosingError(Exception):
-    """No more requests are sent, so the page stays in the queue rather than be stored half built."""

@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawler import meta, signals
-from webcrawler.browser.errors import CrawlClosingError, NoBrowserError
+from webcrawler.browser.errors import NoBrowserError
 from webcrawler.browser.snapshots import RouteAnchors, Snapshot
-from webcrawler.errors import CrawlError, ErrorCode, FetchError
+from webcrawler.errors import CrawlClosingError, CrawlError, ErrorCode, FetchError
 from webcrawler.options.arguments import Options
 from webcrawler.records import Parsed
 from webcrawler.web import media

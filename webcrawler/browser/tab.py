@@ -12,9 +12,10 @@ from playwright import async_api as playwright
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawler.browser.errors import CrawlClosingError, render_error
+from webcrawler.browser.errors import render_error
 from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.snapshots import Snapshot
+from webcrawler.errors import CrawlClosingError
 
 logger = logging.getLogger(__name__)
 

@@ -12,14 +12,13 @@ from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 
 from webcrawler import signals
-from webcrawler.browser.errors import CrawlClosingError
 from webcrawler.cluster.actor import HEARTBEAT_SECONDS
 from webcrawler.cluster.channel import ChannelClosedError
 from webcrawler.cluster.connecting import connect
 from webcrawler.cluster.link import Link, UnfitWorkerError
 from webcrawler.cluster.records import Setup
 from webcrawler.console import Console
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlClosingError, CrawlError
 from webcrawler.parts import part
 from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls

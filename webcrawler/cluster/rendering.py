@@ -13,7 +13,7 @@ from scrapy.http import Response
 from scrapy.utils.response import response_from_dict
 
 from webcrawler.browser.calls import Call
-from webcrawler.browser.errors import CrawlClosingError, NoBrowserError
+from webcrawler.browser.errors import NoBrowserError
 from webcrawler.browser.network import Network
 from webcrawler.browser.renderer import Renderer, Rendering
 from webcrawler.cluster.channel import ChannelClosedError
@@ -21,6 +21,7 @@ from webcrawler.cluster.exchanges import can_travel, pack
 from webcrawler.cluster.link import Link
 from webcrawler.cluster.members import Members
 from webcrawler.cluster.records import Extracted, RenderingJob
+from webcrawler.errors import CrawlClosingError
 from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials
 from webcrawler.parts import part

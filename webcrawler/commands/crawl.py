@@ -36,13 +36,17 @@ exit codes: 0 the crawl ran, 1 it could not, 130 it was interrupted"""
 
 class _PromptProcess(AsyncCrawlerProcess):
     async def stop(self, *, mode: Literal["graceful", "fast", "force"] = "graceful") -> None:
-        """Wait a moment at most: a resume fetches a slow download again.
+        """Wait a moment at most: a resume fetches a page again that is slow to download or to parse.
 
         The second request also reaches a crawl that was still starting, and so missed the first.
         """
         ending = [asyncio.create_task(super().stop(mode=mode)), asyncio.create_task(self.join())]
         _, unfinished = await asyncio.wait(ending, timeout=_GRACE_SECONDS)
         if unfinished:
+            from webcrawler.parse.pool import ParserPool
+
+            for crawler in filter(has_parts, self.crawlers):
+                part(crawler, ParserPool).close()
             await super().stop(mode="fast")
 
 

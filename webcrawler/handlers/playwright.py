@@ -17,13 +17,13 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: i
 from scrapy_playwright.page import PageMethod  # type: ignore[import-untyped]
 
 from webcrawler.browser.chromium import NO_NETWORK, launch_options
-from webcrawler.browser.errors import CrawlClosingError, NoBrowserError, render_error
+from webcrawler.browser.errors import NoBrowserError, render_error
 from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.network import Network
 from webcrawler.browser.renderer import ORDER, TAB, Renderer
 from webcrawler.browser.tab import Tab
 from webcrawler.browser.tab_pool import SECONDS_TO_REUSE, TabPool, close_quietly
-from webcrawler.errors import FetchError
+from webcrawler.errors import CrawlClosingError, FetchError
 from webcrawler.options.credentials import Credentials
 from webcrawler.parts import part
 from webcrawler.web import urls

@@ -14,8 +14,7 @@ from scrapy.utils.misc import arg_to_iter
 from twisted.python.failure import Failure
 
 from webcrawler import meta, signals
-from webcrawler.browser.errors import CrawlClosingError
-from webcrawler.errors import CrawlError, ErrorCode
+from webcrawler.errors import CrawlClosingError, CrawlError, ErrorCode
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.handlers.errors import fetch_error
 from webcrawler.items import Page

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlClosingError, CrawlError
 from webcrawler.workers.launch import start_module
 
 Result = TypeVar("Result")
@@ -56,6 +56,8 @@ class WorkerPool(Generic[Result]):
         return worker.submit(arguments)
 
     def close(self) -> None:
+        """Calls that are waiting, and any later ones, fail with CrawlClosingError."""
+        self._size = 0
         for worker in self._workers:
             worker.close()
 
@@ -90,6 +92,8 @@ class _Worker(asyncio.Protocol):
             self._process = start_module("webcrawler.workers.worker", stdin=theirs, stdout=subprocess.DEVNULL)
 
     def submit(self, arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
+        if self._is_closed:
+            raise CrawlClosingError
         loop = asyncio.get_running_loop()
         if not self.calls:
             self._busy_since = monotonic()
@@ -159,10 +163,12 @@ class _Worker(asyncio.Protocol):
         self._process.wait()
 
     def close(self) -> None:
+        if self._is_closed:
+            return
         self._is_closed = True
         self._end_process()
         (self._transport or self._channel).close()
         if self._watchdog:
             self._watchdog.cancel()
         while self.calls:
-            self.calls.popleft().future.cancel()
+            self._answer(None, CrawlClosingError())
