@@ -49,3 +49,10 @@ class FetchError(Exception):
 
 class CrawlClosingError(Exception):
     """The crawl is stopping, so the page stays in the queue rather than be stored half done."""
+
+
+class ResumableError(CrawlError):
+    """What interrupted a crawl that can go on once it has passed."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} The same command resumes the crawl."

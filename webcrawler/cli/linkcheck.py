@@ -6,6 +6,7 @@ from pathlib import Path
 
 from webcrawler.cli.audit import EXIT_CODES, AuditRequest, add_audit_options
 from webcrawler.cli.command import Command
+from webcrawler.errors import CrawlError, ResumableError
 
 
 class LinkcheckCommand(Command):
@@ -58,6 +59,8 @@ class LinkcheckCommand(Command):
                 if check.folder or not opts.output:
                     note("This check will start afresh, though: only a site's with --output is resumed.")
                 raise
+            except ResumableError as error:
+                raise (error if opts.output and not check.folder else CrawlError(*error.args)) from None
             with check.open(output) as crawl:
                 found = request.audit(crawl, check.folder)
                 self.exit_code = found.exit_code(request.fail_on)

@@ -5,7 +5,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import ResumableError
 from webcrawler.parts import part
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
@@ -17,9 +17,8 @@ class OutOfMemory(logging.Handler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(logging.ERROR)
         self._store, self._supervisor = part(crawler, Writer), part(crawler, Supervisor)
-        self._failure = CrawlError(
-            "This machine ran out of memory. The same command resumes the crawl; "
-            "a lower CONCURRENT_REQUESTS or DOWNLOAD_MAXSIZE needs less."
+        self._failure = ResumableError(
+            "This machine ran out of memory: a lower CONCURRENT_REQUESTS or DOWNLOAD_MAXSIZE needs less."
         )
         logging.root.addHandler(self)
         self._supervisor.callback(logging.root.removeHandler, self)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import can_ada
 
-from webcrawler.errors import CrawlError, ErrorCode
+from webcrawler.errors import ErrorCode, ResumableError
 from webcrawler.frontier.admission import Admission
 from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.frontier.cookies import CookieJars
@@ -18,7 +18,7 @@ from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials
 from webcrawler.options.starts import Starts
 from webcrawler.records import Parsed
-from webcrawler.store.records import Kind, Reason, Ticket, Visit, timestamp
+from webcrawler.store.records import Kind, Reason, Ticket, Visit
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls
@@ -45,7 +45,7 @@ class Frontier:
         store: Writer,
         supervisor: Supervisor,
     ) -> None:
-        self.options, self.settings = options, settings
+        self.options, self.settings, self.credentials = options, settings, credentials
         self.admission = admission = Admission(options, settings, starts.public_origins, credentials, store)
         self.dispatcher = Dispatcher(admission, settings, store, supervisor)
         self.seen, self.queues, self.scope = admission.seen, admission.queues, admission.scope
@@ -62,7 +62,7 @@ class Frontier:
         #: The spider's rule for a URL that no rule has seen on a page. None leaves it out.
         self.rule_for: Callable[[str], int | None] = lambda url: 0
         self._has_new_hosts = False
-        self._starts, self._credentials, self._store = starts, credentials, store
+        self._starts, self._store = starts, store
         self._progress = store.progress
         if store.is_resumed and not store.progress.concluded:
             store.forget_dead_hosts()
@@ -230,10 +230,7 @@ class Frontier:
             served = list(filter(self.scope.is_start_site, self._store.pages.origins()))
             if served and all(origin in dead for origin in served):
                 verb = "resume the crawl of" if self._store.is_resumed else "go on with"
-                raise CrawlError(
-                    f"Cannot {verb} {served[0]} for now: {dead[served[0]]}. "
-                    "The same command resumes the crawl."
-                )
+                raise ResumableError(f"Cannot {verb} {served[0]} for now: {dead[served[0]]}.")
 
     # Downloading.
 
@@ -274,73 +271,11 @@ class Frontier:
         self.dispatcher.wake()
         return False
 
-    # Completing.
-
-    def discover(self, source: Ticket, parsed: Parsed) -> tuple[Visit, list[str]]:
-        """Take note of a page's links. Returns those that are new, for the spider's rules to choose from."""
-        page, seen = parsed.page, self.seen
-        page.depth, page.parent, page.fetched_at = source.depth, source.parent, timestamp()
-        source.link_referrer_policy = parsed.referrer_policy
-        url_ids = seen.number_all(page.links)
-        self._note_hazards(source, parsed.signouts, Reason.SIGNOUT)
-        if not self.options.unsafe_links:
-            self._note_hazards(source, parsed.unsafe, Reason.UNSAFE)
-        for url in parsed.assets:
-            self.want_file(url, source.id)
-        followable = []
-        for url, url_id in () if page.redirect else seen.unsettled(page.links, url_ids):
-            ticket = self.ticket(url, source)
-            if (
-                url in parsed.unsafe_method
-                and self._credentials.is_signed_in(url)
-                and not self.options.unsafe_links
-            ):
-                if seen[url_id] == UNSEEN:  # until a plain link takes it
-                    self.skip(ticket, Reason.UNSAFE)
-                continue
-            if reason := self.admission.refusal(ticket):
-                self._skip_link(ticket, reason, is_nofollow=url in parsed.nofollow)
-                continue
-            if may_follow := self.options.follow and url not in parsed.nofollow:
-                followable.append(url)
-            if seen[url_id] == UNSEEN:  # until a rule, or another link, takes it
-                self.skip(ticket, Reason.DENIED if may_follow else Reason.NOFOLLOW)
-        if traps := self.admission.traps:
-            if page.redirect:
-                traps.observe_redirect(source.url, page.redirect)
-            brought = [page.redirect] if page.redirect and seen[url_ids[0]] != TAKEN else followable
-            source.link_mark = traps.observe(source.url, source.mark, parsed.fingerprint, brought)
-        link_ids = list(map(url_ids.__getitem__, parsed.link_order))
-        return Visit(source, link_ids, parsed.capture, parsed.error_code), followable
+    # Completing. `discovery.discover` comes first.
 
     def want_file(self, url: str, source_id: int | None) -> None:
         """Queue a file to keep, for when the pages are done."""
         self._store.checks.want(self.seen.number(url), urls.origin(url), source_id)
-
-    def _skip_link(self, ticket: Ticket, reason: Reason, *, is_nofollow: bool) -> None:
-        if (
-            is_nofollow
-            and reason in (Reason.STATIC, Reason.OFFSITE)
-            and self._credentials.is_signed_in(ticket.url)
-        ):
-            self.skip(ticket, Reason.NOFOLLOW)  # signed in, not even a link check may follow it
-        elif reason is not Reason.STATIC:
-            self.skip(ticket, reason)
-        elif not is_nofollow:
-            ticket.rule = self.rule_for(ticket.url)  # in case it turns out to be a page
-            self.skip(ticket, reason)
-        elif self.seen[ticket.id] == UNSEEN:
-            self.skip(ticket, reason)
-            self.seen.mark(ticket.id, Reason.NOFOLLOW)  # so that a link without nofollow still gets its rule
-
-    def _note_hazards(self, source: Ticket, labelled: Iterable[str], reason: Reason) -> None:
-        for url in filter(self._credentials.is_signed_in, labelled):
-            ticket = self.ticket(url, source)
-            if ticket.id not in self.admission.hazards:
-                self.admission.hazards[ticket.id] = reason
-                # One that a link without such a label has queued is turned back when its turn comes.
-                if self.seen[ticket.id] != TAKEN:
-                    self.skip(ticket, self.admission.refusal(ticket) or reason)
 
     def complete(self, visit: Visit, parsed: Parsed, *, follow_redirect: bool = True) -> list[Page]:
         """Once its links are offered: the pages that may now be stored. A redirect may have to wait."""

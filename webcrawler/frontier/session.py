@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from time import time
 
-from webcrawler.errors import CrawlError, FetchError
+from webcrawler.errors import CrawlError, FetchError, ResumableError
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.login import Parse, land, sign_in_ticket
 from webcrawler.frontier.site_record import MOST_CONTROLS, SiteRecord
@@ -241,7 +241,7 @@ class Session:
         try:
             await self.begin()
         except CrawlError as error:
-            self._failure = CrawlError(f"The session has ended. {error} The same command resumes the crawl.")
+            self._failure = ResumableError(f"The session has ended. {error}")
             raise self._failure from None
 
     def _give_up(self, site: SiteRecord, url: str, cause: str) -> None:

@@ -15,6 +15,7 @@ from twisted.python.failure import Failure
 
 from webcrawler import meta, signals
 from webcrawler.errors import CrawlClosingError, CrawlError, ErrorCode
+from webcrawler.frontier.discovery import discover
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.handlers.errors import fetch_error
 from webcrawler.items import Page
@@ -133,7 +134,7 @@ class Callbacks:
             frontier.take_back(ticket, Reason.PRIVATE if error.code is ErrorCode.PRIVATE else Reason.DENIED)
         elif await frontier.accept_failure(ticket, None, error.code):
             parsed = Parsed(Page(ticket.url)).fail(error.code, str(error))
-            for page in frontier.complete(frontier.discover(ticket, parsed)[0], parsed):
+            for page in frontier.complete(discover(frontier, ticket, parsed)[0], parsed):
                 yield page
         else:
             return

@@ -9,6 +9,7 @@ from webcrawler import meta
 from webcrawler.browser.renderer import Renderer
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.extract.extraction import Extraction
+from webcrawler.frontier.discovery import discover
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.parse.options import Hints
 from webcrawler.parse.pool import ParserPool
@@ -106,7 +107,7 @@ class Visitor:
     def _discover(self, ticket: Ticket, response: Response, parsed: Parsed) -> Visit:
         if ticket.given_up:
             parsed.fail(ErrorCode.GIVEN_UP, ticket.given_up)
-        visit, response.meta[meta.NEW_LINKS] = self._frontier.discover(ticket, parsed)
+        visit, response.meta[meta.NEW_LINKS] = discover(self._frontier, ticket, parsed)
         visit.seconds, visit.capture.variant = response.meta.get("download_latency"), ticket.variant
         visit.certificate_expires = response.meta.get("certificate_expires")
         return visit
