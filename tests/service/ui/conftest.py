@@ -9,8 +9,15 @@ from playwright.sync_api import expect, sync_playwright
 from tests.cli import Cli
 from tests.service.client import Client
 
-# Most of a test's time would go into starting processes and drawing.
+# This list replaces Playwright's, so it also names the features that would use the network by themselves.
+UNWANTED_FEATURES = """WebUIOmniboxPopup WebUIOmniboxAimPopup InitialWebUI WebUIReloadButton RenderDocument
+    PaintHolding MediaRouter OptimizationHints NetworkTimeServiceQuerying AimEnabled PreconnectToSearch
+    LensOverlay HttpsUpgrades HttpsFirstBalancedModeAutoEnable DestroyProfileOnBrowserClose"""
+# Most of a test's time would go into starting processes, and drawing the browser's own controls.
 THRIFT = [
+    f"--disable-features={','.join(UNWANTED_FEATURES.split())}",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*",
+    "--in-process-gpu",
     "--disable-gpu",
     "--disable-site-isolation-trials",
     "--renderer-process-limit=1",
