@@ -26,7 +26,7 @@ from webcrawler.web.marks import Place, keyword_finder, mark_elements, mark_text
 from webcrawler.web.urls import is_web
 
 #: The API's page has no script. The interface's has ours, and is either in its own look or as text.
-Form = Literal["bare", "page", "text"]
+Mode = Literal["bare", "page", "text"]
 
 _SCRIPT = files(__package__).joinpath("viewer.js").read_text(encoding="utf-8")
 _SCRIPT_HASH = b64encode(sha256(_SCRIPT.encode()).digest()).decode()
@@ -54,23 +54,23 @@ class View(NamedTuple):
 
 
 @cached_by_state(most=8)
-def view_of(crawl: StoredCrawl, content_id: int, sought: Sought, form: Form) -> View:
+def view_of(crawl: StoredCrawl, content_id: int, sought: Sought, mode: Mode) -> View:
     if not (page := stored_page(crawl.db, content_id)):
         raise NotFound("No text was stored for this page.")
     document = as_document(page.url, page.body, page.content_type)
     places = _mark(crawl, document, sought)
     is_offline = has_assets(crawl)
-    if is_offline and form != "text":
+    if is_offline and mode != "text":
         embed_assets(crawl, document)
-    script = "" if form == "bare" else f"<script>{_SCRIPT}</script>"
-    markup = (text_view if form == "text" else inert_page)(document, script)
-    return View(markup, places, _policy(form, "data:" if is_offline else "http: https: data:"))
+    script = "" if mode == "bare" else f"<script>{_SCRIPT}</script>"
+    markup = (text_view if mode == "text" else inert_page)(document, script)
+    return View(markup, places, _policy(mode, "data:" if is_offline else "http: https: data:"))
 
 
-def _policy(form: Form, sources: str) -> str:
+def _policy(mode: Mode, sources: str) -> str:
     """The sandbox gives the page its own origin, so what it asks of the service is another site's request."""
     sandbox = "sandbox allow-popups allow-popups-to-escape-sandbox"
-    if form != "bare":
+    if mode != "bare":
         sandbox += f" allow-scripts; script-src 'sha256-{_SCRIPT_HASH}'"
     return (
         f"{sandbox}; default-src 'none'; form-action 'none'; frame-ancestors 'self'; "

@@ -14,7 +14,7 @@ from webcrawler.store.browsing import PageRow
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 
-Shape = Literal["link", "path"]
+Grouping = Literal["link", "path"]
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -39,14 +39,14 @@ class Branch:
         return self.below + bool(self.page)
 
 
-def branch_at(crawl: StoredCrawl, by: Shape, url: str) -> Branch:
+def branch_at(crawl: StoredCrawl, by: Grouping, url: str) -> Branch:
     if not (branch := _branches_of(crawl, by).get(url)):
         raise NotFound("The tree has no such branch.")
     return branch
 
 
 @cached_by_state(most=4)
-def _branches_of(crawl: StoredCrawl, by: Shape) -> dict[str, Branch]:
+def _branches_of(crawl: StoredCrawl, by: Grouping) -> dict[str, Branch]:
     top = _by_link(crawl) if by == "link" else _by_path(pages_of(crawl))
     branches = list(top.walk())
     for branch in branches:

@@ -9,7 +9,7 @@ Point = tuple[float, float]
 _LINE = 54  # from one label to the next
 
 
-class Link(NamedTuple):
+class Edge(NamedTuple):
     """All the links from one node to another."""
 
     weight: int
@@ -28,7 +28,7 @@ class Node(NamedTuple):
 
 
 class Arrow(NamedTuple):
-    link: Link
+    edge: Edge
     path: str
     width: float
 
@@ -40,7 +40,7 @@ class Drawing(NamedTuple):
     arrows: list[Arrow]
 
 
-def ring(sizes: Sequence[int], links: Sequence[Link], *, has_hub: bool) -> Drawing:
+def ring(sizes: Sequence[int], edges: Sequence[Edge], *, has_hub: bool) -> Drawing:
     """For a wide screen. With `has_hub`, the first node is in the middle."""
     radii, rows = _radii(sizes, largest=24), max(ceil((len(sizes) - has_hub) / 2), 1)
     width, height = 1100, max(rows * _LINE + 40, 320)
@@ -57,10 +57,10 @@ def ring(sizes: Sequence[int], links: Sequence[Link], *, has_hub: bool) -> Drawi
         x, y = (a.x + b.x + 2 * middle_x) / 4, (a.y + b.y + 2 * middle_y) / 4
         return x + (b.y - a.y) * 0.08, y - (b.x - a.x) * 0.08
 
-    return Drawing(width, height, nodes, list(_arrows(nodes, links, bend)))
+    return Drawing(width, height, nodes, list(_arrows(nodes, edges, bend)))
 
 
-def column(sizes: Sequence[int], links: Sequence[Link]) -> Drawing:
+def column(sizes: Sequence[int], edges: Sequence[Edge]) -> Drawing:
     """For a narrow screen: the nodes below each other, and the arrows in arcs to their left."""
     nodes = [
         Node(96, y := 24 + 44 * row, radius, 118, y - 2, "start")
@@ -71,7 +71,7 @@ def column(sizes: Sequence[int], links: Sequence[Link]) -> Drawing:
         reach = 30 + 150 * sqrt(abs(a.y - b.y) / nodes[-1].y)
         return 96 - reach * (1 if a.y < b.y else 0.8), (a.y + b.y) / 2
 
-    return Drawing(300, 44 * len(nodes) + 4, nodes, list(_arrows(nodes, links, bend)))
+    return Drawing(300, 44 * len(nodes) + 4, nodes, list(_arrows(nodes, edges, bend)))
 
 
 def _radii(sizes: Sequence[int], largest: int) -> list[float]:
@@ -79,14 +79,14 @@ def _radii(sizes: Sequence[int], largest: int) -> list[float]:
     return [4 + (largest - 4) * sqrt(size / most) for size in sizes]
 
 
-def _arrows(nodes: list[Node], links: Sequence[Link], bend: Callable[[Node, Node], Point]) -> Iterator[Arrow]:
-    heaviest = max([20, *(link.weight for link in links)])
-    for link in sorted(links):
-        start, end = nodes[link.source], nodes[link.target]
+def _arrows(nodes: list[Node], edges: Sequence[Edge], bend: Callable[[Node, Node], Point]) -> Iterator[Arrow]:
+    heaviest = max([20, *(edge.weight for edge in edges)])
+    for edge in sorted(edges):
+        start, end = nodes[edge.source], nodes[edge.target]
         control = bend(start, end)
         points = (*_on_rim(start, control, 1), *control, *_on_rim(end, control, 7))
-        width = 0.8 + 3.2 * (log1p(link.weight) / log1p(heaviest)) ** 2
-        yield Arrow(link, "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*points), width)
+        width = 0.8 + 3.2 * (log1p(edge.weight) / log1p(heaviest)) ** 2
+        yield Arrow(edge, "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(*points), width)
 
 
 def _on_rim(node: Node, towards: Point, gap: float) -> Point:

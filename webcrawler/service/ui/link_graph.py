@@ -8,8 +8,8 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from webcrawler.service.cache import cached_by_state
-from webcrawler.service.ui.branches import Branch, Shape, branch_at
-from webcrawler.service.ui.graph_drawing import Link, column, ring
+from webcrawler.service.ui.branches import Branch, Grouping, branch_at
+from webcrawler.service.ui.graph_drawing import Edge, column, ring
 from webcrawler.service.ui.page_lists import inlinks_of, links_of, pages_of
 from webcrawler.service.ui.paging import Position
 from webcrawler.service.ui.rendering import render
@@ -40,13 +40,13 @@ class Section:
 
 
 @router.get("/graph")
-def graph(crawl: Shown, by: Shape = "path", under: str = "", at: Position = 0) -> HTMLResponse:
+def graph(crawl: Shown, by: Grouping = "path", under: str = "", at: Position = 0) -> HTMLResponse:
     """The sections below the URL `under`, from the `at`th largest on."""
     branch = branch_at(crawl.stored, by, under)
     while not branch.page and len(branch.children) == 1 and branch.children[0].children:
         [branch] = branch.children
     sections = _sections(crawl.stored, by, branch.url, at)
-    sizes, links = [len(each.pages) for each in sections], list(_links_between(sections))
+    sizes, edges = [len(each.pages) for each in sections], list(_edges_between(sections))
     trail = [branch]
     while (parent := trail[0].parent) and (parent.url or len(parent.children) > 1):
         trail.insert(0, parent)
@@ -56,12 +56,12 @@ def graph(crawl: Shown, by: Shape = "path", under: str = "", at: Position = 0) -
         by=by,
         trail=trail,
         sections=sections,
-        drawings={"wide": ring(sizes, links, has_hub=bool(branch.page)), "narrow": column(sizes, links)},
+        drawings={"wide": ring(sizes, edges, has_hub=bool(branch.page)), "narrow": column(sizes, edges)},
     )
 
 
 @cached_by_state(most=16)
-def _sections(crawl: StoredCrawl, by: Shape, under: str, at: int) -> list[Section]:
+def _sections(crawl: StoredCrawl, by: Grouping, under: str, at: int) -> list[Section]:
     branch, inlinks = branch_at(crawl, by, under), inlinks_of(crawl)
     children = sorted(
         branch.children, key=lambda each: (-each.size, -inlinks[each.page.url_id] if each.page else 0)
@@ -80,7 +80,7 @@ def _sections(crawl: StoredCrawl, by: Shape, under: str, at: int) -> list[Sectio
     return sections
 
 
-def _links_between(sections: list[Section]) -> Iterator[Link]:
+def _edges_between(sections: list[Section]) -> Iterator[Edge]:
     """Menus link everything to everything, so only each section's heaviest few count as strong."""
 
     def heaviest(counts: Counter[int], most: int) -> list[int]:
@@ -90,7 +90,7 @@ def _links_between(sections: list[Section]) -> Iterator[Link]:
         for target, count in section.links_out.items():
             is_strong = target in heaviest(section.links_out, _STRONG_OUT)
             is_strong |= source in heaviest(sections[target].links_in, _STRONG_IN)
-            yield Link(count, source, target, is_strong)
+            yield Edge(count, source, target, is_strong)
 
 
 def _pages_in(branches: list[Branch]) -> list[PageRow]:
