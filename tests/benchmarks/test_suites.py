@@ -40,6 +40,10 @@ def test_scale(bench):
     assert bench("scale --only whole --pages 2000")["1"][-1] == "2,000"
 
 
+def test_broad(bench):
+    assert bench("broad --only robots --pages 30")["a host for each URL"][-1] == "30"
+
+
 def test_commands(bench):
     rows = bench("commands --only diff --sites one-page --pages 0")
     assert {"the crawl (pages: 1)", "`diff`"} <= rows.keys()
