@@ -125,6 +125,7 @@ class Members:
         with suppress(Exception):
             while True:
                 workers = await client.nthreads()
+                self._unfit &= workers.keys()  # an upgraded one may come back at the same address
                 known = self._unfit | self._joining.keys() | {link.address for link in self.links}
                 for address in workers.keys() - known:
                     link = Link(address, workers[address], self._done[address])
