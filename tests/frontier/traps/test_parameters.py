@@ -45,6 +45,18 @@ def test_sortings_end_and_every_row_is_reached_by_its_plain_url(name, options, i
     assert crawl.redundant == {name, "back"}
 
 
+def test_rows_that_all_read_alike_and_are_linked_only_by_variants_are_all_reached():
+    lists = table("o", rows=500, per_page=100)
+
+    def site(target):
+        if target.startswith("/list"):
+            return Page("Rows", lists(target).hrefs)
+        n = number(split(target)[0])
+        return Page("Record", [f"/row/{n}/history"]) if n < 500 else NOT_FOUND
+
+    assert simulate(site, "/list").fetched >= {f"/row/{n}" for n in range(500)}
+
+
 def articles(size, hrefs, variant=lambda n, query: ""):
     def site(target):
         path, query = split(target)

@@ -191,6 +191,15 @@ def test_a_trap_that_refuses_some_urls_still_ends(name):
     assert simulate(*ENDLESS[name](), most=900).cut
 
 
+def test_a_record_whose_number_is_common_elsewhere_is_asked_about_too():
+    cut = Cut(f"{ORIGIN}/admin/shop/item/1/change/", f"{ORIGIN}/admin/shop/item/", 2)
+
+    async def probe(url):
+        return Answer(url, 200, [cut.url], None) if url == cut.parent else Answer(url, 404, [], None)
+
+    assert finish(has_end([cut], None, probe, has_name=False))
+
+
 def test_a_series_is_spared_and_its_endless_neighbour_is_not():
     strips, start, targets = numbered("/index.php?app=a&view=strip&n={}")
     months = steps("/index.php?app=a&view=month&n={}", 1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from webcrawler.frontier.traps.comparison import Comparison
 from webcrawler.frontier.traps.detector import Traps
-from webcrawler.frontier.traps.probes import Cut, Probe
+from webcrawler.frontier.traps.probes import Answer, Cut, Probe
 from webcrawler.frontier.traps.series import LONGEST_SERIES, has_end, series_of
 from webcrawler.web.url_shapes import pattern
 
@@ -81,7 +81,8 @@ class Review:
             if is_judged or state.endless_in_a_row[pattern(url)] >= _MOST_ENDLESS_SERIES:
                 continue
             earlier = state.first_repeats.get(memory.group(url))
-            ends = await has_end(its_cuts, earlier, self._probe, has_name=memory.has_name(url))
+            has_name = any(memory.has_name(cut.url) for cut in its_cuts)
+            ends = await has_end(its_cuts, earlier, self._probe_plainly, has_name=has_name)
             if ends:
                 state.allowances[series] = LONGEST_SERIES
                 del state.endless_in_a_row[pattern(url)]
@@ -90,3 +91,8 @@ class Review:
                 state.endless_series.add(series)
                 state.endless_in_a_row[pattern(url)] += 1
         return spared
+
+    async def _probe_plainly(self, url: str) -> Answer | None:
+        """With the links as the crawl follows them, since a site may link to a series only by variants."""
+        answer = await self._probe(url)
+        return answer and answer._replace(links=[*map(self._traps.parameters.plain_form, answer.links)])

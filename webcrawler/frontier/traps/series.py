@@ -26,7 +26,7 @@ _LAST_YEAR = 9999
 _SECONDS_A_YEAR = 365 * 86400
 
 _MOST_NUMBERS = 8
-_MOST_LABELS = 3
+_MOST_LABELS, _MOST_LABELS_OF_A_RECORD = 3, 5
 _MADE_UP_NAME = f"{PROBE_PREFIX}no-such-page"
 
 _PART = re.compile(r"[^/?&=;]+")
@@ -60,7 +60,7 @@ def series_of(url: str) -> str:
 async def has_end(cuts: Sequence[Cut], earlier: str | None, probe: Probe, *, has_name: bool) -> bool | None:
     """Whether the series of `cuts` ends. None where it is no series that can be asked about.
 
-    `earlier` is a URL from the start of the same group, and `has_name` is about the first cut.
+    `earlier` is a URL from the start of the same group, and `has_name` says if any cut has a rare part.
     """
     cut = cuts[0]
     target = urls.target(cut.url)
@@ -75,7 +75,7 @@ async def has_end(cuts: Sequence[Cut], earlier: str | None, probe: Probe, *, has
     known = [url for each in cuts for url in (each.url, each.parent)] + [earlier or cut.url]
     counters = _counters(cut.url, known)
     jumps = _jumps_in_time(counters)
-    if len(_numbers(target)) > _MOST_NUMBERS or not (jumps or has_name or _labels(cut.url) <= _MOST_LABELS):
+    if len(_numbers(target)) > _MOST_NUMBERS or not (jumps or has_name or _is_short(cut.url)):
         return None  # a growing path, or a mix of filters
     if not jumps and await _counts_years(cut, counters, probe):
         return False
@@ -190,10 +190,12 @@ def _with_number(url: str, jump: _Jump) -> str:
     return f"{urls.origin(url)}{target[: old.start()]}{jump.to:0{width}}{target[old.end() :]}"
 
 
-def _labels(url: str) -> int:
-    """How many parts it has, apart from path segments that are only a number."""
+def _is_short(url: str) -> bool:
+    """Whether it has too few parts for a mix of filters. Segments that are only a number do not count."""
     segments = urls.target(url).partition("?")[0].split("/")
-    return sum(not (part.isdecimal() and part in segments) for part in url_shapes.parts(url))
+    labels = [part for part in url_shapes.parts(url) if not (part.isdecimal() and part in segments)]
+    is_a_record = "?" not in url and not any(_numbers(label) for label in labels)  # /a/shop/item/7/edit
+    return len(labels) <= (_MOST_LABELS_OF_A_RECORD if is_a_record else _MOST_LABELS)
 
 
 def _template(url: str) -> str:
