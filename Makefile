@@ -29,7 +29,7 @@ serve: $(VENV)/.runtime $(VENV)/.browser
 
 ## test               run the tests
 test: $(VENV)/.dev $(VENV)/.browser
-	$(BIN)/pytest -n 2 -ra $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal -ra $(ARGS)
 
 ## lint               check style, types and the direction of imports
 lint: $(VENV)/.dev

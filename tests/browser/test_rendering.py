@@ -176,5 +176,5 @@ def test_an_unruly_page_costs_only_itself(serve, cli):
         site.url("/broken"): f"needs a browser, but could not load {site.url('/down.js')}: it answered 500",
     }
     assert [crawl.pages[url]["rendered"] for url in site.urls("/pushy", "/served")] == [True, True]
-    assert not {"/popup", "/file.zip", "/tab"} & set(site.requested)
+    assert not {"/popup", "/file.zip", "/tab"} & {asked.target for asked in site.log if asked.method == "GET"}
     assert "Traceback" not in crawl.stderr

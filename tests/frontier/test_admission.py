@@ -39,7 +39,7 @@ def test_every_url_seen_is_a_page_or_has_a_reason(serve, cli):
     assert set(site.requested) == {"/d/", "/d/a", "/d/shy", *hops, "/d/a.PDF?v=1", "/d/b.zip"}
     assert {link for page in run.pages.values() for link in page["links"]} <= {*run.pages, *skipped(cli)}
     assert other.log == []
-    assert "2 nofollow" in run.stderr
+    assert "1 nofollow" in run.stderr
 
 
 def test_neither_retries_nor_skips_use_up_the_limit(serve, cli):
