@@ -72,6 +72,8 @@ class _Share:
         self._to_close += self._fetcher, self._parser
         if setup.extractors:
             await self._page_thread()
+        # A worker is given pages only once its parser has started, and so is known to work.
+        await self._parser.is_shell("http://localhost/", b"")
         self._channel.handlers.update(
             fetch=self._fetch,
             fetch_and_parse=self._fetch_and_parse,

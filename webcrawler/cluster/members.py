@@ -30,6 +30,7 @@ Result = TypeVar("Result")
 
 _SECONDS_TO_JOIN = 60
 _SECONDS_TO_LEAVE = 5
+_SECONDS_TO_WAIT_FOR_OTHERS = 2
 _MOST_LOSSES = 10
 _MOST_LINES = 20
 _RESUME = "The same command resumes the crawl."
@@ -49,7 +50,8 @@ class Members:
         self._unfit: set[str] = set()
         self._lost: set[str] = set()
         self._done: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._change = asyncio.Event()
+        self._opening: set[str] = set()
+        self._change, self._all_open = asyncio.Event(), asyncio.Event()
         self._connection = AsyncExitStack()
         self._watching: asyncio.Task[None] | None = None
         crawler.signals.connect(self._open, scrapy_signals.spider_opened)
@@ -129,6 +131,7 @@ class Members:
                 known = self._unfit | self._joining.keys() | {link.address for link in self.links}
                 for address in workers.keys() - known:
                     link = Link(address, workers[address], self._done[address])
+                    self._opening.add(address)
                     self._joining[address] = asyncio.create_task(self._take_in(link, client))
                 await asyncio.sleep(HEARTBEAT_SECONDS)
 
@@ -136,6 +139,7 @@ class Members:
         try:
             async with asyncio.timeout(_SECONDS_TO_JOIN):
                 await link.open(client, self._setup)
+            await self._wait_for_others(link)
             self.links.append(link)
             self._lost.discard(link.address)
             self._change.set()
@@ -150,8 +154,18 @@ class Members:
             self._lost.add(link.address)
         finally:
             del self._joining[link.address]
+            self._opening.discard(link.address)
             if link not in self.links:
                 link.close()
+
+    async def _wait_for_others(self, link: Link) -> None:
+        """Jobs stay where they were sent, so the first worker to be ready must not get all the first ones."""
+        self._opening.discard(link.address)
+        if not self._opening:
+            self._all_open.set()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._all_open.wait(), _SECONDS_TO_WAIT_FOR_OTHERS)
+        self._all_open.set()
 
     def _drop(self, link: Link) -> None:
         why = "has gone" if link.channel.is_closed else f"has not answered for {self._timeout:g} s"
