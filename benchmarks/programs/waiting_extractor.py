@@ -4,7 +4,7 @@ import time
 
 from webcrawler import Extractor
 
-SECONDS = 0.05
+SECONDS = 0.2  # long enough that eight workers' other work leaves a small machine mostly idle
 
 
 class Waiting(Extractor):

@@ -59,6 +59,7 @@ def crawl(server: Server, address: str, pages: int, **options: object) -> tuple[
 
 def scaling(plan: Plan) -> None:
     speeds: dict[int, float] = {}
+    each = max(1, plan.pages // 4)
     extractors = PROGRAMS / "waiting_extractor.py"
 
     def speed(pages: int) -> float:
@@ -66,18 +67,18 @@ def scaling(plan: Plan) -> None:
         starts, ends = zip(*(item["data"]["busy"][0] for item in items), strict=True)
         return float(pages / (max(ends) - min(starts)))
 
-    with serve(small_site(plan.pages * SIZES[0])) as server, dask_cluster(SIZES[0]) as (address, workers):
+    with serve(small_site(each * SIZES[0])) as server, dask_cluster(SIZES[0]) as (address, workers):
         for worker in workers:
             worker.stop_sampling()
-        speed(plan.pages * 2)  # so that each worker has done its imports, which compete for this one machine
+        speed(each)  # so that each worker has done its imports, which compete for this one machine
         for size in SIZES:
             while len(workers) > size:
                 workers.pop().kill()
-            speeds[size] = median(speed(plan.pages * size) for _ in range(plan.runs))
-    title = "An extractor that waits 50 ms on each page, from its first page to its last"
+            speeds[size] = median(speed(each * size) for _ in range(plan.runs))
+    title = "An extractor that waits 200 ms on each page, from its first page to its last"
     table = Table(title, "workers", "pages", "pages a second", "of linear")
     for size, pace in sorted(speeds.items()):
-        table.row(str(size), f"{plan.pages * size:,}", f"{pace:.1f}", f"{pace / size / speeds[1]:.0%}")
+        table.row(str(size), f"{each * size:,}", f"{pace:.1f}", f"{pace / size / speeds[1]:.0%}")
 
 
 def cost(plan: Plan) -> None:
@@ -110,7 +111,7 @@ def run(plan: Plan) -> None:
 
 
 SUITE = Suite(
-    "1 to 8 Dask workers, with --pages for each, and the head's cost a page",
+    "1 to 8 Dask workers, and the head's cost a page",
     run,
     rows=("scaling", "cost"),
     pages=160,
