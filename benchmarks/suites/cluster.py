@@ -1,4 +1,4 @@
-"""One crawl on Dask workers: how it scales, and how many of them one head can feed."""
+"""One crawl on Dask workers: how it scales, and how many of them one coordinator can feed."""
 
 import json
 import time
@@ -45,7 +45,7 @@ def dask_cluster(size: int) -> Iterator[tuple[str, list[Process]]]:
 
 
 def crawl(server: Server, address: str, pages: int, **options: object) -> tuple[float, list[Any]]:
-    """The head's CPU seconds, and the feed's items."""
+    """The coordinator's CPU seconds, and the feed's items."""
     command = crawl_command(server, CLUSTER=address, CONCURRENT_REQUESTS=AT_ONCE, limit=pages, **options)
     with scratch_folder() as folder, Process(command, folder) as process:
         if (usage := process.wait()).failure:
@@ -53,7 +53,7 @@ def crawl(server: Server, address: str, pages: int, **options: object) -> tuple[
         items = list(map(json.loads, Path(folder, "pages.jsonl").read_bytes().splitlines()))
     if (whole := sum(item["status"] == 200 and not item["error"] for item in items)) != pages:
         raise BenchmarkError(f"The crawl has {whole:,} of {pages:,} pages.")
-    progress(f"{pages:,} pages: {usage.seconds:.1f} s, {usage.cpu_seconds:.1f} s of CPU on the head")
+    progress(f"{pages:,} pages: {usage.seconds:.1f} s, {usage.cpu_seconds:.1f} s of CPU on the coordinator")
     return usage.cpu_seconds, items
 
 
@@ -89,16 +89,23 @@ def cost(plan: Plan) -> None:
         "rendered, with one script each": (scripted_site(few, one_in=1), few, {}),
         "PDF of 20 pages": (pdf_site(plan.pages), plan.pages, {"files": "documents"}),
     }
-    columns = ("pages", "head, CPU ms a page", "workers, CPU ms a page", "worker cores that one head feeds")
+    columns = (
+        "pages",
+        "coordinator, CPU ms a page",
+        "workers, CPU ms a page",
+        "worker cores that one coordinator feeds",
+    )
     table = Table("On two workers, less a crawl of one page", "page", *columns)
     for kind, (site, pages, options) in kinds.items():
         with serve(site) as server, dask_cluster(2) as (address, workers):
             start_up, _ = crawl(server, address, 1, **options)
             before = sum(worker.cpu_seconds for worker in workers)
-            head = median(crawl(server, address, pages, **options)[0] for _ in range(plan.runs)) - start_up
+            coordinator = (
+                median(crawl(server, address, pages, **options)[0] for _ in range(plan.runs)) - start_up
+            )
             theirs = (sum(worker.cpu_seconds for worker in workers) - before) / plan.runs
-        costs = [f"{seconds * 1000 / pages:.2f}" for seconds in (head, theirs)]
-        table.row(kind, f"{pages:,}", *costs, f"{theirs / head:.1f}" if head > 0 else "")
+        costs = [f"{seconds * 1000 / pages:.2f}" for seconds in (coordinator, theirs)]
+        table.row(kind, f"{pages:,}", *costs, f"{theirs / coordinator:.1f}" if coordinator > 0 else "")
 
 
 def run(plan: Plan) -> None:
@@ -111,7 +118,7 @@ def run(plan: Plan) -> None:
 
 
 SUITE = Suite(
-    "1 to 8 Dask workers, and the head's cost a page",
+    "1 to 8 Dask workers, and the coordinator's cost a page",
     run,
     rows=("scaling", "cost"),
     pages=160,

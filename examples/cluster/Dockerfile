@@ -1,4 +1,4 @@
-# One image for the head, the scheduler and the workers. It has not been built or run.
+# One image for the coordinator, the scheduler and the workers. It has not been built or run.
 # From the project's folder: docker build -t webcrawler -f examples/cluster/Dockerfile .
 FROM python:3.11-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends chromium && rm -rf /var/lib/apt/lists/*

@@ -1,6 +1,6 @@
 # A crawl on four workers. This file has not been run.
 #
-#   ROOT_URL=https://example.com docker compose run --build head
+#   ROOT_URL=https://example.com docker compose run --build coordinator
 #
 # No port is published: Dask runs any code that is sent to it.
 x-webcrawler: &webcrawler
@@ -22,7 +22,7 @@ services:
     deploy:
       replicas: 4
 
-  head:
+  coordinator:
     <<: *webcrawler
     command: webcrawler crawl site -s CLUSTER=tcp://scheduler:8786 -s CLUSTER_TIMEOUT=60
     environment: [ROOT_URL]

@@ -64,17 +64,17 @@ spec:
   resources:
     requests: {storage: 20Gi}
 ---
-# A head that fails is started again, and resumes from its volume.
+# A coordinator that fails is started again, and resumes from its volume.
 apiVersion: batch/v1
 kind: Job
-metadata: {name: head}
+metadata: {name: coordinator}
 spec:
   template:
     spec:
       automountServiceAccountToken: false
       restartPolicy: OnFailure
       containers:
-        - name: head
+        - name: coordinator
           image: webcrawler
           args: [webcrawler, crawl, site, -s, "CLUSTER=tcp://scheduler:8786", -s, CLUSTER_TIMEOUT=60]
           env: [{name: ROOT_URL, value: "https://example.com"}]

@@ -16,15 +16,15 @@ async def carry(source, target):
 
 def test_calls_share_a_batch_and_a_slow_one_holds_back_no_other():
     async def main():
-        head, worker = Channel(), Channel()
+        coordinator, worker = Channel(), Channel()
         worker.handlers["sleep"] = asyncio.sleep
-        slow, quick = head.call("sleep", 60, "slow"), head.call("sleep", 0, "s3cret")
-        batch = await carry(head, worker)
+        slow, quick = coordinator.call("sleep", 60, "slow"), coordinator.call("sleep", 0, "s3cret")
+        batch = await carry(coordinator, worker)
         assert (len(batch.messages), "s3cret" in repr(batch)) == (2, False)
-        await carry(worker, head)
-        assert (quick.result(), slow.done(), head.backlog) == ("s3cret", False, 1)
-        head.close()
-        for call in slow, head.call("sleep", 0):
+        await carry(worker, coordinator)
+        assert (quick.result(), slow.done(), coordinator.backlog) == ("s3cret", False, 1)
+        coordinator.close()
+        for call in slow, coordinator.call("sleep", 0):
             with pytest.raises(ChannelClosedError):
                 await call
 
@@ -33,7 +33,7 @@ def test_calls_share_a_batch_and_a_slow_one_holds_back_no_other():
 
 def test_errors_and_cancellations_cross():
     async def main():
-        head, worker, ended = Channel(), Channel(), asyncio.Event()
+        coordinator, worker, ended = Channel(), Channel(), asyncio.Event()
 
         async def fail():
             raise FetchError(ErrorCode.DNS, "host name not found")
@@ -45,12 +45,12 @@ def test_errors_and_cancellations_cross():
                 ended.set()
 
         worker.handlers.update(fail=fail, wait=wait)
-        failing, waiting = head.call("fail"), head.call("wait")
-        await carry(head, worker)
-        await carry(worker, head)
+        failing, waiting = coordinator.call("fail"), coordinator.call("wait")
+        await carry(coordinator, worker)
+        await carry(worker, coordinator)
         assert failing.exception().code is ErrorCode.DNS
         waiting.cancel()
-        await carry(head, worker)
+        await carry(coordinator, worker)
         await asyncio.wait_for(ended.wait(), 5)
 
     run(main())

@@ -156,7 +156,7 @@ def test_local_listens_on_loopback_alone_and_leaves_nothing(serve, cli):
     listening, family = set(), []
 
     def look(asked):
-        family.extend([head := psutil.Process(run.popen.pid), *head.children(recursive=True)])
+        family.extend([coordinator := psutil.Process(run.popen.pid), *coordinator.children(recursive=True)])
         sockets = [each for process in family for each in process.net_connections()]
         listening.update(each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN)
         return html()

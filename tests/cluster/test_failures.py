@@ -1,4 +1,4 @@
-"""Workers that die, hang, join late or differ, and a head that is killed."""
+"""Workers that die, hang, join late or differ, and a coordinator that is killed."""
 
 import shutil
 import signal
@@ -32,7 +32,7 @@ def test_no_failure_changes_a_byte(own_dask, serve, cli):
         enough = len(site.requested) + count
         until(lambda: len(site.requested) >= enough, 60)
 
-    # The head is killed, and the workers end what they started for it.
+    # The coordinator is killed, and the workers end what they started for it.
     run = cli.start_crawl(site.url(), **options)
     wait_for_pages(40)
     run.kill()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from distributed import Worker, get_worker
 
 from webcrawler.cluster.channel import Batch, Channel
-from webcrawler.cluster.records import ANY_HOST, BodyGoneError, Exchange, ExtractionJob, Setup, as_parsed
+from webcrawler.cluster.records import ANY_HOST, BodyGoneError, Exchange, ExtractionOrder, Setup, as_parsed
 from webcrawler.fetch.fetcher import Fetcher
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.fetch.request import FetchRequest
@@ -30,7 +30,7 @@ _private_host: ContextVar[str | None] = ContextVar("private_host", default=None)
 
 
 class CrawlActor:
-    """Dask drops it when the head leaves or dies, and that ends all that it started."""
+    """Dask drops it when the coordinator leaves or dies, and that ends all that it started."""
 
     async def start(self, cores: int) -> None:
         self._channel = Channel()
@@ -50,7 +50,7 @@ class CrawlActor:
 
 
 class _HeadsGuard(AddressGuard):
-    """It checks the addresses that this machine dials. Only the head knows which hosts may be private."""
+    """It checks what this machine dials. Only the coordinator knows which hosts may be private."""
 
     async def may_be_private(self, host: str) -> bool:
         return _private_host.get() in (ANY_HOST, host.strip("[]"))
@@ -94,7 +94,7 @@ class _Share:
     async def _fetch_and_parse(
         self, request: FetchRequest, private_host: str | None, url: str, hints: Hints, key: int, keeps: bool
     ) -> Parsed | None:
-        """The download goes to the head's handler `key` at once, so that parsing holds no download slot."""
+        """The download goes to the coordinator's handler `key` at once, so parsing holds no slot."""
         fetched = await self._fetch(request, private_host)
         self._channel.notify(key, fetched)
         if keeps:
@@ -113,10 +113,10 @@ class _Share:
         self._bytes_kept -= len(body) + _BYTES_FOR_A_KEY
         return body
 
-    async def _extract(self, job: ExtractionJob, exchange: Exchange, key: int | None) -> Any:
+    async def _extract(self, order: ExtractionOrder, exchange: Exchange, key: int | None) -> Any:
         if key is not None:
             exchange.response["body"] = self._take(key)
-        return await (await self._page_thread()).extract(job, exchange)
+        return await (await self._page_thread()).extract(order, exchange)
 
     async def _render(self, *arguments: Any) -> Any:
         return await (await self._page_thread()).render(*arguments)

@@ -12,9 +12,9 @@ from webcrawler.cluster.connecting import check_scheduler
 from webcrawler.cluster.downloads import ClusterFetcher, ClusterParser
 from webcrawler.cluster.exchanges import pickle_with_code
 from webcrawler.cluster.extraction import ClusterExtraction
-from webcrawler.cluster.members import Members
 from webcrawler.cluster.records import Setup
 from webcrawler.cluster.rendering import ClusterRenderer
+from webcrawler.cluster.roster import Roster
 from webcrawler.extract.extraction import Extraction
 from webcrawler.handlers.http import fetch_settings
 from webcrawler.options.arguments import Options
@@ -39,20 +39,20 @@ class Cluster:
             _for_workers(extraction.extractors, "The extractors run") if extraction.extractors else None
         )
         self._setup = Setup(fetch_settings(settings), parse_options, extractors, _browser_settings(settings))
-        self._crawler, self._members = crawler, Members(crawler, self._setup)
-        self._fetcher = ClusterFetcher(crawler, self._members)
-        self.parser = ClusterParser(crawler, self._members, self._fetcher)
+        self._crawler, self._roster = crawler, Roster(crawler, self._setup)
+        self._fetcher = ClusterFetcher(crawler, self._roster)
+        self.parser = ClusterParser(crawler, self._roster, self._fetcher)
 
     def renderer(self, options: Options) -> Renderer:
         arguments = self._crawler, options, self.parser.is_shell
         if not self._setup.browser_settings:
             return Renderer(*arguments)
-        return ClusterRenderer(*arguments, self._members, has_extractors=bool(self._setup.extractors))
+        return ClusterRenderer(*arguments, self._roster, has_extractors=bool(self._setup.extractors))
 
     def extraction(self, own: Extraction) -> Extraction:
         if not self._setup.extractors:
             return own
-        return ClusterExtraction(own, self._crawler, self._members, self._fetcher)
+        return ClusterExtraction(own, self._crawler, self._roster, self._fetcher)
 
     def take_over_downloads(self, hints_for: Callable[[Ticket, bool], Hints]) -> None:
         self._fetcher.hints_for = hints_for

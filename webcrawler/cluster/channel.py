@@ -1,6 +1,6 @@
-"""Calls between the head and one worker, in either direction, gathered into batches for Dask to carry.
+"""Calls between the coordinator and one worker, in either direction, gathered into batches for Dask to carry.
 
-Dask's own tasks would cost the head more than a page does, pass credentials through the scheduler, and
+Dask's own tasks would cost the coordinator more than a page does, pass credentials through the scheduler, and
 hold a batch's quick answers back for its slowest.
 """
 

@@ -1,6 +1,6 @@
 """Fetching and parsing on the workers.
 
-A worker parses a page as soon as it has it. That result stands only if the middlewares on the head leave
+A worker parses a page as soon as it has it. That result stands only if the middlewares leave
 the response as it was; if not, the changed one goes out to be parsed.
 """
 
@@ -18,9 +18,9 @@ from scrapy.crawler import Crawler
 
 from webcrawler import meta
 from webcrawler.cluster.channel import ChannelClosedError
-from webcrawler.cluster.link import Link
-from webcrawler.cluster.members import Members
+from webcrawler.cluster.member import Member
 from webcrawler.cluster.records import ANY_HOST, as_parsed
+from webcrawler.cluster.roster import Roster
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.fetch.request import FetchRequest
@@ -40,7 +40,7 @@ _ROOM_FOR_A_CORE = 16
 class Download:
     """A page as a worker has it."""
 
-    link: Link
+    member: Member
     key: int
     fetched: Fetched
     hints: Hints
@@ -48,28 +48,28 @@ class Download:
 
 
 class ClusterFetcher(RemoteFetcher):
-    def __init__(self, crawler: Crawler, members: Members) -> None:
+    def __init__(self, crawler: Crawler, roster: Roster) -> None:
         #: What the parser will be told of a page.
         self.hints_for: Callable[[Ticket, bool], Hints] = lambda ticket, wants_fingerprint: Hints()
         #: Each is forgotten together with its request.
         self.by_request: WeakKeyDictionary[Request, Download] = WeakKeyDictionary()
         self.by_url: WeakValueDictionary[str, Download] = WeakValueDictionary()
-        self._crawler, self._members = crawler, members
+        self._crawler, self._roster = crawler, roster
 
     async def fetch(self, carrier: Request, request: FetchRequest) -> Fetched:
         private_host, ticket = await self._private_host(request.url), meta.ticket_of(carrier)
-        is_late, troubled = not self._members.links, list[Link]()
+        is_late, troubled = not self._roster.joined, list[Member]()
 
-        async def job(link: Link) -> Fetched:
+        async def order(member: Member) -> Fetched:
             nonlocal is_late
             if is_late:
                 await self._wait_for_turn(request.url)
             is_late = True
             try:
                 if ticket and ticket.kind is Kind.PAGE:
-                    fetched = await self._fetch_page(link, carrier, ticket, request, private_host)
+                    fetched = await self._fetch_page(member, carrier, ticket, request, private_host)
                 else:
-                    fetched = await link.channel.call("fetch", request, private_host)
+                    fetched = await member.channel.call("fetch", request, private_host)
             except ChannelClosedError:
                 if request.is_repeatable:
                     raise
@@ -77,17 +77,19 @@ class ClusterFetcher(RemoteFetcher):
             except FetchError as error:
                 # A machine with no network fails fastest, and so would draw the retries too.
                 if error.code is ErrorCode.SHORTAGE and request.is_repeatable:
-                    troubled.append(link)
+                    troubled.append(member)
                 raise
-            link.done["download"] += 1
+            member.done["download"] += 1
             return fetched
 
         while True:
             known = len(troubled)
             try:
-                return await self._members.run(job, request.url, lambda link: inf if link in troubled else 0)
+                return await self._roster.run(
+                    order, request.url, lambda member: inf if member in troubled else 0
+                )
             except FetchError:
-                if len(troubled) == known or len(troubled) >= len(self._members.links):
+                if len(troubled) == known or len(troubled) >= len(self._roster.joined):
                     raise
 
     async def _private_host(self, url: str) -> str | None:
@@ -104,9 +106,14 @@ class ClusterFetcher(RemoteFetcher):
         await asyncio.sleep(turn - time())
 
     async def _fetch_page(
-        self, link: Link, carrier: Request, ticket: Ticket, request: FetchRequest, private_host: str | None
+        self,
+        member: Member,
+        carrier: Request,
+        ticket: Ticket,
+        request: FetchRequest,
+        private_host: str | None,
     ) -> Fetched:
-        # The head will only know later whether it wants the fingerprint, so the worker always takes it.
+        # Whether the fingerprint is wanted is known only later, so the worker always takes it.
         has_traps = bool(part(self._crawler, Frontier).admission.traps)
         hints = self.hints_for(ticket, has_traps)
         arrival: asyncio.Future[Fetched] = asyncio.get_running_loop().create_future()
@@ -119,9 +126,9 @@ class ClusterFetcher(RemoteFetcher):
             if not parsing.cancelled() and (error := parsing.exception()) and not arrival.done():
                 arrival.set_exception(error)
 
-        with link.channel.offering(arrive) as key:
+        with member.channel.offering(arrive) as key:
             keeps = bool(carrier.meta.get(meta.EXTRACTORS))
-            parsing = link.channel.call(
+            parsing = member.channel.call(
                 "fetch_and_parse", request, private_host, ticket.url, hints, key, keeps
             )
             parsing.add_done_callback(end)
@@ -130,7 +137,7 @@ class ClusterFetcher(RemoteFetcher):
             except asyncio.CancelledError:
                 parsing.cancel()
                 raise
-        download = Download(link, key, as_parsed(fetched, ticket.url), hints, parsing)
+        download = Download(member, key, as_parsed(fetched, ticket.url), hints, parsing)
         self.by_request[carrier] = self.by_url[ticket.url] = download
         return fetched
 
@@ -138,14 +145,14 @@ class ClusterFetcher(RemoteFetcher):
 class ClusterParser(ParserPool):
     """It starts no process on this machine."""
 
-    def __init__(self, crawler: Crawler, members: Members, fetcher: ClusterFetcher) -> None:
-        self._crawler, self._members, self._fetcher = crawler, members, fetcher
+    def __init__(self, crawler: Crawler, roster: Roster, fetcher: ClusterFetcher) -> None:
+        self._crawler, self._roster, self._fetcher = crawler, roster, fetcher
 
     @property
     def pages_away(self) -> int:
         """Here that includes those being rendered or extracted, of which each worker needs its fill."""
-        links = self._members.links
-        return sum(min(link.channel.backlog, _ROOM_FOR_A_CORE * link.cores) for link in links)
+        joined = self._roster.joined
+        return sum(min(member.channel.backlog, _ROOM_FOR_A_CORE * member.cores) for member in joined)
 
     async def parse(self, fetched: Fetched, hints: Hints) -> Parsed:
         if (download := self._fetcher.by_url.get(fetched.url)) and (parsing := download.parsing):
@@ -157,11 +164,11 @@ class ClusterParser(ParserPool):
                         parsed.fingerprint = parsed.fingerprint if hints.wants_fingerprint else None
                         return parsed
         self._crawler.stats.inc_value("cluster/parsed_again")
-        return await self._members.run(partial(_parse, fetched, hints), fetched.url)
+        return await self._roster.run(partial(_parse, fetched, hints), fetched.url)
 
     def close(self) -> None:
         """The workers' pools end with their actors."""
 
 
-def _parse(fetched: Fetched, hints: Hints, link: Link) -> asyncio.Future[Parsed]:
-    return link.channel.call("parse", fetched, hints)
+def _parse(fetched: Fetched, hints: Hints, member: Member) -> asyncio.Future[Parsed]:
+    return member.channel.call("parse", fetched, hints)

@@ -1,4 +1,4 @@
-"""Running extractors on the workers. Their listeners, and the queue that they feed, stay on the head."""
+"""Running extractors on the workers. Their listeners and their queue stay on the coordinator."""
 
 import logging
 import pickle
@@ -12,24 +12,24 @@ from scrapy.http import Response
 
 from webcrawler.cluster.downloads import ClusterFetcher
 from webcrawler.cluster.exchanges import can_travel, pack
-from webcrawler.cluster.link import Link
-from webcrawler.cluster.members import Members
-from webcrawler.cluster.records import BodyGoneError, Extracted, ExtractionJob
+from webcrawler.cluster.member import Member
+from webcrawler.cluster.records import BodyGoneError, Extracted, ExtractionOrder
 from webcrawler.cluster.rendering import LIVE_TAB
+from webcrawler.cluster.roster import Roster
 from webcrawler.extract.current import CurrentPage, current_page
 from webcrawler.extract.extraction import Extraction
 from webcrawler.extract.extractor import Extractor
 
 logger = logging.getLogger(__name__)
 
-# The worker that has the body gets the page, unless it has this many more jobs a core than another.
+# The worker that has the body gets the page, unless it has this many more orders a core than another.
 _LEAD_OF_THE_BODY = 2
 
 
 class ClusterExtraction(Extraction):
-    def __init__(self, own: Extraction, crawler: Crawler, members: Members, fetcher: ClusterFetcher) -> None:
+    def __init__(self, own: Extraction, crawler: Crawler, roster: Roster, fetcher: ClusterFetcher) -> None:
         super().__init__(own.extractors, own.bus, own.queue, own.tallies)
-        self._crawler, self._members, self._fetcher = crawler, members, fetcher
+        self._crawler, self._roster, self._fetcher = crawler, roster, fetcher
         self._positions = {id(extractor): position for position, extractor in enumerate(own.extractors)}
 
     async def run(
@@ -40,7 +40,9 @@ class ClusterExtraction(Extraction):
         positions = [self._positions[id(extractor)] for extractor in extractors]
         heard: list[bytes] = []
 
-        async def run_with(link: Link, extract: Callable[[ExtractionJob], Awaitable[Extracted]]) -> Extracted:
+        async def run_with(
+            member: Member, extract: Callable[[ExtractionOrder], Awaitable[Extracted]]
+        ) -> Extracted:
             numbers = count()
 
             async def hear(topic: str, value: bytes) -> bytes:
@@ -52,9 +54,9 @@ class ClusterExtraction(Extraction):
                     )
                 return heard[number]
 
-            with link.channel.offering(hear) as listeners:
-                extracted = await extract(ExtractionJob(positions, self.bus.topics, listeners))
-            link.done["extracted"] += 1
+            with member.channel.offering(hear) as listeners:
+                extracted = await extract(ExtractionOrder(positions, self.bus.topics, listeners))
+            member.done["extracted"] += 1
             return extracted
 
         if tab := response.meta.get(LIVE_TAB):
@@ -68,22 +70,22 @@ class ClusterExtraction(Extraction):
     ) -> Extracted:
         exchange = pack(response)
         download = self._fetcher.by_request.get(response.request) if response.request else None
-        home = download.link if download and download.fetched.body == response.body else None
+        home = download.member if download and download.fetched.body == response.body else None
 
-        async def extract(link: Link, job: ExtractionJob) -> Any:
-            if download and link is home:
+        async def extract(member: Member, order: ExtractionOrder) -> Any:
+            if download and member is home:
                 try:
                     headless = exchange._replace(response=exchange.response | {"body": b""})
-                    return await link.channel.call("extract", job, headless, download.key)
+                    return await member.channel.call("extract", order, headless, download.key)
                 except BodyGoneError:
                     pass
             self._crawler.stats.inc_value("cluster/bodies_sent")
-            return await link.channel.call("extract", job, exchange, None)
+            return await member.channel.call("extract", order, exchange, None)
 
-        return await self._members.run(
-            lambda link: run_with(link, lambda job: extract(link, job)),
+        return await self._roster.run(
+            lambda member: run_with(member, lambda order: extract(member, order)),
             response.url,
-            lambda link: -_LEAD_OF_THE_BODY * (link is home),
+            lambda member: -_LEAD_OF_THE_BODY * (member is home),
         )
 
     async def _tell(self, topic: str, value: object, page: CurrentPage) -> bytes:

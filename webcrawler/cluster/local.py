@@ -1,7 +1,7 @@
 """`CLUSTER=local`: a scheduler and workers on loopback, until standard input ends.
 
 Dask runs any code that it is sent, and other users of this machine can reach loopback. So it asks for a
-certificate that is made for this crawl, and goes to the head, with the address, on standard output.
+certificate that is made for this crawl, and goes to the coordinator, with the address, on standard output.
 """
 
 import os
@@ -15,7 +15,7 @@ _ANY_PORT = "127.0.0.1:0"
 
 
 def main() -> None:
-    head = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    coordinator = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # for what extractors print
     no_web_pages: dict[str, list[str]] = {
         f"distributed.{each}.http.routes": [] for each in ("scheduler", "worker")
@@ -33,8 +33,8 @@ def main() -> None:
             silence_logs=100,
         ) as cluster,
     ):
-        with head:
-            pickle.dump((cluster.scheduler_address, cluster.security), head)
+        with coordinator:
+            pickle.dump((cluster.scheduler_address, cluster.security), coordinator)
         sys.stdin.read()
 
 

@@ -19,7 +19,7 @@ from scrapy.http import Response
 
 from webcrawler.cluster.channel import Channel
 from webcrawler.cluster.exchanges import unpack
-from webcrawler.cluster.records import Exchange, Extracted, ExtractionJob, RenderingJob, Setup
+from webcrawler.cluster.records import Exchange, Extracted, ExtractionOrder, RenderingOrder, Setup
 from webcrawler.cluster.worker_browser import WorkerBrowser
 from webcrawler.extract.bus import Datagram
 from webcrawler.extract.current import current_page
@@ -55,21 +55,21 @@ class PageThread:
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._is_over.set)
 
-    async def extract(self, job: ExtractionJob, exchange: Exchange) -> Extracted:
+    async def extract(self, order: ExtractionOrder, exchange: Exchange) -> Extracted:
         async def extract() -> Extracted:
             # One starts in each turn of the loop, or an answer would wait for all that came in its batch.
             async with self._turn:
                 await asyncio.sleep(0)
-            await self._extract(job, unpack(exchange), extracted := Extracted())
+            await self._extract(order, unpack(exchange), extracted := Extracted())
             return extracted
 
         return await _run_on(self._loop, extract())
 
-    async def render(self, job: RenderingJob, show: int) -> None:
-        """The page goes to the head's handler `show`. A live one stays open until this call is cancelled."""
+    async def render(self, order: RenderingOrder, show: int) -> None:
+        """The page goes to the coordinator's handler `show`. A live one is open until this is cancelled."""
         opened: list[Any] = []
 
-        async def extract_live(extraction: ExtractionJob) -> Extracted:
+        async def extract_live(extraction: ExtractionOrder) -> Extracted:
             response, _, tab = opened
             extracted = Extracted()
             await _run_on(self._loop, tab.lend(response, self._extract(extraction, response, extracted)))
@@ -77,9 +77,9 @@ class PageThread:
 
         async def render(extractor: int) -> None:
             async with AsyncExitStack() as stack:
-                opened[:] = response, anchors, _ = await self._browser.render(job, stack)
+                opened[:] = response, anchors, _ = await self._browser.render(order, stack)
                 page = response.to_dict(), anchors, extractor
-                if job.is_live:
+                if order.is_live:
                     self._home.call_soon_threadsafe(self._channel.notify, show, page)
                     await asyncio.Future()
             self._home.call_soon_threadsafe(self._channel.notify, show, page)
@@ -87,11 +87,11 @@ class PageThread:
         with self._channel.offering(extract_live) as extractor:
             await _run_on(self._loop, render(extractor))
 
-    async def _extract(self, job: ExtractionJob, response: Response, extracted: Extracted) -> None:
+    async def _extract(self, order: ExtractionOrder, response: Response, extracted: Extracted) -> None:
         extraction = _Reporting(self._extractors, tallies=extracted.tallies, failures=extracted.failures)
-        for topic in job.topics:
-            extraction.bus.listen(topic, partial(self._tell_listeners, job.listeners))
-        wanted = [self._extractors[position] for position in job.positions]
+        for topic in order.topics:
+            extraction.bus.listen(topic, partial(self._tell_listeners, order.listeners))
+        wanted = [self._extractors[position] for position in order.positions]
         extracted.data = await extraction.run(wanted, response, extracted.urls.extend)
 
     async def _tell_listeners(self, listeners: int, datagram: Datagram) -> None:
@@ -119,7 +119,7 @@ class PageThread:
 
 @dataclass
 class _Reporting(Extraction):
-    """It leaves failures for the head to count and log."""
+    """It leaves failures for the coordinator to count and log."""
 
     failures: list[tuple[int, str, str]] = field(default_factory=list)
 

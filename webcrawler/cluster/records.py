@@ -1,4 +1,4 @@
-"""What the head tells a worker, and what comes back, beside the core's own records."""
+"""What the coordinator tells a worker, and what comes back, beside the core's own records."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -26,13 +26,13 @@ class Exchange(NamedTuple):
     request: dict[str, Any]
 
 
-class RenderingJob(NamedTuple):
+class RenderingOrder(NamedTuple):
     served: Exchange
     is_live: bool  # extractors will want the open page
     local_storage: dict[str, str]  # of the sign-in, for this page's origin
 
 
-class ExtractionJob(NamedTuple):
+class ExtractionOrder(NamedTuple):
     positions: list[int]  # of the extractors that want the page
     topics: list[str]  # those that have listeners
     listeners: int  # the name by which to call them

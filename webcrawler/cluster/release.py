@@ -1,4 +1,4 @@
-"""What a worker must share with the head, for both to make the same of a page."""
+"""What a worker must share with the coordinator, for both to make the same of a page."""
 
 from collections.abc import Iterator
 from hashlib import sha256

@@ -1,4 +1,4 @@
-"""Rendering on the workers. A page's own requests come back to the head, which admits and paces them."""
+"""Rendering on the workers. The coordinator admits and paces a page's own requests."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -18,9 +18,9 @@ from webcrawler.browser.network import Network
 from webcrawler.browser.renderer import Renderer, Rendering
 from webcrawler.cluster.channel import ChannelClosedError
 from webcrawler.cluster.exchanges import can_travel, pack
-from webcrawler.cluster.link import Link
-from webcrawler.cluster.members import Members
-from webcrawler.cluster.records import Extracted, RenderingJob
+from webcrawler.cluster.member import Member
+from webcrawler.cluster.records import Extracted, RenderingOrder
+from webcrawler.cluster.roster import Roster
 from webcrawler.errors import CrawlClosingError
 from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials
@@ -42,13 +42,13 @@ class ClusterRenderer(Renderer):
         crawler: Crawler,
         options: Options,
         is_shell: Callable[[str, bytes], Awaitable[bool]],
-        members: Members,
+        roster: Roster,
         *,
         has_extractors: bool,
     ) -> None:
         """`has_extractors` says whether the workers have them."""
         super().__init__(crawler, options, is_shell)
-        self._members, self._has_extractors = members, has_extractors
+        self._roster, self._has_extractors = roster, has_extractors
 
     @asynccontextmanager
     async def render(self, served: Response, asked: Request | None = None) -> AsyncIterator[Rendering]:
@@ -58,7 +58,7 @@ class ClusterRenderer(Renderer):
             async with super().render(served, asked) as rendering:
                 yield rendering
             return
-        with RemoteTab(self._crawler, self._members, self._job(served, is_live)) as tab:
+        with RemoteTab(self._crawler, self._roster, self._order(served, is_live)) as tab:
             try:
                 rendered, anchors = await tab.open()
             except NoBrowserError as error:
@@ -68,39 +68,41 @@ class ClusterRenderer(Renderer):
             response.request = served.request
             yield Rendering(response, set() if asked else anchors, cast("Any", tab))
 
-    def _job(self, served: Response, is_live: bool) -> RenderingJob:
-        """Without the credentials: the head adds them to each of the page's requests."""
+    def _job(self, served: Response, is_live: bool) -> RenderingOrder:
+        """Without the credentials: the coordinator adds them to each of the page's requests."""
         credentials, exchange = part(self._crawler, Credentials), pack(served)
         secret = ["Authorization", *credentials.headers_for(served.url)]
         for name in [*secret, "Cookie"] if credentials.is_signed_in(served.url) else secret:
             exchange.request["headers"].pop(name.title().encode(), None)
         storage = credentials.browser_state.local_storage.get(urls.origin(served.url), {})
-        return RenderingJob(exchange, is_live, storage)
+        return RenderingOrder(exchange, is_live, storage)
 
 
 class RemoteTab(ExitStack):
     """A page in a worker's browser. A live one stays open there until this is closed."""
 
-    def __init__(self, crawler: Crawler, members: Members, job: RenderingJob) -> None:
+    def __init__(self, crawler: Crawler, roster: Roster, order: RenderingOrder) -> None:
         super().__init__()
-        self._crawler, self._members, self._job = crawler, members, job
+        self._crawler, self._roster, self._order = crawler, roster, order
 
     async def open(self) -> tuple[dict[str, Any], set[str]]:
         """The rendered response and its route anchors. Raises NoBrowserError where no worker has one."""
         while True:
             try:
-                url = self._job.served.response["url"]
-                return await self._members.run(self._open, url, lambda link: inf if link.lacks_browser else 0)
+                url = self._order.served.response["url"]
+                return await self._roster.run(
+                    self._open, url, lambda member: inf if member.lacks_browser else 0
+                )
             except NoBrowserError:
-                if all(link.lacks_browser for link in self._members.links):
+                if all(member.lacks_browser for member in self._roster.joined):
                     raise
 
-    async def _open(self, link: Link) -> tuple[dict[str, Any], set[str]]:
+    async def _open(self, member: Member) -> tuple[dict[str, Any], set[str]]:
         self.close()
         shown: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-        link.channel.handlers["request"] = partial(_request, self._crawler, link)
-        show = self.enter_context(link.channel.offering(shown.set_result))
-        rendering = link.channel.call("render", self._job, show)
+        member.channel.handlers["request"] = partial(_request, self._crawler, member)
+        show = self.enter_context(member.channel.offering(shown.set_result))
+        rendering = member.channel.call("render", self._order, show)
         self.callback(lambda: rendering.cancel() or rendering.cancelled() or rendering.exception())
         while not (await asyncio.wait([shown, rendering], timeout=0.5, return_when="FIRST_COMPLETED"))[0]:
             if not self._crawler.engine.running:
@@ -108,11 +110,11 @@ class RemoteTab(ExitStack):
         if not self._crawler.engine.running:  # some of the page's requests may have been turned away
             raise CrawlClosingError
         if not shown.done():
-            link.lacks_browser |= isinstance(rendering.exception(), NoBrowserError)
+            member.lacks_browser |= isinstance(rendering.exception(), NoBrowserError)
             await rendering
         rendered, anchors, extractor = shown.result()
-        self._link, self._extract = link, partial(link.channel.call, extractor)
-        link.done["rendered"] += 1
+        self._member, self._extract = member, partial(member.channel.call, extractor)
+        member.done["rendered"] += 1
         return rendered, anchors
 
     async def lend(self, response: Response, work: Coroutine[Any, Any, T]) -> T:
@@ -125,24 +127,24 @@ class RemoteTab(ExitStack):
     async def use(self, run_with: Callable[..., Awaitable[Extracted]]) -> Extracted:
         """Run extractors on the live page. If its worker is lost, another opens the page anew."""
 
-        async def anew(link: Link) -> Extracted:
-            await self._open(link)
-            return await run_with(link, self._extract)
+        async def anew(member: Member) -> Extracted:
+            await self._open(member)
+            return await run_with(member, self._extract)
 
         with suppress(ChannelClosedError):
-            return await run_with(self._link, self._extract)
-        url = self._job.served.response["url"]
-        return await self._members.run(anew, url, lambda link: inf if link.lacks_browser else 0)
+            return await run_with(self._member, self._extract)
+        url = self._order.served.response["url"]
+        return await self._roster.run(anew, url, lambda member: inf if member.lacks_browser else 0)
 
 
-async def _request(crawler: Crawler, link: Link, call: Call, follows: bool, held_back: int) -> Any:
+async def _request(crawler: Crawler, member: Member, call: Call, follows: bool, held_back: int) -> Any:
     """The time for which the crawl's pace holds a request back is not the page's, so the worker is told."""
     network, was_held_back = part(crawler, Network), False
     asking: asyncio.Task[Any] = asyncio.create_task(network.fetch(call) if follows else network.ask(call))
     try:
         while not (await asyncio.wait([asking], timeout=_TICK))[0]:
             if call.is_held_back != was_held_back:
-                link.channel.notify(held_back, was_held_back := call.is_held_back)
+                member.channel.notify(held_back, was_held_back := call.is_held_back)
         return asking.result()
     finally:
         asking.cancel()

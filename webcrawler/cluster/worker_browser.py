@@ -19,7 +19,7 @@ from webcrawler.browser.errors import NoBrowserError
 from webcrawler.browser.network import SHARED_KINDS, Network
 from webcrawler.browser.renderer import HANDLER, Renderer, Rendering
 from webcrawler.cluster.exchanges import unpack
-from webcrawler.cluster.records import RenderingJob, Setup
+from webcrawler.cluster.records import RenderingOrder, Setup
 from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials, HttpAuth
 from webcrawler.parts import provide
@@ -27,7 +27,7 @@ from webcrawler.records import Fetched
 from webcrawler.store.records import Ticket
 from webcrawler.web import urls
 
-#: Has the head make a call, and follow redirects or not. The last argument hears whether it is held back.
+#: Has the coordinator make a call, and follow redirects or not. The last argument hears if it must wait.
 Requester = Callable[[Call, bool, Callable[[bool], None]], Awaitable[Any]]
 
 _ONLY_A_BROWSER = {
@@ -48,12 +48,12 @@ class WorkerBrowser:
         self._starting: asyncio.Task[Renderer] | None = None
         self._credentials, self._opening = Credentials([], {}, HttpAuth()), 0
 
-    async def render(self, job: RenderingJob, stack: AsyncExitStack) -> Rendering:
+    async def render(self, order: RenderingOrder, stack: AsyncExitStack) -> Rendering:
         """The page stays open until `stack` is closed. Raises FetchError or NoBrowserError."""
         self._starting = self._starting or asyncio.create_task(self._start())
         renderer = await asyncio.shield(self._starting)
-        served, storage = unpack(job.served), self._credentials.browser_state.local_storage
-        storage[urls.origin(served.url)] = job.local_storage
+        served, storage = unpack(order.served), self._credentials.browser_state.local_storage
+        storage[urls.origin(served.url)] = order.local_storage
         self._opening += 1
         try:
             return await stack.enter_async_context(renderer.render(served))
@@ -100,19 +100,19 @@ class _Idle(Spider):
 
 class _Renderer(Renderer):
     def no_browser(self, error: NoBrowserError) -> Exception:
-        """The head decides what follows from that: another worker may have one."""
+        """The coordinator decides what follows from that: another worker may have one."""
         return error
 
 
 class _HeadsNetwork(Network):
-    """Scripts and styles are cached here too, or each page would have the head send them again."""
+    """Scripts and styles are cached here too, or each page would have the coordinator send them again."""
 
     def __init__(self, request: Requester, *, is_signed_in: bool) -> None:
         self._request, self._is_signed_in = request, is_signed_in
         self._cache = FileCache(self._follow)
 
     async def fetch(self, call: Call) -> Reply:
-        # Only the head can tell whether a page may have what another origin gave to a signed-in crawl.
+        # Only the coordinator can tell whether a page may have what another origin gave to a signed-in crawl.
         is_own = not self._is_signed_in or urls.origin(call.url) == urls.origin(call.page_url)
         if is_own and call.kind in SHARED_KINDS and call.method == "GET":
             return await self._cache.get(call)

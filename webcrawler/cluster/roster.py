@@ -1,4 +1,4 @@
-"""The workers of a crawl: taking in those that join, dropping those that fail, and sharing out the jobs."""
+"""The workers of a crawl: taking in those that join, dropping those that fail, and sharing out the orders."""
 
 import asyncio
 import logging
@@ -15,10 +15,10 @@ from webcrawler import signals
 from webcrawler.cluster.actor import HEARTBEAT_SECONDS
 from webcrawler.cluster.channel import ChannelClosedError
 from webcrawler.cluster.connecting import connect
-from webcrawler.cluster.link import Link, UnfitWorkerError
+from webcrawler.cluster.member import Member, UnfitWorkerError
 from webcrawler.cluster.records import Setup
 from webcrawler.console import Console
-from webcrawler.errors import CrawlClosingError, CrawlError
+from webcrawler.errors import CrawlClosingError, ResumableError
 from webcrawler.parts import part
 from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls
@@ -33,14 +33,13 @@ _SECONDS_TO_LEAVE = 5
 _SECONDS_TO_WAIT_FOR_OTHERS = 2
 _MOST_LOSSES = 10
 _MOST_LINES = 20
-_RESUME = "The same command resumes the crawl."
 
 
-class Members:
-    """Time is counted in heartbeats, so that a pause of the head's own is held against no worker."""
+class Roster:
+    """Time is counted in heartbeats, so that a pause of the coordinator's own is held against no worker."""
 
     def __init__(self, crawler: Crawler, setup: Setup) -> None:
-        self.links: list[Link] = []
+        self.joined: list[Member] = []
         self._crawler, self._setup = crawler, setup
         self._address, self._timeout = (
             crawler.settings["CLUSTER"],
@@ -59,22 +58,25 @@ class Members:
         crawler.signals.connect(self._notes, signals.summary_notes)
 
     async def run(
-        self, job: Callable[[Link], Awaitable[Result]], url: str, rank: Callable[[Link], float] = lambda _: 0
+        self,
+        order: Callable[[Member], Awaitable[Result]],
+        url: str,
+        rank: Callable[[Member], float] = lambda _: 0,
     ) -> Result:
-        """Run `job` with the least loaded worker, and again with another if that one is lost.
+        """Run `order` with the least loaded worker, and again with another if that one is lost.
 
-        `rank` adds to a worker's load. Raises the job's own exception, CrawlError or CrawlClosingError.
+        `rank` adds to a worker's load. Raises the order's own exception, CrawlError or CrawlClosingError.
         """
         for _ in range(_MOST_LOSSES):
-            while not (links := [link for link in self.links if not link.channel.is_closed]):
+            while not (joined := [member for member in self.joined if not member.channel.is_closed]):
                 await self._wait_for_a_change()
-            link = min(links, key=lambda link: link.load + rank(link))
-            self.links.remove(link)
-            self.links.append(link)  # equals take turns
+            member = min(joined, key=lambda member: member.load + rank(member))
+            self.joined.remove(member)
+            self.joined.append(member)  # equals take turns
             with suppress(ChannelClosedError):
-                return await job(link)
+                return await order(member)
         shown = urls.without_userinfo(url)[:200]
-        raise CrawlError(f"{_MOST_LOSSES} workers in a row were lost while they had {shown}. {_RESUME}")
+        raise ResumableError(f"{_MOST_LOSSES} workers in a row were lost while they had {shown}.")
 
     async def _wait_for_a_change(self) -> None:
         if not self._watching or not self._watching.done():
@@ -97,8 +99,8 @@ class Members:
     def _drop_all(self) -> None:
         for task in self._joining.values():
             task.cancel()
-        while self.links:
-            self.links.pop().close()
+        while self.joined:
+            self.joined.pop().close()
 
     async def _watch(self) -> None:
         client = await self._connection.enter_async_context(connect(self._crawler.settings))
@@ -107,15 +109,15 @@ class Members:
         try:
             while True:
                 await asyncio.sleep(HEARTBEAT_SECONDS)
-                for link in list(self.links):
-                    link.silence += 1
-                    if link.channel.is_closed or link.silence > patience + 1:
-                        self._drop(link)
-                idle = 0 if self.links or self._joining.keys() - self._lost else idle + 1
+                for member in list(self.joined):
+                    member.silence += 1
+                    if member.channel.is_closed or member.silence > patience + 1:
+                        self._drop(member)
+                idle = 0 if self.joined or self._joining.keys() - self._lost else idle + 1
                 if idle and (asking.done() or client.status != "running"):
-                    raise CrawlError(f"Lost the Dask scheduler at {self._address}. {_RESUME}")
+                    raise ResumableError(f"Lost the Dask scheduler at {self._address}.")
                 if idle > patience:
-                    raise CrawlError(f"The scheduler at {self._address} has no worker to use. {_RESUME}")
+                    raise ResumableError(f"The scheduler at {self._address} has no worker to use.")
                 if idle == 2 and not self._unfit:
                     self._say(f"Waiting up to {self._timeout:g} s for a worker to join {self._address}.")
         finally:
@@ -128,51 +130,51 @@ class Members:
             while True:
                 workers = await client.nthreads()
                 self._unfit &= workers.keys()  # an upgraded one may come back at the same address
-                known = self._unfit | self._joining.keys() | {link.address for link in self.links}
+                known = self._unfit | self._joining.keys() | {member.address for member in self.joined}
                 for address in workers.keys() - known:
-                    link = Link(address, workers[address], self._done[address])
+                    member = Member(address, workers[address], self._done[address])
                     self._opening.add(address)
-                    self._joining[address] = asyncio.create_task(self._take_in(link, client))
+                    self._joining[address] = asyncio.create_task(self._take_in(member, client))
                 await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def _take_in(self, link: Link, client: Client) -> None:
+    async def _take_in(self, member: Member, client: Client) -> None:
         try:
             async with asyncio.timeout(_SECONDS_TO_JOIN):
-                await link.open(client, self._setup)
-            await self._wait_for_others(link)
-            self.links.append(link)
-            self._lost.discard(link.address)
+                await member.open(client, self._setup)
+            await self._wait_for_others(member)
+            self.joined.append(member)
+            self._lost.discard(member.address)
             self._change.set()
             self._change = asyncio.Event()
         except UnfitWorkerError as error:
-            self._unfit.add(link.address)
-            self._say(f"The worker at {link.address} is not used: it {error}.")
+            self._unfit.add(member.address)
+            self._say(f"The worker at {member.address} is not used: it {error}.")
         except Exception:
-            logger.debug("The worker at %s did not join", link.address, exc_info=True)
-            if link.address not in self._lost:
-                self._say(f"The worker at {link.address} cannot be reached from this machine.")
-            self._lost.add(link.address)
+            logger.debug("The worker at %s did not join", member.address, exc_info=True)
+            if member.address not in self._lost:
+                self._say(f"The worker at {member.address} cannot be reached from this machine.")
+            self._lost.add(member.address)
         finally:
-            del self._joining[link.address]
-            self._opening.discard(link.address)
-            if link not in self.links:
-                link.close()
+            del self._joining[member.address]
+            self._opening.discard(member.address)
+            if member not in self.joined:
+                member.close()
 
-    async def _wait_for_others(self, link: Link) -> None:
+    async def _wait_for_others(self, member: Member) -> None:
         """Jobs stay where they were sent, so the first worker to be ready must not get all the first ones."""
-        self._opening.discard(link.address)
+        self._opening.discard(member.address)
         if not self._opening:
             self._all_open.set()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._all_open.wait(), _SECONDS_TO_WAIT_FOR_OTHERS)
         self._all_open.set()
 
-    def _drop(self, link: Link) -> None:
-        why = "has gone" if link.channel.is_closed else f"has not answered for {self._timeout:g} s"
-        self._say(f"The worker at {link.address} {why}. What it had is done again.")
-        self.links.remove(link)
-        self._lost.add(link.address)
-        link.close()
+    def _drop(self, member: Member) -> None:
+        why = "has gone" if member.channel.is_closed else f"has not answered for {self._timeout:g} s"
+        self._say(f"The worker at {member.address} {why}. What it had is done again.")
+        self.joined.remove(member)
+        self._lost.add(member.address)
+        member.close()
 
     def _say(self, line: str) -> None:
         part(self._crawler, Console).say(line)

@@ -1,4 +1,4 @@
-"""The head's connection to its actor on one worker."""
+"""The coordinator's connection to its actor on one worker."""
 
 import asyncio
 import pickle
@@ -19,13 +19,13 @@ class UnfitWorkerError(Exception):
     """Its message completes "The worker at ADDRESS ..."."""
 
 
-class Link:
+class Member:
     """Batches go straight to the worker, so neither the scheduler nor its dashboard sees a request."""
 
     def __init__(self, address: str, cores: int, done: Counter[str]) -> None:
         self.address, self.cores = address, cores
         self.channel = Channel()
-        #: How many jobs of each kind it has finished.
+        #: How many orders of each kind it has finished.
         self.done = done
         #: Heartbeats since it last answered.
         self.silence = 0
