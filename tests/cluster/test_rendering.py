@@ -22,7 +22,7 @@ class Click(Extractor):
         await bus.push("clicked", [await page.inner_text("button"), os.environ.get("WORKER_NAME")])
 
 
-def test_pages_are_rendered_on_workers_and_their_requests_pass_the_head(
+def test_pages_are_rendered_on_workers_and_their_requests_pass_the_coordinator(
     dask, serve, tmp_path, chromium, capsys
 ):
     site = serve(

@@ -68,7 +68,7 @@ class ClusterRenderer(Renderer):
             response.request = served.request
             yield Rendering(response, set() if asked else anchors, cast("Any", tab))
 
-    def _job(self, served: Response, is_live: bool) -> RenderingOrder:
+    def _order(self, served: Response, is_live: bool) -> RenderingOrder:
         """Without the credentials: the coordinator adds them to each of the page's requests."""
         credentials, exchange = part(self._crawler, Credentials), pack(served)
         secret = ["Authorization", *credentials.headers_for(served.url)]
