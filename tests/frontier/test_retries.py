@@ -172,6 +172,12 @@ def test_a_host_that_is_down_for_a_while_is_waited_for(cli, serve, while_down):
     assert len(site.requested) < 150
 
 
+def test_a_huge_file_as_the_last_page_served_is_no_sign_of_an_outage(cli, serve):
+    huge = Answer(bytes(500_000), content_type="video/mp4")
+    site = serve({"/": html("/film", "/broken"), "/film": huge, "/broken": Answer(status=500, delay=0.3)})
+    assert statuses(cli.crawl(site.url(), DOWNLOAD_MAXSIZE=200_000, RETRY_TIMES=0)) == {200: 2, 500: 1}
+
+
 def test_many_broken_pages_are_no_outage(cli, serve):
     broken = [f"/{number}" for number in range(20)]
     site = serve({"/": html(*broken), ...: Answer(status=500)})

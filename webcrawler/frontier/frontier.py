@@ -24,13 +24,6 @@ from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls
 
 _MOST_SECOND_CHANCES = 3
-# A failure that an outage could cause, as against one that lies in the page's own answer.
-_NO_ANSWER = frozenset(ErrorCode) - {
-    ErrorCode.TOO_LARGE,
-    ErrorCode.DECODING,
-    ErrorCode.UNSENDABLE,
-    ErrorCode.NEEDS_BROWSER,
-}
 
 
 class Frontier:
@@ -260,7 +253,7 @@ class Frontier:
 
     async def accept_failure(self, ticket: Ticket, status: int | None, code: ErrorCode | None = None) -> bool:
         """Whether a failure is the page's own. If it is the host's, the page goes back into the queue."""
-        is_doubtful = ticket.wall or (is_turned_away(status) and (code is None or code in _NO_ANSWER))
+        is_doubtful = ticket.wall or is_turned_away(status, code)
         if not is_doubtful or ticket.second_chances >= _MOST_SECOND_CHANCES:
             return True
         if await self.dispatcher.retries.is_page_at_fault(ticket):

@@ -22,11 +22,12 @@ from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls
 from webcrawler.web.redirects import redirect_target
-from webcrawler.web.walls import Wall, wall_in
+from webcrawler.web.walls import LARGEST_NOTICE, Wall, wall_in
 
 logger = logging.getLogger(__name__)
 
 _REFUSALS = (429, 503)
+_PAGES_OWN = ErrorCode.TOO_LARGE, ErrorCode.DECODING, ErrorCode.UNSENDABLE, ErrorCode.NEEDS_BROWSER
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60
 _LONG_PAUSE = 10
 _FAILURES_BEFORE_A_CONTROL = 8
@@ -35,9 +36,9 @@ _MOST_HOPS_THROUGH_A_WALL = 4
 _OUTAGE_PATIENCE, _SHORT_PATIENCE, _START_PATIENCE = 30, 2, 24
 
 
-def is_turned_away(status: int | None) -> bool:
-    """Whether an outage or a bot wall would answer so."""
-    return status is None or status >= 500 or status in (401, 403, 408, 429)
+def is_turned_away(status: int | None, code: ErrorCode | None = None) -> bool:
+    """Whether an outage or a bot wall would answer, or fail, so."""
+    return code not in _PAGES_OWN and (status is None or status >= 500 or status in (401, 403, 408, 429))
 
 
 class _Sender(Protocol):
@@ -251,7 +252,7 @@ class Retries:
                     break
                 url = target.partition("#")[0]
         except FetchError as error:
-            return cause or str(error)
+            return cause or str(error) * is_turned_away(None, error.code)
         return cause
 
     # Are we too fast for it?
@@ -276,4 +277,6 @@ class Retries:
 def _control(url: str) -> Ticket:
     """It is the host that must answer, and not a cache."""
     headers = {"Cache-Control": "no-cache"}
-    return Ticket(url, kind=Kind.CONTROL, priority=URGENT, headers=headers, ignores_robots=True)
+    ticket = Ticket(url, kind=Kind.CONTROL, priority=URGENT, headers=headers, ignores_robots=True)
+    ticket.body_prefix = LARGEST_NOTICE + 1  # it may be a huge file, of which the crawl took only the head
+    return ticket

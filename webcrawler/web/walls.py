@@ -11,7 +11,7 @@ from webcrawler.web import urls
 _TEMPORARY = (302, 303, 307)
 _TITLE = re.compile(rb"<title[^>]{0,80}>\s*([^<]{1,120})<", re.IGNORECASE)
 _TITLE_WITHIN = 4096
-_LARGEST_NOTICE = 64 * 1024
+LARGEST_NOTICE = 64 * 1024
 _BESIDE_THE_SITE_NAME = re.compile(r" [|:·–—-] ")
 # Those of Cloudflare, Anubis, Imperva, AWS, Vercel, DDoS-Guard and others. A site may have no other page.
 _BOT_CHECK = re.compile(
@@ -43,7 +43,7 @@ class Wall(NamedTuple):
 def wall_in(url: str, status: int, location: bytes | None, body: bytes) -> Wall | None:
     if status in _TEMPORARY and location:
         return _redirect_to_wall(url, location.decode("latin-1"))
-    if status >= 300 or len(body) > _LARGEST_NOTICE or not (found := _TITLE.search(body, 0, _TITLE_WITHIN)):
+    if status >= 300 or len(body) > LARGEST_NOTICE or not (found := _TITLE.search(body, 0, _TITLE_WITHIN)):
         return None
     title = " ".join(unescape(found[1].decode(errors="replace")).replace("…", "...").split())
     for part in _BESIDE_THE_SITE_NAME.split(title.lower()):
