@@ -46,3 +46,15 @@ async def test_a_bad_argument_is_raised_before_any_request(serve, tmp_path):
     with pytest.raises(CrawlError, match="Bad limit"):
         await crawl(root_url=site.url(), limit=0, output=tmp_path)
     assert site.log == []
+
+
+@ensureDeferred
+async def test_the_short_way_past_idle_middlewares_asks_and_counts_the_same(serve, tmp_path):
+    site, seen = serve(branching(9)), []
+    for settings in {}, {"RESPONSE_MAX_ACTIVE_SIZE": 5_000_000}:
+        _, stats = await crawl(settings, root_url=site.url(), output=tmp_path / str(len(seen)))
+        counts = {name: n for name, n in stats.get_stats().items() if name.startswith("downloader/re")}
+        seen.append((counts, {asked.target: asked.headers.items() for asked in site.log}))
+        site.log.clear()
+    assert seen[0] == seen[1]
+    assert seen[0][0]["downloader/request_count"] == 11

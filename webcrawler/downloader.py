@@ -1,14 +1,41 @@
 """Scrapy's downloader, without a second queue for pages that have already waited in the scheduler's."""
 
 import asyncio
+from urllib.request import getproxies
 
+from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.downloadtimeout import DownloadTimeoutMiddleware
+from scrapy.downloadermiddlewares.httpauth import HttpAuthMiddleware
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+from scrapy.downloadermiddlewares.stats import DownloaderStats
+from scrapy.downloadermiddlewares.uriuserinfo import UriUserInfoMiddleware
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
 from webcrawler import meta
+from webcrawler.middlewares.admission import AdmissionMiddleware
+from webcrawler.middlewares.guard import AddressGuardMiddleware
+from webcrawler.middlewares.playwright import PlaywrightMiddleware
+from webcrawler.middlewares.redirect import RedirectMiddleware
+from webcrawler.middlewares.stats import PageStats
+from webcrawler.settings import RESPONSE_MAX_ACTIVE_SIZE
+from webcrawler.store.records import Kind
+
+# They act only on what the user's code puts into a request, and together they cost a twentieth of a crawl.
+_IDLE_FOR_PAGES = (
+    AddressGuardMiddleware,
+    AdmissionMiddleware,
+    DownloadTimeoutMiddleware,
+    HttpAuthMiddleware,
+    HttpProxyMiddleware,
+    PlaywrightMiddleware,
+    RedirectMiddleware,
+    UriUserInfoMiddleware,
+)
 
 
 class DirectDownloader(Downloader):
@@ -26,6 +53,27 @@ class DirectDownloader(Downloader):
             or settings["DOWNLOADER_MIDDLEWARES"]  # the user's may give a page a delay, or a slot of its own
         )
         self._fetching: set[asyncio.Task[Response | Request]] = set()
+        self._for_pages = self._without_idle_middlewares() or self.middleware
+
+    def _without_idle_middlewares(self) -> DownloaderMiddlewareManager | None:
+        """None where the user has set anything that would give one of them work."""
+        settings, spider = self.crawler.settings, self.crawler.spider
+        if (
+            settings["DOWNLOAD_HANDLERS"]
+            or settings["PROXIES"]
+            or settings["CLUSTER"]
+            or getproxies().keys() & {"http", "https"}
+            or any(hasattr(spider, name) for name in ("http_user", "http_pass", "download_timeout"))
+            # Only `middleware` counts towards this. Our handler has a bound of its own.
+            or settings.getint("RESPONSE_MAX_ACTIVE_SIZE") != RESPONSE_MAX_ACTIVE_SIZE
+        ):
+            return None
+        needed = [
+            PageStats(each.stats) if isinstance(each, DownloaderStats) else each
+            for each in self.middleware.middlewares
+            if not isinstance(each, _IDLE_FOR_PAGES)
+        ]
+        return DownloaderMiddlewareManager(*needed, crawler=self.crawler)
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         ticket = meta.ticket_of(request)
@@ -33,7 +81,8 @@ class DirectDownloader(Downloader):
         if self._slots_set_the_pace or not ticket or ticket.request:
             return super().fetch(request)
         self.active.add(request)
-        task = asyncio.create_task(self.middleware.download_async(self._transfer, request))
+        middlewares = self._for_pages if ticket.kind is Kind.PAGE else self.middleware
+        task = asyncio.create_task(middlewares.download_async(self._transfer, request))
         self._fetching.add(task)
 
         def forget(_: object) -> None:
@@ -48,10 +97,12 @@ class DirectDownloader(Downloader):
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
             response = await self.handlers.download_request_async(request)
-            send(signals.response_downloaded, response=response, request=request, spider=spider)
+            if getReceivers(self.crawler, signals.response_downloaded):
+                send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:
-            send(signals.request_left_downloader, request=request, spider=spider)
+            if getReceivers(self.crawler, signals.request_left_downloader):
+                send(signals.request_left_downloader, request=request, spider=spider)
 
     async def stop(self) -> int:
         """Drop the downloads in flight, and say how many there were."""

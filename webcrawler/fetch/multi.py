@@ -59,7 +59,9 @@ class Multi:
     def _set_timer(self, milliseconds: int) -> None:
         if self._timer:
             self._timer.cancel()
-        if milliseconds >= 0:
+        if milliseconds == 0:  # as for each new request, and a timer costs far more
+            self._timer = self._loop.call_soon(self._act)
+        elif milliseconds > 0:
             self._timer = self._loop.call_later(milliseconds / 1000, self._act)
 
     def _act(self) -> None:

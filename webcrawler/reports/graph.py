@@ -2,8 +2,11 @@
 
 from array import array
 from collections.abc import Iterator
+from functools import lru_cache
 
 from webcrawler.store.reader import StoredCrawl
+
+_URLS_KEPT = 20_000
 
 
 class Graph:
@@ -15,6 +18,7 @@ class Graph:
 
     def __init__(self, crawl: StoredCrawl) -> None:
         self.crawl = crawl
+        self._url = lru_cache(maxsize=_URLS_KEPT)(crawl.url)
         zeros = bytes(4 * (crawl.highest_url_id + 1))
         self._content_ids, self._statuses = array("I", zeros), array("I", zeros)
         #: By url id: the page id, or 0 for a URL that is no page.
@@ -52,7 +56,7 @@ class Graph:
         return iter(range(1, len(self.url_ids)))
 
     def url(self, page_id: int) -> str:
-        return self.crawl.url(self.url_ids[page_id])
+        return self._url(self.url_ids[page_id])
 
     def status(self, page_id: int) -> int | None:
         return self._statuses[self.url_ids[page_id]] or None

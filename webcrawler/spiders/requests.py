@@ -1,6 +1,7 @@
 """Between Scrapy's requests and the frontier's tickets, which may wait on disk."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import count
 from time import time_ns
 from typing import Any, cast
@@ -9,7 +10,7 @@ import orjson
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.spidermiddlewares.referer import RefererMiddleware
+from scrapy.spidermiddlewares.referer import RefererMiddleware, ReferrerPolicy
 
 from webcrawler import meta
 from webcrawler.options.arguments import Options
@@ -200,13 +201,21 @@ class TicketRequests:
         return ours
 
     def _referrer(self, referrers: RefererMiddleware, ticket: Ticket, request: Request) -> str | None:
+        parent = ticket.parent or ""
         if "referrer_policy" in request.meta:
-            policy = referrers.policy(Response(ticket.url), request)
-        else:  # of several that a header names, the last known one counts
-            names = reversed(ticket.referrer_policy.lower().split(",")) if ticket.referrer_policy else ()
-            known = filter(None, (referrers.policies.get(name.strip()) for name in names))
-            policy = next(known, referrers.default_policy)()
-        return policy.referrer(ticket.parent or "", ticket.url)
+            return referrers.policy(Response(ticket.url), request).referrer(parent, ticket.url)
+        # Of several that a header names, the last known one counts.
+        names = reversed(ticket.referrer_policy.lower().split(",")) if ticket.referrer_policy else ()
+        known = filter(None, (referrers.policies.get(name.strip()) for name in names))
+        policy = next(known, referrers.default_policy)
+        # Scrapy's own look only at the target's origin, so a page's links can share the answer.
+        is_stock = policy.__module__ == RefererMiddleware.__module__
+        return _referrer_by(policy, parent, f"{urls.origin(ticket.url)}/" if is_stock else ticket.url)
+
+
+@lru_cache(maxsize=256)
+def _referrer_by(policy: type[ReferrerPolicy], parent: str, target: str) -> str | None:
+    return policy().referrer(parent, target)
 
 
 def moved(request: Request, url: str) -> Request:
