@@ -88,6 +88,7 @@ class Outcome(Component):
         store.conclude(leftover, frontier.settings.depth_limit, saw_everything=saw_everything)
         crawl = store.reader()
         if frontier.options.results:
-            write_results(crawl)
+            with crawl.at_one_moment():
+                write_results(crawl)
         store.finish(frontier.options.keep)
         self.crawler.signals.send_catch_log(signals.crawl_finished, crawl=crawl)

@@ -66,6 +66,13 @@ class StoredCrawl:
     def _rows(self, query: str, **values: Any) -> sqlite3.Cursor:
         return self.db.execute(query, {"crawl": self.id, **values})
 
+    @contextmanager
+    def at_one_moment(self) -> Iterator[None]:
+        """For the writer's connection, which would otherwise lock the file anew for each query."""
+        with self.db:
+            self.db.execute("BEGIN")
+            yield
+
     def previous(self) -> "StoredCrawl | None":
         """The crawl before this one. One that was abandoned half-way counts only where none was finished."""
         row = self._rows(
