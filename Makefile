@@ -38,7 +38,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-## bench [SUITE=...]  measure peers (the default), features, scale, commands, render or service
+## bench [SUITE=...]  measure peers (the default), features, commands, or another suite of docs/performance.md
 bench: $(VENV)/.dev
 	@$(BIN)/python -m benchmarks $(SUITE) $(ARGS)
 
