@@ -1,4 +1,6 @@
 import json
+import time
+from dataclasses import replace
 
 import pytest
 
@@ -73,12 +75,22 @@ def test_a_sign_in_box_on_every_page_costs_no_request(serve, tmp_path):
     assert sorted(site.server.requested) == ["/", "/a", "/b"]
 
 
-def test_a_link_that_ends_each_session_is_left_alone(serve, tmp_path):
+@pytest.mark.parametrize("answered_first", ["/bye", "/a"])
+def test_a_link_that_ends_each_session_is_left_alone(serve, tmp_path, answered_first):
     site = Members(serve)
+
+    def look_late(asked):
+        """Sent together, `/bye` always ends the session first."""
+        site.server.lock.release()
+        time.sleep(0.05)
+        site.server.lock.acquire()
+        return site.inside(asked)
+
+    site.server.routes["/a"] = look_late
 
     def leave(asked):
         site.left.update(dict.fromkeys(site.left, 0))
-        return moved("/login")
+        return replace(moved("/login"), delay=0.1 * (answered_first == "/a"))
 
     site.pages = {"/": html("/bye", "/a"), "/a": html(), "/bye": leave}
     assert site.crawl(tmp_path, **site.login) == {"/": 200, "/a": 200}

@@ -24,6 +24,7 @@ from webcrawler.web.sign_in import is_sign_in_url
 _NOT_SIGNED_IN = (401, 419, 440)  # the last two are Laravel's and IIS's
 _PERMANENT = (301, 308)
 _MOST_RENEWALS_FOR_A_PAGE = 2
+_HEAD_START = 0.3  # seconds
 _FEW_PROMPTS = 5
 # Of answers that wait for a control, which is not sent while the crawl has too many bytes in hand.
 _MOST_BYTES_WAITING = 4 << 20
@@ -234,6 +235,8 @@ class Session:
         site.set_aside = [
             each for each in site.set_aside if self._renewals[each.id] > _MOST_RENEWALS_FOR_A_PAGE
         ]
+        for ticket in due:  # behind those that were in flight beside it, so that the one at fault shows
+            ticket.not_before = time() + _HEAD_START * (1 + self._was_in_vain)
         self._ask_again(due)
 
     async def _renew(self) -> None:
