@@ -1,9 +1,27 @@
 """Deleting crawls and giving their space back, and moving one to the end of the folder's list."""
 
 import sqlite3
+from operator import attrgetter
+from typing import NamedTuple
 
 _TABLES_OF_A_CRAWL = ("start", "listed", "frontier", "visit", "hit", "link_check")
 _ALL_TABLES_OF_A_CRAWL = (*_TABLES_OF_A_CRAWL, "dead_host", "feed_tail")
+# A site with a trap never has `fin`, and its crawl is whole all the same. One that only lacks files has it.
+_FINISHED = """
+    SELECT id,
+        json_extract(options, '$.follow')
+        AND NOT EXISTS (SELECT 1 FROM link_check WHERE crawl_id = id AND origin NOT NULL)
+        AND (fin OR 'trap' IS (
+            SELECT group_concat(DISTINCT reason) FROM frontier
+            WHERE crawl_id = id AND reason IN ('limit', 'depth', 'stopped', 'unreachable', 'trap')
+        )),
+        json_extract(progress, '$.pages') - json_extract(progress, '$.failures')
+    FROM crawl WHERE finished_at IS NOT NULL ORDER BY id DESC
+"""
+_RESUMABLE = """
+    SELECT id FROM crawl WHERE finished_at IS NULL AND id IN (SELECT max(id) FROM crawl GROUP BY shape)
+    AND 24 * (julianday() - julianday(updated_at)) < json_extract(options, '$.resume_hours')
+"""
 
 
 def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
@@ -30,14 +48,25 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
     db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
 
 
+class _Finished(NamedTuple):
+    id: int
+    is_whole: bool
+    pages: int
+
+
 def keep_newest(db: sqlite3.Connection, count: int) -> None:
-    """Keep that many finished crawls. Abandoned ones go too, so that they never push out a whole one."""
-    rows = db.execute(
-        """SELECT id FROM crawl WHERE id NOT IN
-        (SELECT id FROM crawl WHERE finished_at IS NOT NULL ORDER BY id DESC LIMIT ?)""",
-        (count,),
+    """Keep that many finished crawls, earlier ones that they cannot replace, and those that can resume."""
+    finished = list(map(_Finished._make, db.execute(_FINISHED)))
+    kept, earlier = finished[:count], finished[count:]
+    if not any(crawl.is_whole for crawl in kept):
+        whole = next((crawl for crawl in earlier if crawl.is_whole), None)
+        # Among many hosts one is always dead, so the last whole crawl may be old, or there may be none.
+        since = [crawl for crawl in finished if not whole or crawl.id > whole.id]
+        kept += filter(None, [whole, max(since, key=attrgetter("pages"))])
+    spared = {crawl.id for crawl in kept}.union(crawl_id for (crawl_id,) in db.execute(_RESUMABLE))
+    delete_crawls(
+        db, [crawl_id for (crawl_id,) in db.execute("SELECT id FROM crawl") if crawl_id not in spared]
     )
-    delete_crawls(db, [crawl_id for (crawl_id,) in rows])
 
 
 def make_newest(db: sqlite3.Connection, crawl_id: int) -> int:
