@@ -8,6 +8,7 @@ from scrapy.crawler import Crawler
 from webcrawler import signals
 from webcrawler.console import Console
 from webcrawler.errors import CrawlError
+from webcrawler.frontier.cut_urls import skip_suspects_as
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.options.starts import Starts
 from webcrawler.parts import Component, part
@@ -83,6 +84,8 @@ class Outcome(Component):
             leftover = Reason.STOPPED
         else:  # with the limit not reached, only a user's own middleware leaves a URL in the queue
             leftover = Reason.LIMIT if frontier.allowance <= 0 else Reason.DENIED
+        if not progress.concluded and (leftover is not Reason.DENIED or progress.stopped):
+            skip_suspects_as(Reason.LIMIT if leftover is Reason.LIMIT else Reason.STOPPED, frontier, store)
         saw_everything = progress.sitemaps_read or not frontier.reads_sitemaps
         saw_everything &= close_reason != "start_error"
         store.conclude(leftover, frontier.settings.depth_limit, saw_everything=saw_everything)

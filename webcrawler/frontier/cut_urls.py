@@ -11,6 +11,15 @@ from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
 
 
+def skip_suspects_as(reason: Reason, frontier: Frontier, store: Writer) -> None:
+    """For a crawl that ends before the review: what was only set aside is not to be called a trap."""
+    if traps := frontier.admission.traps:
+        store.commit()
+        for ticket in store.frontier.skipped_for(Reason.TRAP):
+            if not traps.is_proven(Cut(ticket.url, ticket.parent or "", ticket.mark)):
+                frontier.skip(ticket, reason)
+
+
 class CutUrls:
     """`parse` must give the page's fingerprint, and say whether it is a shell."""
 

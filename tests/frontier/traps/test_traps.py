@@ -8,6 +8,7 @@ import pytest
 
 from tests.frontier.traps.model_crawl import ORIGIN, number
 from tests.sites import html, moved, spelled, until
+from tests.skips import skipped
 from webcrawler.frontier.traps.detector import SCORE_LIMIT, UNTRUSTED, Traps
 from webcrawler.web.fingerprints import fingerprint
 
@@ -56,6 +57,20 @@ def test_an_archive_that_ends_is_crawled_whole_and_probes_are_no_pages(serve, cl
     assert set(cli.crawl(site.url("/strip/1")).pages) == set(site.urls(*strips))
     assert len(site.requested) == 302
     assert cli.json("out/result.json")["fin"] is True
+
+
+@pytest.mark.parametrize(("end", "reason"), [("limit", "limit"), ("CLOSESPIDER_ITEMCOUNT", "stopped")])
+def test_what_is_only_set_aside_when_the_crawl_ends_is_no_trap(serve, cli, end, reason):
+    def answer(asked):
+        n = number(asked.target)
+        if asked.target.startswith("/strip/"):
+            return html(f"/strip/{n + 1}", text=f"Strip {n}")
+        return html(f"/story/{n + 1}", text=spelled(n))
+
+    site = serve({"/": html("/strip/1", "/story/1"), ...: answer})
+    crawl = cli.crawl(site.url(), **{end: 450})
+    assert sum("/strip/" in url for url in crawl.pages) < 200
+    assert (set(skipped(cli).values()), "Traps" in crawl.stderr) == ({reason}, False)
 
 
 def test_redundant_parameters_are_named_and_plain_urls_are_crawled_in_their_place(serve, cli):

@@ -15,6 +15,7 @@ from collections import Counter
 from webcrawler.frontier.traps import state
 from webcrawler.frontier.traps.memory import Memory, Note, Novelty
 from webcrawler.frontier.traps.parameters import Parameters
+from webcrawler.frontier.traps.probes import Cut
 from webcrawler.frontier.traps.sampling import Sampler, is_only_words
 from webcrawler.frontier.traps.series import series_of
 from webcrawler.web.fingerprints import Fingerprint
@@ -42,6 +43,8 @@ class Traps:
         self.state, memory = state.unpack(saved)
         self.memory = Memory(memory)
         self.parameters = Parameters(self.state.parameters)
+        #: The hashes of the cuts that stand after their review, of which a shop has many.
+        self.upheld: set[int] = set()
         self._sampler = Sampler()
         self._usefulness: dict[str, int] = {}  # of each group's latest page
         self._may_cut = (
@@ -110,6 +113,14 @@ class Traps:
             return False
         is_held = self.parameters.holds(url) and not self.memory.has_note(url, Note.NEEDS_PARAMETERS)
         return is_held or self.is_repetitive(url, mark)
+
+    def is_proven(self, cut: Cut) -> bool:
+        """Whether the site was asked about this cut or its like. Any other is only a suspicion."""
+        return (
+            hash(cut) in self.upheld
+            or self.parameters.plain_form(cut.url) != cut.url
+            or series_of(cut.url) in self.state.endless_series
+        )
 
     def is_repetitive(self, url: str, mark: int) -> bool:
         """Whether its group's score speaks for a cut, whatever its parameters are."""

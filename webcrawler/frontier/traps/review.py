@@ -19,7 +19,6 @@ class Review:
     def __init__(self, traps: Traps, probe: Probe, is_seen: Callable[[str], bool]) -> None:
         self.redundant_parameters: set[str] = set()
         self._traps, self._probe, self._is_seen = traps, probe, is_seen
-        self._closed: set[int] = set()  # the hashes of the cuts that stand, of which a shop has many
 
     async def run(self, cuts: Iterable[Cut]) -> set[str]:
         """The URLs to offer again: those that are cleared, and those whose plain form is to be crawled.
@@ -27,16 +26,16 @@ class Review:
         Call it again when they have been dealt with, until it returns none.
         """
         traps = self._traps
-        open_cuts = [cut for cut in cuts if hash(cut) not in self._closed]
+        open_cuts = [cut for cut in cuts if hash(cut) not in traps.upheld]
         while open_cuts:
             again = [cut for cut in open_cuts if self._is_worth_offering(cut)]
             if again:
                 # Their pages go first, since the remaining verdicts may depend on them.
-                self._closed.update(hash(cut) for cut in again if traps.cuts(cut.url, cut.mark))
+                traps.upheld.update(hash(cut) for cut in again if traps.cuts(cut.url, cut.mark))
                 return {cut.url for cut in again}
             if not await self._judge_parameters(open_cuts):
                 spared = await self._judge_series(open_cuts)
-                self._closed.update(hash(cut) for cut in open_cuts if cut.url not in spared)
+                traps.upheld.update(hash(cut) for cut in open_cuts if cut.url not in spared)
                 return spared
         return set()
 
