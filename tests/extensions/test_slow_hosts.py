@@ -3,8 +3,12 @@
 import threading
 from collections import Counter
 
+import pytest
+from scrapy.settings import Settings
+
 from tests.sites import Raw, html
 from webcrawler import Crawler
+from webcrawler.extensions.slow_hosts import most_extra_slots
 
 
 def test_silent_hosts_hold_up_no_other_and_keep_their_own_limit(serve, tmp_path):
@@ -29,9 +33,37 @@ def test_silent_hosts_hold_up_no_other_and_keep_their_own_limit(serve, tmp_path)
     silent = [f"http://silent{host}.localhost:{site.port}/{page}" for host in range(2) for page in range(4)]
     others = [f"http://other{host}.localhost:{site.port}/" for host in range(20)]
     (starts := tmp_path / "urls.txt").write_text("\n".join(silent + others))
-    settings = {"CONCURRENT_REQUESTS": 2, "ROBOTSTXT_OBEY": False}
+    settings = {"CONCURRENT_REQUESTS": 2, "SLOW_HOST_REQUESTS": 10, "ROBOTSTXT_OBEY": False}
 
     result = Crawler(settings=settings, urls=starts, follow=False, output=tmp_path / "out").run()
 
     assert (result.pages, result.failures) == (28, 0)
     assert waiting == {"silent0": 2, "silent1": 2}
+
+
+def test_the_users_limit_holds_and_a_slow_host_leaves_half_of_it_to_the_others(serve, tmp_path):
+    site = serve({...: lambda asked: html(delay=1.3 if asked.headers["Host"].startswith("slow") else 0.02)})
+    slow = [f"http://slow.localhost:{site.port}/slow{page}" for page in range(8)]
+    others = [f"http://other{host}.localhost:{site.port}/" for host in range(20)]
+    (starts := tmp_path / "urls.txt").write_text("\n".join(slow + others))
+    settings = {"CONCURRENT_REQUESTS": 4, "ROBOTSTXT_OBEY": False}
+
+    result = Crawler(settings=settings, urls=starts, follow=False, output=tmp_path / "out").run()
+
+    assert (result.pages, site.most_in_flight) == (28, 4)
+    assert sorted(site.requested[-2:]) == ["/slow6", "/slow7"]
+
+
+@pytest.mark.parametrize(
+    ("project", "value", "priority", "extra"),
+    [
+        ("webcrawler.settings", 10, "project", 240),
+        ("webcrawler.settings", "10", "project", 0),
+        ("webcrawler.settings", 10, "spider", 0),
+        ("teashop.settings", 10, "command", 240),
+        ("teashop.settings", 10, "project", 0),
+    ],
+)
+def test_only_the_default_limit_is_exceeded(monkeypatch, project, value, priority, extra):
+    monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", project)
+    assert most_extra_slots(Settings({"CONCURRENT_REQUESTS": value}, priority)) == extra

@@ -17,7 +17,7 @@ from webcrawler.store.writer import Writer
 @pytest.fixture(autouse=True, scope="module")
 def little_memory():
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in ("_MOST_IN_MEMORY", 4), ("_REFILL", 3), ("_LEAST_REFILL", 2):
+        for name, value in ("_MOST_IN_MEMORY", 4), ("_REFILL", 3), ("_LEAST_REFILL", 2), ("_LONG_LINE", 2):
             patch.setattr(queues_module, name, value)
         yield
 
@@ -90,4 +90,19 @@ def test_a_paused_host_holds_up_no_other_and_keeps_its_order(tmp_path):
     assert frontier.drain(now=9) == urls[1::2]
     assert frontier.queues.next_waking == 10
     assert frontier.drain(now=10) == urls[::2]
+    frontier.store.close()
+
+
+def test_a_url_jumps_the_queue_of_a_parked_host_and_a_redirect_waits_on_disk_whole(tmp_path):
+    frontier = Frontier(tmp_path)
+    for host in "abcc":
+        frontier.add(f"http://{host}.test/{frontier.queues.page_count}")
+    frontier.add("http://c.test/first", first=True)
+    way = (("http://d.test/old", 301),)
+    target = Ticket("http://d.test/", frontier.store.urls.number("http://d.test/"), redirects=way)
+    frontier.queues.add_page(target)
+
+    assert "http://d.test" not in frontier.queues.hosts.in_memory
+    assert [frontier.take().rpartition("/")[2] for _ in range(5)] == ["0", "1", "first", "2", "3"]
+    assert frontier.queues.pop(frontier.queues.next_lane(0)).redirects == way
     frontier.store.close()

@@ -1,22 +1,32 @@
 """In a broad crawl, keeping hosts that are slow or silent from filling all of CONCURRENT_REQUESTS."""
 
 import asyncio
-from itertools import count
+import os
 
-from scrapy import Request, signals
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from webcrawler import settings as project_settings
 from webcrawler.frontier.frontier import Frontier
+from webcrawler.frontier.slow_hosts import TICK_SECONDS
 from webcrawler.parts import Component, part
 from webcrawler.supervisor import Supervisor
-from webcrawler.web import urls
 
-# Time is counted in ticks, so that a pause of the crawl's own makes no host seem slow.
-_TICK_SECONDS = 0.1
-_TICKS_UNTIL_SLOW = 10
-_TICKS_REMEMBERED = 100
+_DEFAULT_CONCURRENCY = 10
 _MOST_EXTRA_SLOTS = 240  # within the connections that the fetcher has to spare
+
+
+def most_extra_slots(settings: BaseSettings) -> int:
+    """SLOW_HOST_REQUESTS. Unless that is set, a CONCURRENT_REQUESTS that the user chose allows none."""
+    if settings["SLOW_HOST_REQUESTS"] is not None:
+        return min(settings.getint("SLOW_HOST_REQUESTS"), _MOST_EXTRA_SLOTS)
+    is_our_project = os.environ.get("SCRAPY_SETTINGS_MODULE") == project_settings.__name__
+    our_priority = SETTINGS_PRIORITIES["project" if is_our_project else "command"]
+    is_ours = (settings.getpriority("CONCURRENT_REQUESTS") or 0) <= our_priority
+    # From the environment it comes as text, and so is never equal.
+    return _MOST_EXTRA_SLOTS if is_ours and settings["CONCURRENT_REQUESTS"] == _DEFAULT_CONCURRENCY else 0
 
 
 class SlowHosts(Component):
@@ -24,34 +34,22 @@ class SlowHosts(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        frontier = part(crawler, Frontier)
-        if not (frontier.settings.is_broad and crawler.settings.getint("CONCURRENT_REQUESTS")):
+        self._dispatcher = part(crawler, Frontier).dispatcher
+        if not self._dispatcher.slow_hosts:
             raise NotConfigured
-        self._dispatcher = frontier.dispatcher
-        self._first_seen: dict[Request, int] = {}
-        self._slow_until: dict[str, int] = {}  # by origin
+        self._slow_hosts = self._dispatcher.slow_hosts
+        if crawler.settings.getint("CONCURRENT_REQUESTS"):
+            self._slow_hosts.most_extra_slots = most_extra_slots(crawler.settings)
         crawler.signals.connect(self.spider_opened, signals.spider_opened)
 
     def spider_opened(self) -> None:
         part(self.crawler, Supervisor).run(self._watch())
 
     async def _watch(self) -> None:
-        for tick in count():
-            await asyncio.sleep(_TICK_SECONDS)
-            change = min(self._count_slow(tick), _MOST_EXTRA_SLOTS) - self._dispatcher.extra_slots
-            self._dispatcher.extra_slots += change
-            self.crawler.engine.downloader.total_concurrency += change
-            if change > 0:
-                self._dispatcher.wake()
-
-    def _count_slow(self, tick: int) -> int:
-        active = self.crawler.engine.downloader.active
-        self._first_seen = {request: self._first_seen.get(request, tick) for request in active}
-        self._slow_until = {origin: until for origin, until in self._slow_until.items() if until > tick}
-        origins = [
-            urls.origin(request.url) if urls.is_web(request.url) else "" for request in self._first_seen
-        ]
-        for origin, since in zip(origins, self._first_seen.values(), strict=True):
-            if tick - since >= _TICKS_UNTIL_SLOW:
-                self._slow_until[origin] = tick + _TICKS_REMEMBERED
-        return sum(origin in self._slow_until for origin in origins)
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            before = self._slow_hosts.extra_slots
+            freed = self._slow_hosts.tick(self._dispatcher.is_downloading)
+            self.crawler.engine.downloader.total_concurrency += self._slow_hosts.extra_slots - before
+            if freed or self._slow_hosts.extra_slots > before:
+                self._dispatcher.line_up(freed)

@@ -135,7 +135,9 @@ class Admission:
         )
 
     def _hosts_refusal(self, ticket: Ticket) -> Reason | None:
-        host = self.queues.host_of(ticket.url)
+        # Of a host that is not in memory, `late_refusal` will know more.
+        if not (host := self.queues.hosts.in_memory.get(urls.origin(ticket.url))):
+            return None
         if host.is_private:
             return Reason.PRIVATE
         if host.death:

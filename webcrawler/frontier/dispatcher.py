@@ -4,16 +4,18 @@ Whatever has to wait does so here, where it holds no download slot and so holds 
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from time import time
 
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.admission import Admission
-from webcrawler.frontier.queues import URGENT, Host, Lane
+from webcrawler.frontier.hosts import NO_RULES, Host
+from webcrawler.frontier.queues import URGENT, Lane
 from webcrawler.frontier.retries import Retries
 from webcrawler.frontier.robots import fetch_robots
 from webcrawler.frontier.settings import FrontierSettings
+from webcrawler.frontier.slow_hosts import SlowHostShare
 from webcrawler.records import Fetched
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
@@ -60,8 +62,7 @@ class Dispatcher:
         self.is_downloading: Callable[[Ticket], bool] = lambda ticket: False
         #: In a signed-in crawl: whether `fetch` may return an answer, or is to ask again.
         self.accept: Callable[[Ticket, Fetched], Awaitable[bool]] | None = None
-        #: How many downloads beyond the crawl's concurrency are allowed, since their hosts are slow.
-        self.extra_slots = 0
+        self.slow_hosts = SlowHostShare(settings.concurrency) if settings.is_broad else None
         self.retries = Retries(settings, admission.queues, store, supervisor, self)
         self._admission, self._queues = admission, admission.queues
         self._settings, self._store, self._supervisor = settings, store, supervisor
@@ -71,7 +72,9 @@ class Dispatcher:
 
     def next_ticket(self, *, new_pages: bool) -> tuple[Ticket, bool] | None:
         """The ticket whose turn it is, and whether it is a page not yet tried. It may have a `refusal`."""
-        now = time()
+        now, hosts = time(), self._queues.hosts
+        if len(hosts.in_memory) > hosts.room:
+            hosts.shelve(self._let_go)
         if self._busy_hosts:
             for host in [host for host in self._busy_hosts if not self._is_busy(host)]:
                 self._busy_hosts.remove(host)
@@ -96,6 +99,8 @@ class Dispatcher:
         host.pace.sent(ticket.sent_at)
         if self._settings.concurrency_per_host:
             host.in_flight.append(ticket)
+        if self.slow_hosts:
+            self.slow_hosts.sent(ticket, host)
         return ticket
 
     def pause(self) -> None:
@@ -104,7 +109,10 @@ class Dispatcher:
 
     def unpause(self) -> None:
         hosts, self._paused_hosts = self._paused_hosts, None
-        for host in hosts or ():
+        self.line_up(hosts or ())
+
+    def line_up(self, hosts: Iterable[Host]) -> None:
+        for host in hosts:
             self._queues.line_up(host)
         self.wake()
 
@@ -118,15 +126,26 @@ class Dispatcher:
         if self._settings.concurrency_per_host and self._is_busy(host):
             self._busy_hosts.add(host)
             return True
-        return not host.robots and self._admission.needs_robots(lane.tickets[0]) and bool(self._learn(host))
+        if not host.robots and self._admission.needs_robots(lane.tickets[0]):
+            self._learn(host)
+            return True
+        return bool(self.slow_hosts and self.slow_hosts.must_wait(host))
 
     def _is_busy(self, host: Host) -> bool:
-        host.in_flight = list(filter(self.is_downloading, dict.fromkeys(host.in_flight)))
-        return len(host.in_flight) >= (self._settings.concurrency_per_host or 0)
+        most = self._settings.concurrency_per_host or 0
+        if len(host.in_flight) >= most:
+            host.in_flight = list(filter(self.is_downloading, dict.fromkeys(host.in_flight)))
+        return len(host.in_flight) >= most
+
+    def _let_go(self, host: Host) -> bool:
+        is_in_use = host in self._learning_robots or any(map(self.is_downloading, host.in_flight))
+        return not is_in_use and self.retries.forget(host)
 
     def _may_learn_more(self) -> bool:
         """Whether to ask another host for its robots.txt. Slow and failing ones leave room for it."""
-        stuck = self.extra_slots + min(self._queues.sleeper_count, _MOST_AWAITING_A_RETRY)
+        stuck = min(self._queues.sleeper_count, _MOST_AWAITING_A_RETRY)
+        if self.slow_hosts:
+            stuck += self.slow_hosts.extra_slots + len(self.slow_hosts.waiting)
         return len(self._learning_robots) < self._settings.concurrency + _HOSTS_AHEAD + stuck
 
     def _learn(self, host: Host) -> asyncio.Task[None]:
@@ -134,7 +153,7 @@ class Dispatcher:
             try:
                 host.robots = await fetch_robots(self.follow, host.origin, self._settings.user_agent)
             except FetchError as error:
-                host.robots, host.is_private = RobotsRules.empty(), error.code is ErrorCode.PRIVATE
+                host.robots, host.is_private = NO_RULES, error.code is ErrorCode.PRIVATE
                 if not host.is_private and self._settings.obeys_robots:
                     self.retries.give_up(host, str(error))
             if self._settings.obeys_robots:

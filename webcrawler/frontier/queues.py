@@ -1,37 +1,24 @@
 """What goes next: queues for each host, with their heads in memory and the rest on disk."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 from time import time
+from typing import Any
 
-from webcrawler.frontier.pacing import Pace
+from webcrawler.frontier.hosts import Host, Hosts
 from webcrawler.store.records import Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
-from webcrawler.web.robots import RobotsRules
 
 #: The priority of what other requests wait for, such as robots.txt.
 URGENT = 1 << 62
 
-_MOST_IN_MEMORY = 20_000
+_MOST_IN_MEMORY = 20_000  # tickets
+_LONG_LINE = 1000  # lanes
 _REFILL = 1000
 _LEAST_REFILL = 8
-
-
-@dataclass(slots=True, eq=False)
-class Host:
-    """A scheme, host and port."""
-
-    origin: str
-    pace: Pace
-    robots: RobotsRules | None = None  # None until its robots.txt is known
-    is_private: bool = False
-    is_down: bool = False  # only urgent requests go, until it is back or given up
-    death: str | None = None  # why it was given up
-    lanes: dict[tuple[int, bool], "Lane"] = field(default_factory=dict)
-    in_flight: list[Ticket] = field(default_factory=list)  # kept only under a limit for each host
 
 
 @dataclass(slots=True, eq=False)
@@ -44,45 +31,50 @@ class Lane:
     tickets: deque[Ticket] = field(default_factory=deque)
     on_disk: int = 0  # the tickets after those in memory
     last_in_memory: int = 0
-    last_on_disk: int = 0
     turn: int | None = None  # its place in line, while it has one
     wakes_at: float = 0
 
 
 class HostQueues:
-    """Lanes line up by priority and oldest ticket: all is first in, first out until a host must wait."""
+    """Lanes line up by priority and oldest ticket: all is first in, first out until a host must wait.
+
+    Where the line is long, a new lane is parked: it is all on disk, and its origin keeps its place.
+    """
 
     def __init__(self, store: Writer, least_gap: float) -> None:
         self._store = store
-        self._least_gap = least_gap
-        self._hosts: dict[str, Host] = {}
+        self.hosts = Hosts(store, least_gap)
+        self.host_of = self.hosts.of
         self.page_count = 0  # of pages not yet tried
         self.other_count = 0
         self._in_memory = 0
-        self._lines: tuple[list[tuple[int, int, int, Lane]], ...] = [], []  # by `has_new_pages`
+        self._lines: tuple[list[tuple[int, int, int, Lane | str]], ...] = [], []  # by `has_new_pages`
+        # By priority and origin: the first turn, and the length.
+        self._parked: dict[int, dict[str, tuple[int, int]]] = defaultdict(dict)
+        self._unstored: dict[int, tuple[Any, ...]] = {}  # by url id: what a row on disk lacks of its ticket
         self._asleep: list[tuple[float, int, Lane | Ticket]] = []
-        self._tie_breaks = count()
-        for origin, priority, length in store.frontier.queue_lengths():
-            lane = self._lane(f"{origin}/", priority, has_new_pages=True)
-            lane.on_disk = length
+        self._tie_breaks = count(1)
+        for origin, priority, first_turn, length in store.frontier.queue_lengths():
+            self._park(origin, priority, first_turn, length)
             self.page_count += length
-            self._refill(lane)
-            self._line_up(lane)
 
-    def host_of(self, url: str) -> Host:
-        if not (host := self._hosts.get(origin := urls.origin(url))):
-            host = self._hosts[origin] = Host(origin, Pace(self._least_gap))
-            host.pace.ready_at = self._store.progress.pauses.get(origin, 0)
-        return host
-
-    def _lane(self, url: str, priority: int, *, has_new_pages: bool) -> Lane:
-        host, key = self.host_of(url), (priority, has_new_pages)
+    def _lane(self, host: Host, priority: int, *, has_new_pages: bool) -> Lane:
+        key = priority, has_new_pages
         return host.lanes.get(key) or host.lanes.setdefault(key, Lane(host, *key))
 
     def add_page(self, ticket: Ticket, *, first: bool = False) -> None:
+        origin, priority = urls.origin(ticket.url), ticket.priority
+        if first and origin in self._parked[priority]:
+            self._unpark(origin, priority)
         self._store.frontier.add(ticket)
-        lane = self._lane(ticket.url, ticket.priority, has_new_pages=True)
         self.page_count += 1
+        host = self.hosts.in_memory.get(origin)
+        if not (lane := host.lanes.get((priority, True)) if host else None):
+            if not first and (len(self._lines[True]) >= _LONG_LINE or origin in self._parked[priority]):
+                self._park(origin, priority, ticket.turn, 1)
+                self._leave_on_disk(ticket)
+                return
+            lane = self._lane(host or self.host_of(ticket.url), priority, has_new_pages=True)
         if not lane.tickets or (not lane.on_disk and not first and self._in_memory < _MOST_IN_MEMORY):
             lane.tickets.append(ticket)
             lane.last_in_memory = ticket.turn
@@ -93,9 +85,26 @@ class HostQueues:
             self._in_memory += 1
         else:
             lane.on_disk += 1
-            lane.last_on_disk = ticket.turn
+            self._leave_on_disk(ticket)
         if lane.turn is None:
             self._line_up(lane)
+
+    def _leave_on_disk(self, ticket: Ticket) -> None:
+        if ticket.redirects or ticket.exact_url or ticket.ignores_robots:
+            self._unstored[ticket.id] = ticket.redirects, ticket.exact_url, ticket.ignores_robots
+
+    def _park(self, origin: str, priority: int, turn: int, added: int) -> None:
+        first_turn, length = self._parked[priority].get(origin, (turn, 0))
+        self._parked[priority][origin] = first_turn, length + added
+        if not length:
+            heappush(self._lines[True], (-priority, turn, 0, origin))
+
+    def _unpark(self, origin: str, priority: int) -> None:
+        lane = self._lane(self.host_of(f"{origin}/"), priority, has_new_pages=True)
+        first_turn, lane.on_disk = self._parked[priority].pop(origin)
+        lane.last_in_memory = first_turn - 1
+        self._refill(lane, _LEAST_REFILL)
+        self._line_up(lane)
 
     def add_other(self, ticket: Ticket) -> None:
         """Queue a retry, or a request that is for no page. It goes before the pages of its priority."""
@@ -107,7 +116,8 @@ class HostQueues:
 
     def _wake(self, sleeper: Lane | Ticket) -> None:
         if isinstance(sleeper, Ticket):
-            ticket, sleeper = sleeper, self._lane(sleeper.url, sleeper.priority, has_new_pages=False)
+            ticket = sleeper
+            sleeper = self._lane(self.host_of(ticket.url), ticket.priority, has_new_pages=False)
             sleeper.tickets.append(ticket)
         self._line_up(sleeper)
 
@@ -135,7 +145,12 @@ class HostQueues:
             self._wake(heappop(self._asleep)[2])
         others, pages = self._lines
         while line := pages if new_pages and pages and not (others and others[0] < pages[0]) else others:
-            _, turn, _, lane = line[0]
+            rank, turn, _, lane = line[0]
+            if isinstance(lane, str):
+                heappop(line)
+                if self._parked[-rank].get(lane, (0, 0))[0] == turn:
+                    self._unpark(lane, -rank)
+                continue
             if turn == lane.turn:
                 ready_at = lane.host.pace.ready_at
                 if ready_at <= now or lane.host.death:
@@ -164,19 +179,21 @@ class HostQueues:
         else:
             self.other_count -= 1
         if lane.on_disk and not lane.tickets:
-            self._refill(lane)
+            self._refill(lane, max(_LEAST_REFILL, min(_REFILL, _MOST_IN_MEMORY - self._in_memory)))
         if not lane.tickets:
             del lane.host.lanes[lane.priority, lane.has_new_pages]
         self._line_up(lane)
         return ticket
 
-    def _refill(self, lane: Lane) -> None:
-        table = self._store.frontier
-        if lane.last_on_disk > table.saved_turn:
+    def _refill(self, lane: Lane, most: int) -> None:
+        query = lane.host.origin, lane.priority, lane.last_in_memory, most
+        if not (tickets := self._store.frontier.queued(*query)):
             self._store.commit()
-        room = max(_LEAST_REFILL, min(_REFILL, _MOST_IN_MEMORY - self._in_memory))
-        if tickets := table.queued(lane.host.origin, lane.priority, lane.last_in_memory, room):
-            lane.tickets.extend(tickets)
-            lane.last_in_memory = tickets[-1].turn
-            lane.on_disk -= len(tickets)
-            self._in_memory += len(tickets)
+            tickets = self._store.frontier.queued(*query)
+        for ticket in tickets:
+            if unstored := self._unstored.pop(ticket.id, None):
+                ticket.redirects, ticket.exact_url, ticket.ignores_robots = unstored
+            lane.last_in_memory = ticket.turn
+        lane.tickets.extend(tickets)
+        lane.on_disk -= len(tickets)
+        self._in_memory += len(tickets)

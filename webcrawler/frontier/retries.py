@@ -13,7 +13,8 @@ from time import time
 from typing import Protocol
 
 from webcrawler.errors import ErrorCode, FetchError
-from webcrawler.frontier.queues import URGENT, Host, HostQueues
+from webcrawler.frontier.hosts import Host
+from webcrawler.frontier.queues import URGENT, HostQueues
 from webcrawler.frontier.refusals import Refusals
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.records import Fetched
@@ -141,10 +142,18 @@ class Retries:
             host.death = self._store.frontier.dead_hosts[host.origin] = cause
             self._queues.line_up(host)
 
+    def forget(self, host: Host) -> bool:
+        """Keep only the control of a host that is to be shelved. False while it is being tested."""
+        if health := self._healths.get(host):
+            if health.is_up:
+                return False
+            host.control = self._healths.pop(host).refusals.control
+        return True
+
     def _health(self, url: str) -> _Health:
         if not (health := self._healths.get(host := self._queues.host_of(url))):
             health = self._healths[host] = _Health(host, Refusals(host.pace))
-            health.refusals.control = self._served_before_resuming.get(host.origin)
+            health.refusals.control = host.control or self._served_before_resuming.get(host.origin)
         return health
 
     @cached_property

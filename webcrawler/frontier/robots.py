@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from webcrawler.errors import ErrorCode, FetchError
+from webcrawler.frontier.hosts import NO_RULES
 from webcrawler.frontier.queues import URGENT
 from webcrawler.records import Fetched
 from webcrawler.store.records import Kind, Ticket
@@ -22,7 +23,7 @@ async def fetch_robots(
         fetched = await follow(ticket)
     except FetchError as error:
         if error.code in _LEAD_NOWHERE:
-            return RobotsRules.empty()
+            return NO_RULES
         # `localhost:8000` is taken as https.
         hint = ". A site without TLS needs http:// in its URL" if error.code is ErrorCode.TLS else ""
         raise FetchError(error.code, f"{error}, when asked for robots.txt{hint}") from None
@@ -30,4 +31,4 @@ async def fetch_robots(
         raise FetchError(
             ErrorCode.OTHER, f"robots.txt answered {fetched.status}, which forbids the whole site"
         )
-    return RobotsRules(fetched.body, agent, fetched.url) if fetched.status < 300 else RobotsRules.empty()
+    return RobotsRules(fetched.body, agent, fetched.url) if fetched.status < 300 else NO_RULES

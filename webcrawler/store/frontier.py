@@ -31,7 +31,6 @@ class FrontierTable:
         self._listed: list[tuple[int, int]] = []
         last = db.execute("SELECT max(turn) FROM frontier WHERE crawl_id = ?", (crawl_id,)).fetchone()[0]
         self._turn: int = last or 0
-        self.saved_turn = self._turn
         self.queued_ever = 0  # in this run
         #: Why each host was given up, by origin.
         self.dead_hosts: dict[str, str] = {}
@@ -84,7 +83,6 @@ class FrontierTable:
         self._db.executemany("INSERT OR IGNORE INTO start VALUES (?, ?, ?)", self._starts)
         self._db.executemany("INSERT OR IGNORE INTO listed VALUES (?, ?)", self._listed)
         self._changed, self._removed, self._starts, self._listed = {}, [], [], []
-        self.saved_turn = self._turn
 
     def queued(self, origin: str, priority: int, after_turn: int, most: int) -> list[Ticket]:
         query = _TICKETS.format(index="INDEXED BY queue")
@@ -92,10 +90,11 @@ class FrontierTable:
         rows = self._db.execute(query, (self._crawl_id, origin, priority, after_turn, most))
         return [Ticket(*row) for row in rows]
 
-    def queue_lengths(self) -> list[tuple[str, int, int]]:
-        query = """SELECT origin, priority, count(*) FROM frontier WHERE crawl_id = ? AND reason IS NULL
-            GROUP BY origin, priority"""
-        return self._db.execute(query, (self._crawl_id,)).fetchall()
+    def queue_lengths(self) -> Iterator[tuple[str, int, int, int]]:
+        """Each queue's origin, priority, first turn and length."""
+        query = """SELECT origin, priority, min(turn), count(*) FROM frontier
+            WHERE crawl_id = ? AND reason IS NULL GROUP BY origin, priority"""
+        return self._db.execute(query, (self._crawl_id,))
 
     def skipped_for(self, reason: Reason) -> Iterator[Ticket]:
         """In the order that they were found. SQLite sorts them all first, so commits meanwhile do no harm."""
