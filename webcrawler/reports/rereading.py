@@ -29,7 +29,7 @@ def reread(
         return map(partial(_read_packed, read), pages)
     from webcrawler.workers.blocking import map_on_every_core  # asyncio is slow to import
 
-    return map_on_every_core(partial(_read_packed, read), pages)
+    return map_on_every_core(partial(_read_packed, read), pages, lambda page: len(page.body) if page else 0)
 
 
 def _read_packed(read: Callable[[StoredPage], T], page: StoredPage | None) -> T | None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import islice
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -16,8 +15,9 @@ from webcrawler.workers.pool import WorkerDiedError, WorkerPool, spare_cores
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH = 8
-_BATCHES_FOR_A_WORKER = 4
+_BATCH_ITEMS, _BATCH_BYTES = 32, 100_000
+_HUGE_BYTES = 200_000
+_BATCHES_FOR_A_WORKER = 10  # so that none runs dry while this process is busy
 
 
 def call_in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -26,21 +26,51 @@ def call_in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
         return submit(*arguments).result()
 
 
-def map_on_every_core(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`. This process takes a batch too, whenever the workers have enough. Raises CrawlError."""
-    items, most = iter(items), _BATCHES_FOR_A_WORKER * spare_cores()
+def map_on_every_core(
+    function: Callable[[Item], Result], items: Iterable[Item], size: Callable[[Item], int]
+) -> Iterator[Result]:
+    """Like `map`. This process takes a batch too, whenever the workers have enough. Raises CrawlError.
+
+    A process keeps the memory that a huge item took, so those that stand out by `size` are all done here.
+    """
+    most = _BATCHES_FOR_A_WORKER * spare_cores()
     results: deque[Future[list[Result]]] = deque()
+    sent: dict[Future[list[Result]], list[Item]] = {}
+
+    def done_here(batch: list[Item]) -> Future[list[Result]]:
+        result: Future[list[Result]] = Future()
+        result.set_result(_map(function, batch))
+        return result
+
     with _pool_in_a_thread(partial(_map, function), spare_cores()) as submit:
-        while batch := list(islice(items, _BATCH)):
-            if sum(not result.done() for result in results) < most:
-                results.append(submit(batch))
+        for batch, stands_out in _batches(items, size):
+            sent = {result: its for result, its in sent.items() if not result.done()}
+            if stands_out or len(sent) >= most:
+                results.append(done_here(batch))
             else:
-                results.append(Future())
-                results[-1].set_result(_map(function, batch))
+                results.append(submit(batch))
+                sent[results[-1]] = batch
             while results and (results[0].done() or len(results) > 4 * most):
                 yield from results.popleft().result()
-        for result in results:
+        # Rather than wait, this process does the last batches too, from the other end.
+        last = [result if result.done() else done_here(sent[result]) for result in reversed(results)]
+        for result in reversed(last):
             yield from result.result()
+
+
+def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[tuple[list[Item], bool]]:
+    """Each takes about as long as the next. It comes with whether its last item stands out."""
+    batch: list[Item] = []
+    held = total = 0
+    for count, item in enumerate(items):
+        batch.append(item)
+        held += (its_size := size(item))
+        if held >= _BATCH_BYTES or len(batch) == _BATCH_ITEMS:
+            yield batch, its_size > _HUGE_BYTES and its_size * count >= 10 * total
+            batch, held = [], 0
+        total += its_size
+    if batch:
+        yield batch, False
 
 
 def _map(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
