@@ -21,6 +21,7 @@ from webcrawler.frontier.frontier import Frontier
 from webcrawler.options.arguments import Options
 from webcrawler.parts import has_parts, part
 from webcrawler.process import collecting_seldom
+from webcrawler.signals import QuickSignals
 from webcrawler.spiders.site import SiteSpider
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
@@ -74,6 +75,7 @@ class Crawler:
         if not is_reactor_installed():
             install_reactor()
         crawler = scrapy.crawler.Crawler(SiteSpider, Settings(self._settings))
+        crawler.signals = QuickSignals(crawler)
         extraction = Extraction(list(self._extractors), self._bus, queue)
         crawling = asyncio.create_task(
             crawler.crawl_async(start_urls=start_urls, extraction=extraction, **self._arguments)

@@ -1,41 +1,20 @@
 """Scrapy's downloader, without a second queue for pages that have already waited in the scheduler's."""
 
 import asyncio
+from functools import cached_property
 from urllib.request import getproxies
 
-from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
-from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.downloadtimeout import DownloadTimeoutMiddleware
-from scrapy.downloadermiddlewares.httpauth import HttpAuthMiddleware
-from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
-from scrapy.downloadermiddlewares.stats import DownloaderStats
-from scrapy.downloadermiddlewares.uriuserinfo import UriUserInfoMiddleware
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
 from webcrawler import meta
-from webcrawler.middlewares.admission import AdmissionMiddleware
-from webcrawler.middlewares.guard import AddressGuardMiddleware
-from webcrawler.middlewares.playwright import PlaywrightMiddleware
-from webcrawler.middlewares.redirect import RedirectMiddleware
-from webcrawler.middlewares.stats import PageStats
+from webcrawler.handlers.http import HttpHandler
+from webcrawler.middlewares.short_chain import ShortChain
 from webcrawler.settings import RESPONSE_MAX_ACTIVE_SIZE
-from webcrawler.store.records import Kind
-
-# They act only on what the user's code puts into a request, and together they cost a twentieth of a crawl.
-_IDLE_FOR_PAGES = (
-    AddressGuardMiddleware,
-    AdmissionMiddleware,
-    DownloadTimeoutMiddleware,
-    HttpAuthMiddleware,
-    HttpProxyMiddleware,
-    PlaywrightMiddleware,
-    RedirectMiddleware,
-    UriUserInfoMiddleware,
-)
+from webcrawler.signals import heard_signals
 
 
 class DirectDownloader(Downloader):
@@ -53,27 +32,22 @@ class DirectDownloader(Downloader):
             or settings["DOWNLOADER_MIDDLEWARES"]  # the user's may give a page a delay, or a slot of its own
         )
         self._fetching: set[asyncio.Task[Response | Request]] = set()
-        self._for_pages = self._without_idle_middlewares() or self.middleware
+        self._handler = HttpHandler(crawler)
 
-    def _without_idle_middlewares(self) -> DownloaderMiddlewareManager | None:
-        """None where the user has set anything that would give one of them work."""
+    @cached_property
+    def _short_chain(self) -> ShortChain | None:
+        """None where the user has set anything that would give more middlewares work."""
         settings, spider = self.crawler.settings, self.crawler.spider
         if (
             settings["DOWNLOAD_HANDLERS"]
             or settings["PROXIES"]
-            or settings["CLUSTER"]
             or getproxies().keys() & {"http", "https"}
             or any(hasattr(spider, name) for name in ("http_user", "http_pass", "download_timeout"))
-            # Only `middleware` counts towards this. Our handler has a bound of its own.
+            # Only Scrapy's chain counts towards this. Our handler has a bound of its own.
             or settings.getint("RESPONSE_MAX_ACTIVE_SIZE") != RESPONSE_MAX_ACTIVE_SIZE
         ):
             return None
-        needed = [
-            PageStats(each.stats) if isinstance(each, DownloaderStats) else each
-            for each in self.middleware.middlewares
-            if not isinstance(each, _IDLE_FOR_PAGES)
-        ]
-        return DownloaderMiddlewareManager(*needed, crawler=self.crawler)
+        return ShortChain.of(self.middleware.middlewares)
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         ticket = meta.ticket_of(request)
@@ -81,8 +55,8 @@ class DirectDownloader(Downloader):
         if self._slots_set_the_pace or not ticket or ticket.request:
             return super().fetch(request)
         self.active.add(request)
-        middlewares = self._for_pages if ticket.kind is Kind.PAGE else self.middleware
-        task = asyncio.create_task(middlewares.download_async(self._transfer, request))
+        chain = self._short_chain if not ticket.body and "@" not in ticket.url else None
+        task = asyncio.create_task((chain or self.middleware).download_async(self._transfer, request))
         self._fetching.add(task)
 
         def forget(_: object) -> None:
@@ -93,17 +67,24 @@ class DirectDownloader(Downloader):
         return Deferred.fromFuture(task)
 
     async def _transfer(self, request: Request) -> Response:
-        send, spider = self.signals.send_catch_log, self.crawler.spider
+        send, spider, heard = self.signals.send_catch_log, self.crawler.spider, heard_signals(self.crawler)
+        download = (
+            self._handler.download_request if self._short_chain else self.handlers.download_request_async
+        )
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
-            response = await self.handlers.download_request_async(request)
-            if getReceivers(self.crawler, signals.response_downloaded):
+            response = await download(request)
+            if signals.response_downloaded in heard:
                 send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:
-            if getReceivers(self.crawler, signals.request_left_downloader):
+            if signals.request_left_downloader in heard:
                 send(signals.request_left_downloader, request=request, spider=spider)
 
     async def stop(self) -> int:
         """Drop the downloads in flight, and say how many there were."""
         return sum(task.cancel() for task in self._fetching) + await super().stop()
+
+    def close(self) -> None:
+        super().close()
+        self._handler.hang_up()

@@ -58,7 +58,7 @@ class Parsed:
     link_order: Sequence[int] = ()  # every link, repeats too, as an index into `page.links`
     location: str = ""  # where it redirects, before that is made an identity
     referrer_policy: str | None = None
-    found: str = ""  # every link's whole URL, one a line, for the visit log
+    found: str = ""  # the visit log's line for each link, with a line break before it
     nofollow: Collection[str] = ()  # identities that no link on the page lets us follow
     signouts: Collection[str] = ()  # identities whose link says "sign out"
     unsafe: Collection[str] = ()  # identities whose link says that it changes something

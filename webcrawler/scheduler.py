@@ -7,7 +7,6 @@ from dataclasses import replace
 from math import inf
 from time import time
 
-from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
@@ -19,8 +18,9 @@ from webcrawler import meta
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.parse.pool import ParserPool
 from webcrawler.parts import part
+from webcrawler.signals import heard_signals
 from webcrawler.spiders.links import allowed_hosts
-from webcrawler.spiders.requests import TicketRequests, is_from_a_rule
+from webcrawler.spiders.requests import TicketRequests, is_from_a_rule, is_plain
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.web import urls
 
@@ -63,7 +63,7 @@ class FrontierScheduler(BaseScheduler):
         self._spider, self._allowed_hosts = spider, allowed_hosts(spider)
         self._crawler.signals.connect(self._follow_allowed_domains, signals.spider_idle)
         for name, difference in _UNUSUAL_SIGNALS.items():
-            if getReceivers(self._crawler, getattr(signals, name)):
+            if getattr(signals, name) in heard_signals(self._crawler):
                 logger.warning("%s %s.", name, difference)
         for ticket in self._requests.left_waiting():
             self._frontier.dispatcher.requeue(ticket)
@@ -101,15 +101,28 @@ class FrontierScheduler(BaseScheduler):
         if not is_unfiltered and self.df.request_seen(request):
             self.df.log(request, self._spider)
             return False
-        is_taken = self._offer(request, is_unfiltered=is_unfiltered)
+        source: Ticket | None = request.meta.pop(meta.SOURCE, None)
+        if source and not is_unfiltered and (link := self._plain_link(request, source)):
+            is_taken = self._frontier.offer(link, is_admitted=True)
+        else:
+            is_taken = self._offer(request, source, is_unfiltered=is_unfiltered)
         self._crawler.stats.inc_value("scheduler/enqueued", is_taken)
         return is_taken
 
-    def _offer(self, request: Request, *, is_unfiltered: bool) -> bool:
+    def _plain_link(self, request: Request, source: Ticket) -> Ticket | None:
+        """The ticket that was made when the link was found, if a rule has taken that link as it is."""
+        ticket = source.new_links.get(request.url) if source.new_links else None
+        if not (ticket and is_plain(request)) or ticket.turn or self._frontier.settings.depth_limit:
+            return None
+        ticket.rule, ticket.mark = request.meta["rule"], source.link_mark
+        ticket.priority = request.priority - (ticket.depth or 0) * self._depth_priority
+        ticket.may_be_file = not request.meta.get("verbatim_url")
+        return ticket
+
+    def _offer(self, request: Request, source: Ticket | None, *, is_unfiltered: bool) -> bool:
         # A rule's request that is to pass the dupefilter, such as a callback's retry, counts as the user's.
         frontier, is_own = self._frontier, is_unfiltered or not is_from_a_rule(request)
         is_start = request.meta.get("is_start_request", False)
-        source: Ticket | None = request.meta.pop(meta.SOURCE, None)
         if is_link := not is_own and request.meta.get("verbatim_url", False):
             url = identity = request.url
         elif urls.is_web(request.url.lower()) and (url := urls.parse_typed(request.url) or ""):

@@ -15,6 +15,7 @@ from webcrawler.errors import CrawlError
 from webcrawler.parts import has_parts, part
 from webcrawler.process import collect_seldom
 from webcrawler.setting_checks import check_log_settings
+from webcrawler.signals import QuickSignals
 from webcrawler.supervisor import Supervisor
 from webcrawler.web.harmless import for_terminal
 
@@ -105,6 +106,7 @@ class Command(crawl.Command):
                 f"There is no spider {spider_name}. Try: crawl {' or '.join(known)} -a root_url=URL"
             )
         crawler = self._create_crawler(spider_name)
+        crawler.signals = QuickSignals(crawler)
         crawling = process.crawl(crawler, **arguments)
         signal.signal(signal.SIGUSR1, lambda *_: _stop_queueing(crawler))
         process.start()

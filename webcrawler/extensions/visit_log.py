@@ -59,8 +59,7 @@ class VisitorLog(_BufferedLog):
             self.write(f"Visitor: Visiting {request.url}\n")
 
     def found(self, parsed: Parsed) -> None:
-        links = "----> " + parsed.found.replace("\n", "\n----> ") + "\n" if parsed.found else ""
-        self.write(f"Visitor: Found on {parsed.page.url} Links\n{links}")
+        self.write(f"Visitor: Found on {parsed.page.url} Links{parsed.found}\n")
 
 
 class RequestLog(_BufferedLog):

@@ -8,18 +8,19 @@ from webcrawler.records import Parsed
 from webcrawler.store.records import Reason, Ticket, Visit, timestamp
 
 
-def discover(frontier: Frontier, source: Ticket, parsed: Parsed) -> tuple[Visit, list[str]]:
-    """Take note of a page's links. Returns those that are new, for the spider's rules to choose from."""
+def discover(frontier: Frontier, source: Ticket, parsed: Parsed) -> Visit:
+    """Take note of a page's links. Those that the spider's rules may choose become its `new_links`."""
     page, seen = parsed.page, frontier.seen
     page.depth, page.parent, page.fetched_at = source.depth, source.parent, timestamp()
     source.link_referrer_policy = parsed.referrer_policy
     url_ids = seen.number_all(page.links)
-    _note_hazards(frontier, source, parsed.signouts, Reason.SIGNOUT)
-    if not frontier.options.unsafe_links:
+    if parsed.signouts:
+        _note_hazards(frontier, source, parsed.signouts, Reason.SIGNOUT)
+    if parsed.unsafe and not frontier.options.unsafe_links:
         _note_hazards(frontier, source, parsed.unsafe, Reason.UNSAFE)
     for url in parsed.assets:
         frontier.want_file(url, source.id)
-    followable = []
+    new_links = source.new_links = {}
     for url, url_id in () if page.redirect else seen.unsettled(page.links, url_ids):
         ticket = frontier.ticket(url, source)
         if (
@@ -32,18 +33,17 @@ def discover(frontier: Frontier, source: Ticket, parsed: Parsed) -> tuple[Visit,
             continue
         if reason := frontier.admission.refusal(ticket):
             _skip_link(frontier, ticket, reason, is_nofollow=url in parsed.nofollow)
-            continue
-        if may_follow := frontier.options.follow and url not in parsed.nofollow:
-            followable.append(url)
-        if seen[url_id] == UNSEEN:  # until a rule, or another link, takes it
-            frontier.skip(ticket, Reason.DENIED if may_follow else Reason.NOFOLLOW)
+        elif frontier.options.follow and url not in parsed.nofollow:
+            new_links[url] = ticket
+        elif seen[url_id] == UNSEEN:  # until another link takes it
+            frontier.skip(ticket, Reason.NOFOLLOW)
     if traps := frontier.admission.traps:
         if page.redirect:
             traps.observe_redirect(source.url, page.redirect)
-        brought = [page.redirect] if page.redirect and seen[url_ids[0]] != TAKEN else followable
+        brought = [page.redirect] if page.redirect and seen[url_ids[0]] != TAKEN else list(new_links)
         source.link_mark = traps.observe(source.url, source.mark, parsed.fingerprint, brought)
     link_ids = list(map(url_ids.__getitem__, parsed.link_order))
-    return Visit(source, link_ids, parsed.capture, parsed.error_code), followable
+    return Visit(source, link_ids, parsed.capture, parsed.error_code)
 
 
 def _skip_link(frontier: Frontier, ticket: Ticket, reason: Reason, *, is_nofollow: bool) -> None:

@@ -89,11 +89,11 @@ class Frontier:
             )
         return ticket
 
-    def offer(self, ticket: Ticket, *, first: bool = False) -> bool:
+    def offer(self, ticket: Ticket, *, first: bool = False, is_admitted: bool = False) -> bool:
         """Queue a page, unless it is taken. Where it is skipped instead, the ticket has its `refusal`."""
         if self.seen[ticket.id] == TAKEN:
             return False
-        if reason := self.admission.refusal(ticket) or self.admission.cut(ticket):
+        if reason := (not is_admitted and self.admission.refusal(ticket)) or self.admission.cut(ticket):
             self.skip(ticket, reason)
             return False
         self.seen.mark(ticket.id, None)
@@ -274,6 +274,10 @@ class Frontier:
         """Once its links are offered: the pages that may now be stored. A redirect may have to wait."""
         page, ticket = parsed.page, visit.ticket
         self._store.staged[page.url] = visit
+        new_links, ticket.new_links = ticket.new_links or {}, None
+        for link in new_links.values():
+            if self.seen[link.id] == UNSEEN:  # until a rule takes it on another page
+                self.skip(link, Reason.DENIED)
         if page.redirect and follow_redirect:
             ticket.link_redirects = (*ticket.redirects[-urls.MOST_REDIRECTS :], (page.url, page.status or 0))
         elif page.redirect:

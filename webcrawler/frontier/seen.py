@@ -1,6 +1,6 @@
 """The URLs that a crawl has seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
@@ -47,9 +47,9 @@ class SeenUrls:
         url_id = self.find(url) or 0
         return url_id < len(self._at_resume) and self._at_resume[url_id] == TAKEN
 
-    def unsettled(self, urls: Sequence[str], url_ids: Sequence[int]) -> Iterator[tuple[str, int]]:
+    def unsettled(self, urls: Sequence[str], url_ids: Sequence[int]) -> list[tuple[str, int]]:
         states = self._states
-        return ((urls[n], url_id) for n, url_id in enumerate(url_ids) if states[url_id] < SETTLED)
+        return [(urls[n], url_id) for n, url_id in enumerate(url_ids) if states[url_id] < SETTLED]
 
     def mark(self, url_id: int, reason: str | None) -> None:
         """Note a URL as skipped for `reason`, or else as taken."""

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
 from scrapy import Request, http
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
@@ -26,6 +25,7 @@ from webcrawler.meta import PAGE_BODY_ONLY, READS_DOCUMENTS, ticket_of
 from webcrawler.parts import part, provide
 from webcrawler.records import Fetched
 from webcrawler.responses import to_response
+from webcrawler.signals import heard_signals
 from webcrawler.web.heads import Head
 
 logger = logging.getLogger(__name__)
@@ -80,8 +80,10 @@ class HttpHandler(BaseDownloadHandler):
         return fetcher
 
     async def download_request(self, request: Request) -> http.Response:
-        meta, stops = request.meta, list[StopDownload]()
-        is_heard = getReceivers(self.crawler, headers_received) or getReceivers(self.crawler, bytes_received)
+        meta = request.meta
+        stops: list[StopDownload] = []
+        heard = heard_signals(self.crawler)
+        is_heard = headers_received in heard or bytes_received in heard
         listener = partial(self._signal, request, stops) if is_heard else None
         try:
             plain = self._fetch_request(request)
@@ -109,6 +111,9 @@ class HttpHandler(BaseDownloadHandler):
         return response
 
     async def close(self) -> None:
+        self.hang_up()
+
+    def hang_up(self) -> None:
         if "_fetcher" in vars(self):
             self._fetcher.close()
 

@@ -259,9 +259,8 @@ class Parser:
         positions = dict(zip(dict.fromkeys(identities), count()))
         parsed.page.links, parsed.link_order = list(positions), list(map(positions.__getitem__, identities))
         if self._options.list_found:
-            parsed.found = "\n".join(
-                [link[0] + end for link, end in zip(links, endings, strict=False) if link]
-            )
+            found = [link[0] + end for link, end in zip(links, endings, strict=False) if link]
+            parsed.found = "\n----> ".join(["", *found])
 
     def _read_text(self, parsed: Parsed, source: _Source) -> None:
         """This takes the tree apart."""

@@ -23,7 +23,7 @@ from webcrawler.records import Parsed
 from webcrawler.responses import to_fetched
 from webcrawler.spiders.requests import TicketRequests, is_from_a_rule, moved
 from webcrawler.spiders.visitor import Visitor
-from webcrawler.store.records import Kind, Reason, Ticket
+from webcrawler.store.records import Kind, Reason, Ticket, Visit
 from webcrawler.supervisor import Supervisor
 
 
@@ -43,12 +43,16 @@ class Callbacks:
             requests,
             supervisor,
         )
+        is_subclass = type(self._spider).__module__ != f"{__package__}.site"
+        has_callbacks = any(rule.callback for rule in self._spider.rules)
+        self._has_only_our_code = not (is_subclass or has_callbacks or crawler.settings["SPIDER_MIDDLEWARES"])
         self._follows_redirects = crawler.settings.getbool("REDIRECT_ENABLED")
         # As a spider middleware, it would keep error pages from the store.
         self._http_errors = HttpErrorMiddleware(crawler.settings)
         self._http_errors.crawler = crawler
 
-    def on_response(self, response: Response, cb_kwargs: dict[str, Any]) -> AsyncIterator[Any] | None:
+    def on_response(self, response: Response, cb_kwargs: dict[str, Any]) -> Any:
+        """Returns what a callback may."""
         ticket: Ticket = response.meta[meta.TICKET]
         if ticket.kind is Kind.PAGE:
             return self._page(ticket, response, cb_kwargs)
@@ -70,20 +74,34 @@ class Callbacks:
             self._finish(ticket)
 
     async def _page(
-        self, ticket: Ticket, response: Response, cb_kwargs: dict[str, Any]
-    ) -> AsyncIterator[Any]:
-        """The links first and the page last, so that no page is stored before its links are queued."""
+        self, ticket: Ticket, served: Response, cb_kwargs: dict[str, Any]
+    ) -> AsyncIterator[Any] | None:
         try:
-            is_doubtful = response.status >= 400 or ticket.wall
-            if is_doubtful and not await self._visitor.accept_error(ticket, response):
-                return
-            if not (visited := await self._visitor.visit(ticket, response)):
-                return
-            response, parsed, visit = visited
+            is_doubtful = served.status >= 400 or ticket.wall
+            if is_doubtful and not await self._visitor.accept_error(ticket, served):
+                return None
+            if not (visited := await self._visitor.visit(ticket, served)):
+                return None
         except (CrawlError, CrawlClosingError) as error:
             self._leave_queued(error)
-            return
+            return None
+        response, parsed, visit = visited
         self._crawler.signals.send_catch_log(signals.page_parsed, parsed=parsed)
+        if not self._has_only_our_code or parsed.page.redirect or response.status >= 300:
+            return self._outputs_of_page(ticket, response, cb_kwargs, parsed, visit)
+        # The same, for most pages of most crawls, without Scrapy's generators and its task for each output.
+        if ticket.new_links:
+            async for _ in self._adopted(self._call_back(ticket, response, cb_kwargs), ticket, parsed):
+                pass
+        for page in self._frontier.complete(visit, parsed, follow_redirect=False):
+            await self._crawler.engine.scraper.start_itemproc_async(page, response=served)
+        self._finish(ticket)
+        return None
+
+    async def _outputs_of_page(
+        self, ticket: Ticket, response: Response, cb_kwargs: dict[str, Any], parsed: Parsed, visit: Visit
+    ) -> AsyncIterator[Any]:
+        """The links first and the page last, so that no page is stored before its links are queued."""
         redirect = parsed.page.redirect
         is_moved = bool(redirect) and self._lets_redirect(response)
         outputs = (
@@ -134,7 +152,7 @@ class Callbacks:
             frontier.take_back(ticket, Reason.PRIVATE if error.code is ErrorCode.PRIVATE else Reason.DENIED)
         elif await frontier.accept_failure(ticket, None, error.code):
             parsed = Parsed(Page(ticket.url)).fail(error.code, str(error))
-            for page in frontier.complete(discover(frontier, ticket, parsed)[0], parsed):
+            for page in frontier.complete(discover(frontier, ticket, parsed), parsed):
                 yield page
         else:
             return

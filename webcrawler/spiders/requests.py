@@ -10,7 +10,7 @@ import orjson
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.spidermiddlewares.referer import RefererMiddleware, ReferrerPolicy
+from scrapy.spidermiddlewares.referer import DefaultReferrerPolicy, RefererMiddleware, ReferrerPolicy
 
 from webcrawler import meta
 from webcrawler.options.arguments import Options
@@ -37,6 +37,15 @@ _OUR_META = (
 
 def is_from_a_rule(request: Request) -> bool:
     return "rule" in request.meta and not request.callback and request.method == "GET"
+
+
+def is_plain(request: Request) -> bool:
+    """Whether it is a rule's, and the user's code has added nothing to it."""
+    return (
+        is_from_a_rule(request)
+        and request.meta.keys() <= _PLAIN_META
+        and not (request.headers or request.cookies or request.errback or request.cb_kwargs or request.body)
+    )
 
 
 class TicketRequests:
@@ -78,14 +87,9 @@ class TicketRequests:
 
     def save(self, request: Request, ticket: Ticket) -> None:
         ticket.rule = request.meta["rule"] if is_from_a_rule(request) else None
-        has_secrets = request.headers or request.cookies
-        if (
-            ticket.rule is not None
-            and ticket.kind is Kind.PAGE
-            and request.meta.keys() <= _PLAIN_META
-            and not (has_secrets or request.errback or request.cb_kwargs)
-        ):
+        if ticket.kind is Kind.PAGE and is_plain(request):
             return
+        has_secrets = request.headers or request.cookies
         methods = request.callback, request.errback
         names = [getattr(method, "__name__", "") for method in methods]
         own_meta = _jsonable({key: value for key, value in request.meta.items() if not _may_be_secret(key)})
@@ -205,12 +209,15 @@ class TicketRequests:
         if "referrer_policy" in request.meta:
             return referrers.policy(Response(ticket.url), request).referrer(parent, ticket.url)
         # Of several that a header names, the last known one counts.
-        names = reversed(ticket.referrer_policy.lower().split(",")) if ticket.referrer_policy else ()
-        known = filter(None, (referrers.policies.get(name.strip()) for name in names))
-        policy = next(known, referrers.default_policy)
+        policy = referrers.default_policy
+        for name in ticket.referrer_policy.lower().split(",") if ticket.referrer_policy else ():
+            policy = referrers.policies.get(name.strip(), policy)
+        origin = f"{urls.origin(ticket.url)}/"
+        if policy is DefaultReferrerPolicy and parent.startswith(origin) and "#" not in parent:
+            return parent  # as it would answer, after parsing both URLs
         # Scrapy's own look only at the target's origin, so a page's links can share the answer.
         is_stock = policy.__module__ == RefererMiddleware.__module__
-        return _referrer_by(policy, parent, f"{urls.origin(ticket.url)}/" if is_stock else ticket.url)
+        return _referrer_by(policy, parent, origin if is_stock else ticket.url)
 
 
 @lru_cache(maxsize=256)

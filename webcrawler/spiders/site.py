@@ -101,7 +101,7 @@ class SiteSpider(CrawlSpider):
     def reads_start_urls(self) -> bool:
         return type(self).parse_start_url is not CrawlSpider.parse_start_url
 
-    def on_response(self, response: Response, **cb_kwargs: Any) -> AsyncIterator[Any] | None:
+    def on_response(self, response: Response, **cb_kwargs: Any) -> Any:
         """The callback of every request that the frontier lets out. It calls the rule's, or the user's."""
         return part(self.crawler, Callbacks).on_response(response, cb_kwargs)
 

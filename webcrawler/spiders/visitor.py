@@ -107,9 +107,10 @@ class Visitor:
     def _discover(self, ticket: Ticket, response: Response, parsed: Parsed) -> Visit:
         if ticket.given_up:
             parsed.fail(ErrorCode.GIVEN_UP, ticket.given_up)
-        visit, response.meta[meta.NEW_LINKS] = discover(self._frontier, ticket, parsed)
-        visit.seconds, visit.capture.variant = response.meta.get("download_latency"), ticket.variant
-        visit.certificate_expires = response.meta.get("certificate_expires")
+        visit, known = discover(self._frontier, ticket, parsed), response.meta
+        known[meta.NEW_LINKS] = list(ticket.new_links or ())
+        visit.seconds, visit.capture.variant = known.get("download_latency"), ticket.variant
+        visit.certificate_expires = known.get("certificate_expires")
         return visit
 
     async def _extract(self, ticket: Ticket, response: Response, parsed: Parsed, *, is_live: bool) -> None:

@@ -129,6 +129,7 @@ class Ticket:
     cookies: SentCookies = SentCookies()  # noqa: RUF009 - it is immutable
     stored: StoredVersion | None = None
     variant: str = ""  # of the request that was answered
+    new_links: "dict[str, Ticket] | None" = None  # admitted, and left for the spider's rules to choose from
     link_mark: int = 0  # the `mark` and `referrer_policy` for the links found on it
     link_referrer_policy: str | None = None
     link_redirects: tuple[tuple[str, int], ...] = ()  # the `redirects` for its own target
