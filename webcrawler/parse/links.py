@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import repeat
 from operator import add
 from typing import NamedTuple
@@ -21,12 +21,22 @@ class Link(NamedTuple):
     identity: str
 
 
+class _KnownLinks(dict[str, Link | None]):
+    """By href. Only one that is missing takes a step of Python."""
+
+    resolve_new: Callable[[str], Link | None]
+
+    def __missing__(self, href: str) -> Link | None:
+        link = self[href] = self.resolve_new(href)
+        return link
+
+
 class LinkResolver:
     """Resolves hrefs and remembers them, since the pages of a site, and more so of a folder, share links."""
 
     def __init__(self, ignore_params: Collection[str] = ()) -> None:
         self._ignore_params = ignore_params
-        self._known: defaultdict[tuple[str, str | None], dict[str, Link]] = defaultdict(dict)
+        self._known: defaultdict[tuple[str, str | None], _KnownLinks] = defaultdict(_KnownLinks)
         self._cached = 0
 
     def link(self, url: str | None) -> Link | None:
@@ -54,29 +64,36 @@ class LinkResolver:
         base = document.base.href.partition("#")[0].partition("?")[0]
         on_site = self._known[f"{document.base.protocol}//{document.base.host}", document.query_codec]
         in_folder = self._known[base[: base.rfind("/") + 1], document.query_codec]
-        on_page: dict[str, Link] = {}
+        only_here = []
 
-        def remember(href: str) -> Link | None:
+        def resolve_new(href: str) -> Link | None:
+            if href in on_site:
+                return on_site[href]
             url = document.resolve(href)
             link = self.link(url)
-            if url and link and len(url) < _LONGEST_CACHED:
-                if href.startswith(("/", "http://", "https://")):
-                    on_site[href] = link
-                else:  # `#top` and `?page=2` mean something else on the folder's other pages
-                    (on_page if url.startswith(base) else in_folder)[href] = link
-                self._cached += 1
+            if len(url or href) > _LONGEST_CACHED:
+                only_here.append(href)
+            elif href.startswith(("/", "http://", "https://")):
+                on_site[href] = link
+            elif not url or url.startswith(base):  # `#top` and `?page=2` mean something else on other pages
+                only_here.append(href)
             return link
 
         addresses, endings = _cut_at_fragments(hrefs)
-        links = [
-            in_folder.get(href) or on_site.get(href) or on_page.get(href) or remember(href)
-            for href in addresses
-        ]
-        return links, endings
+        size, in_folder.resolve_new = len(in_folder), resolve_new
+        try:
+            return list(map(in_folder.__getitem__, addresses)), endings
+        finally:
+            del in_folder.resolve_new
+            for href in only_here:
+                del in_folder[href]
+            self._cached += len(in_folder) - size
 
 
 def _cut_at_fragments(hrefs: list[str]) -> tuple[Iterable[str], Sequence[str]]:
     """Each href up to and with its `#`, and the rest. One whose fragment is not plain stays whole."""
+    if "#" not in "".join(hrefs):
+        return hrefs, [""] * len(hrefs)
     paths, marks, fragments = zip(*map(str.partition, hrefs, repeat("#")), strict=True)
     if _PLAIN_FRAGMENT.fullmatch("".join(fragments)):
         return map(add, paths, marks), fragments

@@ -1,7 +1,9 @@
 """Parsing one response: its head, links, keywords and stored body, from a single tree."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, count, repeat
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count
+from operator import add, itemgetter
 from typing import NamedTuple
 
 import can_ada
@@ -15,7 +17,7 @@ from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
 from webcrawler.web import directives, fingerprints, formats, media, sign_in, urls
 from webcrawler.web.assets import assets, assets_of_file
-from webcrawler.web.document import Document, has_rel, link_labels
+from webcrawler.web.document import Document, link_labels
 from webcrawler.web.hazards import Hazard, link_hazard
 from webcrawler.web.heads import header_texts, referrer_policy
 from webcrawler.web.keywords import KeywordMatcher
@@ -87,7 +89,7 @@ class Parser:
         )
         content_type = ", ".join(headers.get("content-type", ()))
         if hints.is_asset:
-            parsed.assets = self._identities(assets_of_file(fetched.url, fetched.body, content_type))
+            parsed.assets = self._distinct(assets_of_file(fetched.url, fetched.body, content_type))
             return
         page.content_type = media.media_type(content_type, fetched.body)
         if target := redirect_target(fetched.url, fetched.status, fetched.headers):
@@ -119,10 +121,10 @@ class Parser:
             moves_out_of_sight = move is not None and move.href is None and _is_notice(document)
             parsed.is_shell = is_route or moves_out_of_sight or is_shell(document.tree)
         if self._options.find_assets and document:
-            parsed.assets = self._identities(assets(document))
+            parsed.assets = self._distinct(assets(document))
         self._read_content(parsed, source)
 
-    def _identities(self, found: list[str]) -> list[str]:
+    def _distinct(self, found: list[str]) -> list[str]:
         return list(dict.fromkeys(urls.identity(url, self._options.ignore_params) for url in found))
 
     def _document_format(self, fetched: Fetched, content_type: str) -> str | None:
@@ -190,31 +192,33 @@ class Parser:
             page.redirect, parsed.location = refresh.identity, refresh.url
             self._list_links(parsed, [refresh])
             return
-        resolved, endings = self._anchors(source, is_rendered=page.rendered)
+        resolved, endings = self._resolve(source, document.hrefs() if document else [])
         # Links without an element come first, which lets reports pair the rest with their elements.
         unnamed = list(filter(None, [refresh, *self._unnamed_links(source, resolved)]))
-        self._list_links(parsed, [*unnamed, *resolved], chain([""] * len(unnamed), endings))
-
-        def labelled() -> list[tuple[Element, str]]:
-            pairs = zip(document.links() if document else (), resolved, strict=True)
-            return [(element, link.identity) for (element, _), link in pairs if link]
-
+        self._list_links(parsed, [*unnamed, *resolved], [*[""] * len(unnamed), *endings])
         if self._options.obey_nofollow and not (follow or source.hints.is_signed_in):
             parsed.nofollow = set(page.links)
-        elif self._options.obey_nofollow and document and document.has_nofollow_links:
-            followed = {identity for element, identity in labelled() if not has_rel(element, "nofollow")}
-            parsed.nofollow = {identity for _, identity in labelled()} - followed
-        if self._options.find_signouts:
-            _note_hazards(parsed, labelled())
+        elif self._options.obey_nofollow and document and (hrefs := document.nofollow_hrefs()):
+            marked, in_all = (
+                Counter(_identities(self._resolve(source, hrefs)[0])),
+                Counter(_identities(resolved)),
+            )
+            parsed.nofollow = {identity for identity, times in marked.items() if times >= in_all[identity]}
+        if self._options.find_signouts and document:
+            pairs = zip(document.links(), resolved, strict=True)
+            _note_hazards(parsed, [(element, link.identity) for (element, _), link in pairs if link])
 
-    def _anchors(self, source: _Source, *, is_rendered: bool) -> tuple[list[Link | None], Iterable[str]]:
-        """The link of each of the document's link elements, and the rest of its URL."""
+    def _resolve(self, source: _Source, hrefs: list[str]) -> tuple[list[Link | None], Sequence[str]]:
+        """The link that each of the document's `hrefs` makes, and the rest of its URL."""
         if not (document := source.document):
             return [], ()
-        if not is_rendered:
-            return self._resolver.resolve_apart(document, document.hrefs())
-        links, url = self._resolver.resolve(document, document.hrefs()), source.fetched.url
-        return [link and with_own_route(link, url, source.hints.route_anchors) for link in links], repeat("")
+        if "rendered" not in source.fetched.flags:
+            return self._resolver.resolve_apart(document, hrefs)
+        url, anchors = source.fetched.url, source.hints.route_anchors
+        links = [
+            link and with_own_route(link, url, anchors) for link in self._resolver.resolve(document, hrefs)
+        ]
+        return links, [""] * len(links)
 
     def _refresh(self, source: _Source) -> tuple[Link | None, bool]:
         """The other page that this one refreshes to, and whether that is soon enough to be a redirect."""
@@ -249,17 +253,17 @@ class Parser:
             related += self._resolver.resolve(document, hrefs)
         if not related:
             return []
-        known = {url, *(link.identity for link in named if link)}
+        known = {url, *_identities(named)}
         return list({link.identity: link for link in related if link and link.identity not in known}.values())
 
     def _list_links(
-        self, parsed: Parsed, links: Sequence[Link | None], endings: Iterable[str] = ("",)
+        self, parsed: Parsed, links: Sequence[Link | None], endings: Sequence[str] = ("",)
     ) -> None:
-        identities = [link[1] for link in links if link]
+        identities = list(_identities(links))
         positions = dict(zip(dict.fromkeys(identities), count()))
         parsed.page.links, parsed.link_order = list(positions), list(map(positions.__getitem__, identities))
         if self._options.list_found:
-            found = [link[0] + end for link, end in zip(links, endings, strict=False) if link]
+            found = map(add, map(itemgetter(0), filter(None, links)), compress(endings, links))
             parsed.found = "\n----> ".join(["", *found])
 
     def _read_text(self, parsed: Parsed, source: _Source) -> None:
@@ -285,6 +289,10 @@ class Parser:
         if fetched.status == 200:  # a 304 stands for a 200
             capture.etag = next(iter(header_texts(fetched.headers, b"Etag")), None)
             capture.last_modified = next(iter(header_texts(fetched.headers, b"Last-Modified")), None)
+
+
+def _identities(links: Iterable[Link | None]) -> Iterator[str]:
+    return map(itemgetter(1), filter(None, links))
 
 
 def _is_notice(document: Document) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from webcrawler.web import media
@@ -23,6 +24,7 @@ _PARAMETER = re.compile(r""";\s*(\w+)\s*=\s*("[^"]*"|[^;,]*)""")
 _NEIGHBOURS = frozenset({"next", "prev", "previous"})
 
 
+@lru_cache(maxsize=256)
 def is_addressed(name: str, user_agent: str) -> bool:
     """Whether directives for `name`, such as `robots` or `googlebot`, are meant for this crawler."""
     return name == "robots" or name in re.findall(r"[a-z][\w-]*", user_agent.lower())
@@ -74,6 +76,7 @@ def related_pages_in_link_header(values: Iterable[str]) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=256)
 def names_a_page(rel: str, hreflang: str | None, media_type: str | None) -> bool:
     """Whether a link with these attributes leads to the next or previous page, or to a translation."""
     kinds = rel.lower().split()

@@ -1,7 +1,7 @@
 """An HTML page as a browser reads it: its tree, its head and its links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 import can_ada
@@ -63,15 +63,13 @@ class Document:
         encoding = self.tree.encoding
         self.query_codec = None if encoding in _UTF8_QUERIES else resolve_encoding(encoding or "")
         self.base = can_ada.parse(url)
-        declared = self._first("base", "href")
+        declared = self._head["base"] and self._first("base", "href")
         if declared and (base := self.resolve(declared)) and not base.startswith(("data:", "javascript:")):
             self.base = can_ada.parse(base)
 
     def _head_elements(self) -> dict[str, list[Element]]:
         """Elements that belong in the head. A browser heeds them wherever sloppy markup put them."""
-        found: dict[str, list[Element]] = {tag: [] for tag in _HEAD_TAGS}
-        for element in self.tree.iter_elements(_HEAD_TAGS):
-            found[element.tag].append(element)
+        found = {tag: self.tree.find_all(tag) for tag in _HEAD_TAGS}  # from an index, without a walk
         if not found["template"]:
             return found
         self.has_templates = True
@@ -81,7 +79,7 @@ class Document:
             self._links = [link for link in self.links() if not link[0].closest("template")]
             streaming.place_segments(self.tree, segments)
         self.tree.remove("template")
-        return {tag: list(self.tree.iter_elements(tag)) for tag in _HEAD_TAGS}
+        return {tag: self.tree.find_all(tag) for tag in _HEAD_TAGS}
 
     def _first(self, tag: str, attribute: str) -> str | None:
         return next((value for e in self._head[tag] if (value := e.attr(attribute)) is not None), None)
@@ -140,33 +138,37 @@ class Document:
             and (href := link.attr("href"))
         ]
 
-    @property
-    def has_nofollow_links(self) -> bool:
-        return any(self.tree.select_one(f"{tag}[rel*=nofollow i]") is not None for tag in ("a", "area"))
+    def nofollow_hrefs(self) -> list[str]:
+        """Those of the `links` that say `rel=nofollow`."""
+        marked = self.tree.select("a[rel*=nofollow i]") + self.tree.select("area[rel*=nofollow i]")
+        links = _with_hrefs(marked) if self._links is None else self._links
+        return [href for element, href in links if has_rel(element, "nofollow")]
 
     def pictures(self) -> list[str]:
         """Each image's address, as written. One that loads lazily keeps it in `data-src`."""
-        images = self.tree.iter_elements(("img",))
+        images = self.tree.find_all("img")
         return [source for image in images if (source := image.attr("data-src") or image.attr("src"))]
 
     def hrefs(self) -> list[str]:
         """Those of `links` alone, which for most pages is twice as quick."""
-        others = {element.tag for element in self.tree.iter_elements((*_LINK_TAGS[1:], "svg"))}
-        if self._links is not None or others - {"svg"} or (others and self.mentions(b"xlink:")):
+        has_others = any(map(self.tree.find_all, _LINK_TAGS[1:]))
+        if self._links is not None or has_others or (self.tree.find_all("svg") and self.mentions(b"xlink:")):
             return [href for _, href in self.links()]
         return cast("list[str]", self.tree.xpath("descendant::a/@href"))
 
     def links(self) -> list[tuple[Element, str]]:
         """Each link's element and href as written, in page order."""
-        if self._links is not None:
-            return self._links
-        return [
-            (element, href)
-            for element in self.tree.iter_elements(_LINK_TAGS)
-            if (href := element.attr(_LINK_ATTRIBUTES[element.tag]))
-            or (href == "" and "frame" not in element.tag)
-            or (element.namespace is Namespace.SVG and (href := element.attr("xlink:href")))
-        ]
+        return _with_hrefs(self.tree.iter_elements(_LINK_TAGS)) if self._links is None else self._links
+
+
+def _with_hrefs(elements: Iterable[Element]) -> list[tuple[Element, str]]:
+    return [
+        (element, href)
+        for element in elements
+        if (href := element.attr(_LINK_ATTRIBUTES[element.tag]))
+        or (href == "" and "frame" not in element.tag)
+        or (element.namespace is Namespace.SVG and (href := element.attr("xlink:href")))
+    ]
 
 
 def _is_refresh(meta: Element) -> bool:

@@ -44,11 +44,12 @@ class ScriptRedirect(NamedTuple):
 
 def script_redirect(document: Document) -> ScriptRedirect | None:
     """The move that no condition and no click stands before."""
-    if not document.mentions(b"location"):
-        return None
-    scripts = [each.text for each in document.tree.select(_SCRIPTS) if not each.closest("noscript")]
     body = document.tree.find("body")
     on_load = (body.attr("onload") if body else None) or ""
+    inline = [(each, each.text) for each in document.tree.select(_SCRIPTS)]
+    scripts = [text for each, text in inline if "location" in text and not each.closest("noscript")]
+    if not (scripts or "location" in on_load):
+        return None
     small = [script for script in (*scripts, on_load) if len(script) <= _LONGEST_SCRIPT]
     moves = (_redirect_in(script, on_load) for script in small if "location" in script)
     return next((move for move in moves if move and move.seconds <= _LONGEST_WAIT), None)

@@ -70,7 +70,7 @@ _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 def is_shell(tree: turbohtml.Document) -> bool:
-    if not next(tree.iter_elements(("script",)), None) or _plainly_has_content(tree):
+    if not tree.find_all("script") or _plainly_has_content(tree):
         return False
     if not (body := tree.find("body")):
         return False

@@ -80,7 +80,7 @@ def _anchor_lines(page: StoredPage) -> bytes:
         text if (text := _text_cell(element.text)) != b"," else _text_cell(link_label(element))
         for element, _ in found
     ]
-    if document.has_nofollow_links:
+    if document.nofollow_hrefs():
         cells[2::3] = [b"true\r\n" if has_rel(element, "nofollow") else b"false\r\n" for element, _ in found]
     return b"".join(cells)
 
