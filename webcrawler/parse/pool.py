@@ -14,20 +14,24 @@ if TYPE_CHECKING:
     from webcrawler.parse.page import Parser
 
 _SECONDS_FOR_A_PAGE = 30
-_MOST_UNPARSED = 32
+# Enough that neither side waits for the other, as the one commits or the other meets a run of large pages.
+_MOST_UNPARSED = 200
+_MOST_UNPARSED_BYTES = 8 << 20
 
 
 class ParserPool(WorkerPool[Parsed]):
     def __init__(self, options: ParseOptions, size: int) -> None:
         super().__init__(_LazyParser(options), size, seconds=_SECONDS_FOR_A_PAGE)
+        self._pages = self._bytes = 0
 
     @property
     def pages_away(self) -> int:
         """How many pages wait for other processes, as far as that should not hold up new downloads."""
-        return min(self.backlog, _MOST_UNPARSED)
+        return min(self._pages, _MOST_UNPARSED) if self._bytes < _MOST_UNPARSED_BYTES else 0
 
     async def parse(self, fetched: Fetched, hints: Hints) -> Parsed:
         """Raises CrawlError where no worker stays up."""
+        self._pages, self._bytes = self._pages + 1, self._bytes + len(fetched.body)
         try:
             return await self.submit(fetched, hints)
         except WorkerDiedError:
@@ -35,6 +39,8 @@ class ParserPool(WorkerPool[Parsed]):
             return Parsed(page).fail(
                 ErrorCode.UNREADABLE, "the page could not be read: it stops the HTML parser"
             )
+        finally:
+            self._pages, self._bytes = self._pages - 1, self._bytes - len(fetched.body)
 
     async def find_assets(self, fetched: Fetched) -> Sequence[str]:
         """What a style sheet or a script loads in turn."""

@@ -44,13 +44,10 @@ class WorkerPool(Generic[Result]):
         self._size, self._patience = size, patience
         self._workers = [_Worker(*self._settings)]
 
-    @property
-    def backlog(self) -> int:
-        return sum(len(worker.calls) for worker in self._workers)
-
     def submit(self, *arguments: Any) -> asyncio.Future[Result]:
         """The future fails with the function's own exception, WorkerDiedError, or at last CrawlError."""
-        worker = min(self._workers, key=lambda worker: len(worker.calls))
+        workers = self._workers
+        worker = min(workers, key=lambda worker: len(worker.calls)) if len(workers) > 1 else workers[0]
         if len(worker.calls) >= self._patience and len(self._workers) < self._size:
             self._workers.append(worker := _Worker(*self._settings))
         return worker.submit(arguments)
