@@ -62,6 +62,7 @@ def test_late_content_is_waited_for_and_endless_activity_is_not(serve, cli):
         "/timer": begun('setTimeout(() => root.append("ready"), 900)'),
         "/poll": begun('setInterval(() => fetch("/tick?at=" + Math.random()), 50)', "ready"),
         "/long-poll": begun('(async () => { for (;;) await fetch("/never") })()', "ready"),
+        "/no-timers": begun("onload = () => { for (let id = 0; id < 99; id++) clearTimeout(id) }", "ready"),
         "/ticker": begun(ticker, "ready"),
     }
     answers = {
@@ -72,6 +73,12 @@ def test_late_content_is_waited_for_and_endless_activity_is_not(serve, cli):
     site = serve({"/": html(*pages), **pages, **answers, ...: text(".")})
     found = cli.crawl(site.url(), keywords="ready,overdue", DOWNLOAD_TIMEOUT=60).pages
     assert [found[url]["keywords"] for url in site.urls(*pages)] == [{"ready": 1}] * len(pages)
+
+
+def test_a_page_whose_policy_forbids_scripts_is_taken_as_it_is(serve, cli):
+    site = serve({"/": app(body="<p>ready</p>", headers={"Content-Security-Policy": "sandbox"})})
+    page = cli.crawl(site.url(), keywords="ready", render="always", DOWNLOAD_TIMEOUT=5).pages[site.url()]
+    assert (page["rendered"], page["error"], page["keywords"]) == (True, None, {"ready": 1})
 
 
 def test_a_scripts_navigation_is_a_redirect_through_the_gate(serve, cli):

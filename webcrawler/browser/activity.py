@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from time import monotonic
 
 from webcrawler.browser.calls import Call
 
@@ -10,7 +11,7 @@ from webcrawler.browser.calls import Call
 _PATIENCE = 5.0
 # Timers and new text keep a page busy for this long after its last answer. After that, they are decoration.
 _AFTERMATH = 3.0
-_CALM_LOOKS = 3
+CALM_LOOKS = 3
 _FRUITLESS_REPEATS = 3
 _MOST_REPEATS = 20
 _MOST_HELD_BACK = 600.0
@@ -36,6 +37,7 @@ class Activity:
         self._answered_at = 0.0
         self._novelty = 0
         self._calm_looks = 0
+        self._stirred_at = 0.0  # when a call last began or ended, by the clock
 
     def restart(self) -> None:
         self.seconds = self._answered_at = 0.0
@@ -53,23 +55,24 @@ class Activity:
         endpoint = _endpoint(call)
         if self._fruitless[endpoint] < _FRUITLESS_REPEATS and self._repeats[endpoint] < _MOST_REPEATS:
             self._awaited[call] = _Awaited(endpoint)
-            self._calm_looks = 0
+            self._calm_looks, self._stirred_at = 0, monotonic()
 
     def ended(self, call: Call) -> None:
         if awaited := self._awaited.pop(call, None):
             self._repeats[awaited.endpoint] += 1
             self._fruitless[awaited.endpoint] += 1
             self._answered_at = self.seconds
-            self._calm_looks = 0
+            self._calm_looks, self._stirred_at = 0, monotonic()
 
-    def looked(self, *, novelty: int, timers: int) -> None:
-        """`novelty` grows whenever the page shows a word or link for the first time."""
+    def looked(self, *, novelty: int, timers: int, age: float = 0) -> None:
+        """`novelty` grows whenever the page shows a new word or link. The look was `age` seconds ago."""
         is_new, self._novelty = novelty != self._novelty, novelty
         if is_new:
             self._fruitless.clear()
         is_working = (is_new or timers > 0) and self._is_in_aftermath
         is_patient = any(awaited.seconds < _PATIENCE for awaited in self._awaited.values())
-        self._calm_looks = 0 if is_working or is_patient else self._calm_looks + 1
+        is_outdated = monotonic() - age < self._stirred_at
+        self._calm_looks = 0 if is_working or is_patient or is_outdated else self._calm_looks + 1
 
     def look_again(self) -> None:
         self._calm_looks = 0
@@ -80,7 +83,7 @@ class Activity:
 
     @property
     def is_quiet(self) -> bool:
-        return self._calm_looks >= _CALM_LOOKS
+        return self._calm_looks >= CALM_LOOKS
 
     @property
     def is_spent(self) -> bool:

@@ -5,6 +5,7 @@
   const TIMER_REPEATS = 3;
   const SCROLL_ROUNDS = 10; // an endless list grows once in each
   const SCROLL_STEPS = 20; // in one round
+  const MOST_LOOKS = 6; // for one call of `watch`
   const RETIRED = "webcrawlerRetired";
 
   const { setTimeout: after, clearTimeout: cancel, requestAnimationFrame: beforePaint } = window;
@@ -12,6 +13,10 @@
     beforePaint(() => after(resolve));
     after(resolve, 2000); // a hidden window draws none
   });
+
+  const clock = performance.now.bind(performance);
+  let ownTimer; // which the page must not clear
+  const pause = (ms) => new Promise((resolve) => { ownTimer = after(resolve, ms); });
 
   // The tab's last page may have stored something even as it was unloaded.
   try {
@@ -45,7 +50,7 @@
     const clear = window[name];
     window[name] = (id) => {
       timers.delete(id);
-      clear(id);
+      if (id !== ownTimer) clear(id);
     };
   }
 
@@ -65,7 +70,27 @@
     if (mayScroll) await scrollOn();
     const roots = [document, ...openRoots()];
     for (const item of [...text(roots).match(/\p{L}+/gu) ?? [], ...hrefs(roots)]) shown.add(item);
-    return { novelty: shown.size + rounds, timers: timers.size + (document.readyState === "loading") };
+    const waits = timers.size + (document.readyState === "loading");
+    return { novelty: shown.size + rounds, timers: waits, at: clock() };
+  }
+
+  // Several looks for one call, since a call costs more than a look. They end once the page seems quiet,
+  // and then come with a snapshot if `limits` are given.
+  async function watch({ mayScroll, tickMs, calmLooks, limits }) {
+    if (calmLooks && document.readyState === "loading") {
+      const parsed = new Promise((resolve) => listen.call(document, "DOMContentLoaded", resolve));
+      await Promise.race([parsed, pause(tickMs * calmLooks)]);
+    }
+    const looks = [await look(mayScroll)];
+    let calm = 0;
+    while (calm < calmLooks && looks.length < MOST_LOOKS) {
+      await pause(tickMs);
+      const [before, seen] = [looks.at(-1), await look(mayScroll)];
+      calm = seen.timers || seen.novelty !== before.novelty ? 0 : calm + 1;
+      looks.push(seen);
+    }
+    const found = limits && calm === calmLooks && !scrolled.size ? await snapshot(limits) : null;
+    return { looks: looks.map(({ at, ...seen }) => ({ ...seen, age: (clock() - at) / 1000 })), found };
   }
 
   // A page learns of scrolling in two ways, and one that uses neither is not scrolled.
@@ -186,5 +211,5 @@
     return !databases.length && !files?.usage;
   }
 
-  Object.defineProperty(window, "webcrawlerProbe", { value: Object.freeze({ look, snapshot, retire }) });
+  Object.defineProperty(window, "webcrawlerProbe", { value: Object.freeze({ watch, snapshot, retire }) });
 })();

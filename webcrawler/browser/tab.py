@@ -12,6 +12,7 @@ from playwright import async_api as playwright
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from webcrawler.browser.activity import CALM_LOOKS
 from webcrawler.browser.errors import render_error
 from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.snapshots import Snapshot
@@ -52,6 +53,7 @@ class Tab:
         self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or _NO_LIMIT
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE") or _NO_LIMIT
         self._limit: float = _SECONDS_TO_OPEN
+        self._looks = 0
 
     def begin(self, page: playwright.Page, *, is_live: bool) -> None:
         """Start the time that the page's scripts have, or the user's code if the page is live."""
@@ -94,22 +96,20 @@ class Tab:
 
     async def settle(self, page: playwright.Page, is_shell: Callable[[str, bytes], Awaitable[bool]]) -> None:
         """Take the snapshot once the page is quiet, unless it is still a shell and may yet be filled."""
-        activity, interceptor, may_scroll = self._activity, self.interceptor, not self.interceptor.is_live
+        activity, interceptor = self._activity, self.interceptor
         if not self.may_change:
             await page.wait_for_load_state("domcontentloaded")
             self.snapshot = await self._take_snapshot(page)
             return
-        looks = 0
         while not interceptor.redirect:
-            if (looks := looks + 1) == _LOOKS_WHILE_BUSY:
+            if self._looks >= _LOOKS_WHILE_BUSY:
                 await self._make_room()
-            await asyncio.sleep(_TICK)
             is_late = activity.seconds >= self._limit
             try:
-                activity.looked(**await page.evaluate("on => webcrawlerProbe.look(on)", may_scroll))
+                found = await self._look(page)
                 if not (activity.is_quiet or is_late):
                     continue
-                self.snapshot = await self._take_snapshot(page)
+                self.snapshot = await self._take_snapshot(page, found)
             except playwright.Error as error:
                 if "context was destroyed" in error.message:  # by a reload; Playwright has no class for it
                     continue
@@ -126,9 +126,33 @@ class Tab:
         if interceptor.redirect:
             self.snapshot = Snapshot(redirect=interceptor.redirect)
 
-    async def _take_snapshot(self, page: playwright.Page) -> Snapshot:
-        limits = {"url": self.interceptor.served.url, "mostCharacters": self._max_size}
-        found = await page.evaluate("limits => webcrawlerProbe.snapshot(limits)", limits)
+    async def _look(self, page: playwright.Page) -> Any:
+        """Have the page look at itself a few times. The first time, a snapshot may come with that."""
+        is_first = not self._looks
+        if not is_first:
+            await asyncio.sleep(_TICK)
+        self._looks += 1
+        policy = b",".join(self.interceptor.served.headers.getlist("Content-Security-Policy"))
+        order = {
+            "mayScroll": not self.interceptor.is_live,
+            "tickMs": _TICK * 1000,
+            "calmLooks": CALM_LOOKS
+            if is_first and b"sandbox" not in policy.lower()
+            else 0,  # it has no timers
+            "limits": self._limits if is_first else None,
+        }
+        seen = await page.evaluate("order => webcrawlerProbe.watch(order)", order)
+        self._looks += len(seen["looks"]) - 1
+        for look in seen["looks"]:
+            self._activity.looked(**look)
+        return seen["found"]
+
+    @property
+    def _limits(self) -> dict[str, object]:
+        return {"url": self.interceptor.served.url, "mostCharacters": self._max_size}
+
+    async def _take_snapshot(self, page: playwright.Page, found: Any = None) -> Snapshot:
+        found = found or await page.evaluate("limits => webcrawlerProbe.snapshot(limits)", self._limits)
         if not found or len(html := found["html"].encode()) > self._max_size:
             raise render_error("it grew beyond DOWNLOAD_MAXSIZE")
         return Snapshot(html, hash(found["text"]) or 1, found["headings"], found["id_links"])

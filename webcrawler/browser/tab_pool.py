@@ -10,13 +10,14 @@ from weakref import WeakKeyDictionary
 
 from playwright.async_api import Page
 
+from webcrawler.browser.interceptor import Interceptor
 from webcrawler.browser.tab import Tab
 
 #: A used tab that takes longer to let go of its page is replaced.
 SECONDS_TO_REUSE = 5
 
 _PROBE = files(__package__).joinpath("probe.js").read_text()
-_PAGES_FOR_A_TAB = 50  # its process grows with each
+_PAGES_FOR_A_TAB = 100  # its process grows with each
 _SECONDS_TO_CLOSE = 10
 
 
@@ -27,13 +28,19 @@ class TabPool:
         self._is_hidden = is_hidden
         self._idle: deque[Page] = deque()
         self._uses: WeakKeyDictionary[Page, int] = WeakKeyDictionary()
+        self._interceptors: WeakKeyDictionary[Page, Interceptor] = WeakKeyDictionary()
         self._storage_scripts: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
 
     def take(self) -> Page | None:
         return self._idle.popleft() if self._idle else None
 
-    async def prepare(self, page: Page, url: str) -> None:
-        """Make a new or a used tab ready to load `url`."""
+    async def intercept(self, page: Page) -> None:
+        """The last route wins, so scrapy-playwright's own, which would use the network, is never asked."""
+        await page.route("**", lambda route: self._interceptors[page].answer(route))
+
+    async def prepare(self, page: Page, interceptor: Interceptor) -> None:
+        """Make a new or a used tab ready to load the interceptor's page."""
+        url, self._interceptors[page] = interceptor.served.url, interceptor
         self._uses[page] = self._uses.get(page, 0) + 1
         if self._uses[page] == 1:
             await page.add_init_script(_PROBE)

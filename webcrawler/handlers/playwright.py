@@ -95,7 +95,7 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         if options.keys() & {"storage_state", "user_data_dir", "extra_http_headers"}:
             self._warn_once(_NOT_FOR_PAGES)
 
-        async def prepare(page: playwright.Page, _: Request) -> None:
+        async def prepare(page: playwright.Page, _: Request | None = None) -> None:
             if name or given or "storage_state" in options:
                 tab.closing.push_async_callback(close_quietly, page.close if name else page.context.close)
             else:
@@ -104,7 +104,9 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             tab.begin(page, is_live=bool(methods))
             if asked and given.get("playwright_include_page"):
                 asked.meta["playwright_page"] = page
-            await self._guard(page, tab.interceptor)
+            await self._prepare(page, tab.interceptor)
+            if not used:
+                await self._pool.intercept(page)
             if callback := given.get("playwright_page_init_callback"):
                 await load_object(callback)(page, asked)
 
@@ -118,21 +120,22 @@ class PlaywrightHandler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             | given.get("playwright_page_goto_kwargs", {}),
             "playwright_page_methods": [*methods, PageMethod(_stop)],
         }
-        if used:
-            ours["playwright_page"] = used
-            ours["playwright_page_goto_kwargs"]["timeout"] = SECONDS_TO_REUSE * 1000
-        with suppress(_LoadedError):
-            await super().download_request(Request(served.url, meta=given | ours | {"verbatim_url": True}))
+        if used:  # scrapy-playwright would only set it up anew
+            await prepare(used)
+            await used.goto(served.url, wait_until="commit", timeout=SECONDS_TO_REUSE * 1000)
+        else:
+            with suppress(_LoadedError):
+                await super().download_request(
+                    Request(served.url, meta=given | ours | {"verbatim_url": True})
+                )
         assert tab.page
         await tab.settle(tab.page, part(self.crawler, Renderer).is_shell)
         tab.is_settled = True
         return tab.snapshot.as_response(tab.interceptor.served, tab.page.url if methods else served.url)
 
-    async def _guard(self, page: playwright.Page, interceptor: Interceptor) -> None:
-        """The last route wins, so scrapy-playwright's own, which would use the network, is never asked."""
-        await page.route("**", interceptor.answer)
+    async def _prepare(self, page: playwright.Page, interceptor: Interceptor) -> None:
         served = interceptor.served
-        await self._pool.prepare(page, served.url)
+        await self._pool.prepare(page, interceptor)
         if items := self._credentials.browser_state.local_storage.get(origin := urls.origin(served.url)):
             await self._pool.fill_local_storage(page, origin, items)
         if not self._credentials.is_signed_in(served.url):  # or a script could carry off the sign-in
