@@ -43,12 +43,11 @@ class LinkCheck:
         if target and os.path.exists(path):  # noqa: PTH110 - Path's own raises on a long URL
             self._name = path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
             self.folder = StaticFolder(path if path.is_dir() else path.parent, _base_url(base_url))
-            files = list(self.folder.pages()) if path.is_dir() else [path]
-            if not files or not is_page(files[0]):
+            self._starts = list(self.folder.page_urls()) if path.is_dir() else [self.folder.url_of(path.name)]
+            if not self._starts or not (path.is_dir() or is_page(path.name)):
                 raise CrawlError(
                     f"There is no HTML in {path}. Name the folder that your site was built into."
                 )
-            self._starts = list(map(self.folder.url_of, files))
         elif not (url := _typed_url(target)):
             raise CrawlError(
                 f"There is no folder “{target}”. For a site, give its URL: https://example.com/."

@@ -2,7 +2,8 @@
 
 import mimetypes
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from io import FileIO
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -17,13 +18,12 @@ PLACEHOLDER_ORIGIN = "https://folder.invalid"
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 _INDEXES = ("index.html", "index.htm")
-_TYPES = mimetypes.MimeTypes()  # the built-in table alone, so that every machine answers alike
-for _suffix, _type in {
+# The built-in table alone, so that every machine answers alike.
+_TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".xhtml": "application/xhtml+xml",
     ".webp": "image/webp",
     ".avif": "image/avif",
-}.items():
-    _TYPES.add_type(_type, _suffix)
+}
 _READ_TYPES = media.READABLE_TYPES | {"text/xml", "application/xml"}
 _AS_IN_AN_HREF = "/!$&'()*+,:;=@[]|~"
 
@@ -40,93 +40,99 @@ class StaticFolder:
     def __init__(self, root: Path, base_url: str | None = None) -> None:
         self.root = root
         self.base_url = base_url or f"{PLACEHOLDER_ORIGIN}/"
-        self._listings: dict[Path, dict[str, bool]] = {}
-
-    def url_of(self, file: Path) -> str:
-        names = file.relative_to(self.root).parts
-        path = "/".join([*names[:-1], "" if file == self._index(file.parent) else names[-1]])
-        return can_ada.parse(self.base_url + quote(os.fsencode(path), _AS_IN_AN_HREF)).href
+        # In here a file or folder is its path below `root`, as text: a `Path` for each request is slow.
+        self._listings: dict[str, dict[str, bool]] = {}
 
     def shown(self, text: str) -> str:
         """With paths in place of the URLs that are made up where there is no base URL."""
         return text.replace(PLACEHOLDER_ORIGIN, "")
 
-    def pages(self) -> Iterator[Path]:
-        """Every HTML file, each folder's index first. Raises CrawlError."""
-        waiting = [(self.root, frozenset[Path]())]
+    def page_urls(self) -> Iterator[str]:
+        """Of every HTML file, each folder's index first. Raises CrawlError."""
+        waiting = [("", frozenset[Path]())]
         while waiting:
             folder, above = waiting.pop()
-            if (real := folder.resolve()) in above:  # a symbolic link leads back here
+            if (real := (self.root / folder).resolve()) in above:  # a symbolic link leads back here
                 continue
             listing = self._listing(folder)
             for name in sorted(listing, key=lambda name: (name not in _INDEXES, name)):
                 if listing[name]:
-                    waiting.append((folder / name, above | {real}))
-                elif is_page(folder / name):
-                    yield folder / name
+                    waiting.append((f"{folder}{name}/", above | {real}))
+                elif is_page(name):
+                    yield self.url_of(folder + name)
+
+    def url_of(self, file: str) -> str:
+        """`file` is its path below `root`."""
+        folder = file[: file.rfind("/") + 1]
+        path = folder if file == self._first_file(folder, _INDEXES) else file
+        return can_ada.parse(self.base_url + quote(os.fsencode(path), _AS_IN_AN_HREF)).href
 
     def covers(self, url: str) -> bool:
         return f"{_address(url)}/".startswith(self.base_url)
 
     def file_of(self, url: str) -> Path | None:
+        return self.root / file if (file := self._find(url)) else None
+
+    def _find(self, url: str) -> str | None:
         if not self.covers(url):
             return None
-        *names, last = (unquote(name, errors="surrogateescape") for name in self._path(url).split("/"))
-        folder = self.root
+        path = _address(url)[len(self.base_url) :]
+        *names, last = [unquote(name, errors="surrogateescape") for name in path.split("/")]
+        folder = ""
         for name in filter(None, names):
             if not self._listing(folder).get(name):
                 return None
-            folder /= name
-        if not last:
-            return self._index(folder)
-        listing = self._listing(folder)
-        return next((folder / name for name in (last, f"{last}.html") if listing.get(name) is False), None)
+            folder += f"{name}/"
+        return self._first_file(folder, (last, f"{last}.html") if last else _INDEXES)
 
     def answer(self, url: str, method: str) -> Fetched:
         """Raises CrawlError where a file cannot be read."""
         address = _address(url)
-        if not self.base_url.startswith(f"{address}/") and (file := self.file_of(url)):
+        if not self.base_url.startswith(f"{address}/") and (file := self._find(url)):
             if (own := self.url_of(file)) != url:
                 return Fetched(url, self.alias_status, {b"Location": [own.encode()]}, b"")
-            return self._file_answer(url, file, method)
-        if not address.endswith("/") and self.file_of(f"{address}/"):
+            return self._file_answer(url, f"{self.root}/{file}", method)
+        if not address.endswith("/") and self._find(f"{address}/"):
             return Fetched(url, 301, {b"Location": [f"{address}/{url[len(address) :]}".encode()]}, b"")
         return Fetched(url, 404, {}, b"")
 
-    def _file_answer(self, url: str, file: Path, method: str) -> Fetched:
-        media_type, coding = _TYPES.guess_type(f"file{file.suffix}")
-        is_read = method == "GET" and (media_type in _READ_TYPES or file.name.endswith(".xml.gz"))
+    def _file_answer(self, url: str, file: str, method: str) -> Fetched:
+        media_type = _TYPES.get(file[file.rfind(".") :].lower(), "application/octet-stream")
+        is_read = method == "GET" and (media_type in _READ_TYPES or file.endswith(".xml.gz"))
         try:
-            size, body = file.stat().st_size, file.read_bytes() if is_read else b""
+            with FileIO(file) as opened:
+                size, body = os.fstat(opened.fileno()).st_size, opened.readall() if is_read else b""
         except OSError as error:
-            raise CrawlError(f"Cannot read {file}: {error.strerror}.") from None
-        media_type = media_type if media_type and not coding else "application/octet-stream"
+            raise CrawlError(f"Cannot read {Path(file)}: {error.strerror}.") from None
         return Fetched(
             url, 200, {b"Content-Type": [media_type.encode()], b"Content-Length": [b"%d" % size]}, body
         )
 
-    def _path(self, url: str) -> str:
-        return _address(url)[len(self.base_url) :]
+    def _first_file(self, folder: str, names: Iterable[str]) -> str | None:
+        listing = self._listing(folder)
+        return next((folder + name for name in names if listing.get(name) is False), None)
 
-    def _index(self, folder: Path) -> Path | None:
-        return next((folder / name for name in _INDEXES if self._listing(folder).get(name) is False), None)
-
-    def _listing(self, folder: Path) -> dict[str, bool]:
+    def _listing(self, folder: str) -> dict[str, bool]:
         """Whether each name is a folder. Only a listed name is ever opened, so no URL leads out of `root`."""
         if folder not in self._listings:
             try:
-                with os.scandir(folder) as entries:
-                    found = [(entry.name, Path(entry)) for entry in entries]
-                # Dangling links, pipes and devices are left out.
-                listing = {name: path.is_dir() for name, path in found if path.is_file() or path.is_dir()}
-                self._listings[folder] = listing
+                with os.scandir(self.root / folder) as entries:
+                    self._listings[folder] = {each.name: each.is_dir() for each in filter(_is_served, entries)}
             except OSError as error:
-                raise CrawlError(f"Cannot read {folder}: {error.strerror}.") from None
+                raise CrawlError(f"Cannot read {self.root / folder}: {error.strerror}.") from None
         return self._listings[folder]
 
 
-def is_page(file: Path) -> bool:
-    return file.suffix.lower() in _PAGE_SUFFIXES
+def _is_served(entry: os.DirEntry[str]) -> bool:
+    """Pipes, devices and symbolic links that lead nowhere are not."""
+    try:
+        return entry.is_file() or entry.is_dir()
+    except OSError:  # a link to itself
+        return False
+
+
+def is_page(name: str) -> bool:
+    return name.lower().endswith(_PAGE_SUFFIXES)
 
 
 def _address(url: str) -> str:

@@ -1,7 +1,7 @@
 """A crawl's link graph, with the page ids that every report uses."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from webcrawler.store.reader import StoredCrawl
@@ -25,29 +25,28 @@ class Graph:
         self.page_ids = array("I", zeros)
         #: By page id: the url id, and the page that the breadth-first walk reached it from, or 0.
         self.url_ids, self.reached_from = array("I", [0]), array("I", [0])
+        is_waiting = bytearray(len(self.page_ids))  # by url id: whether it is a page with no id yet
         count = 0
         for url_id, content_id, status in crawl.visits():
             self._content_ids[url_id], self._statuses[url_id] = content_id, status or 0
+            is_waiting[url_id] = True
             count += 1
 
-        for url_id in crawl.start_ids():
-            self._number(url_id, 0)
+        def number(url_ids: Iterable[int], source: int) -> None:
+            for url_id in filter(is_waiting.__getitem__, url_ids):
+                is_waiting[url_id], self.page_ids[url_id] = False, len(self.url_ids)
+                self.url_ids.append(url_id)
+                self.reached_from.append(source)
+
+        number(crawl.start_ids(), 0)
         page_id = 1
         while page_id <= len(self) < count:
-            for url_id in [each for each in self.link_url_ids(page_id) if not self.page_ids[each]]:
-                self._number(url_id, page_id)
+            number(self.link_url_ids(page_id), page_id)
             page_id += 1
         #: The pages up to this id can be reached by links from a start URL.
         self.reachable = len(self)
         if len(self) < count:
-            for url_id, _ in crawl.urls_in_order():
-                self._number(url_id, 0)
-
-    def _number(self, url_id: int, source: int) -> None:
-        if self._content_ids[url_id] and not self.page_ids[url_id]:
-            self.page_ids[url_id] = len(self.url_ids)
-            self.url_ids.append(url_id)
-            self.reached_from.append(source)
+            number((url_id for url_id, _ in crawl.urls_in_order()), 0)
 
     def __len__(self) -> int:
         return len(self.url_ids) - 1

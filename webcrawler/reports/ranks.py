@@ -33,7 +33,7 @@ class Ranks:
             depths[page] = depth
             if page in redirects:
                 waiting.extendleft((target, depth) for target in graph.links(page))
-            else:
+            elif len(queued) < len(graph):
                 new = graph.neighbours(page) - queued
                 queued |= new
                 waiting.extend((target, depth + 1) for target in new)

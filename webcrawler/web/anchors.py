@@ -5,19 +5,18 @@ from typing import cast
 from urllib.parse import unquote
 
 import can_ada
-from turbohtml import Element
+from turbohtml import Element, XPath
 
 from webcrawler.web.document import Document
 
 _ANY_PAGE = can_ada.parse("http://host/")
+# A union would cost more than both, since it sorts its results.
+_IDS, _NAMES = XPath("descendant::*/@id"), XPath("descendant::a/@name")
 _CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-toggle], [aria-controls]"
 
 
 def anchor_names(document: Document) -> list[str]:
-    # A union would cost more than both, since it sorts its results.
-    paths = "descendant::*/@id", "descendant::a/@name"
-    ids, names = (cast("list[str]", document.tree.xpath(path)) for path in paths)
-    return ids + names
+    return cast("list[str]", _IDS(document.tree)) + cast("list[str]", _NAMES(document.tree))
 
 
 def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | None:

@@ -5,7 +5,7 @@ import re
 # Thai, Lao, Tibetan, Burmese and Khmer, then kana and Chinese characters.
 _SYLLABIC = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff"
 _IDEOGRAPHIC = "\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED = re.compile(f"[{_SYLLABIC}]{{1,4}}|[{_IDEOGRAPHIC}]")
+_UNSPACED = re.compile(f"([{_SYLLABIC}]{{1,4}}|[{_IDEOGRAPHIC}])")
 _ANY_UNSPACED = re.compile(f"[{_SYLLABIC}{_IDEOGRAPHIC}]")
 _SAMPLED = 7
 
@@ -14,5 +14,5 @@ def words_of(text: str) -> list[str]:
     """Where a script has no spaces, a character or a few stand in for a word."""
     # Searching costs more than splitting, and a sample finds any run that is long enough to matter.
     if not text.isascii() and _ANY_UNSPACED.search(text[::_SAMPLED]):
-        text = _UNSPACED.sub(r" \g<0> ", text)
+        text = " ".join(_UNSPACED.split(text))
     return text.split()

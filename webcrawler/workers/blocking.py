@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from functools import partial
+from itertools import chain, islice
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -29,10 +30,20 @@ def call_in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
 def map_on_every_core(
     function: Callable[[Item], Result], items: Iterable[Item], size: Callable[[Item], int]
 ) -> Iterator[Result]:
-    """Like `map`. This process takes a batch too, whenever the workers have enough. Raises CrawlError.
+    """Like `map`, but the workers start at once, so the caller may do other work before it reads on.
 
-    A process keeps the memory that a huge item took, so those that stand out by `size` are all done here.
+    This process takes a batch too, whenever the workers have enough. A process keeps the memory that a huge
+    item took, so those that stand out by `size` are all done here. Raises CrawlError.
     """
+    results = _map_batches(function, _batches(items, size))
+    next(results)
+    return chain.from_iterable(results)
+
+
+def _map_batches(
+    function: Callable[[Item], Result], batches: Iterator[tuple[list[Item], bool]]
+) -> Iterator[list[Result]]:
+    """First an empty list, once the workers have their head start."""
     most = _BATCHES_FOR_A_WORKER * spare_cores()
     results: deque[Future[list[Result]]] = deque()
     sent: dict[Future[list[Result]], list[Item]] = {}
@@ -42,20 +53,22 @@ def map_on_every_core(
         result.set_result(_map(function, batch))
         return result
 
+    def take(batch: list[Item], *, here: bool) -> None:
+        results.append(done_here(batch) if here else submit(batch))
+        sent[results[-1]] = batch
+
     with _pool_in_a_thread(partial(_map, function), spare_cores()) as submit:
-        for batch, stands_out in _batches(items, size):
+        for batch, stands_out in islice(batches, 2 * most):
+            take(batch, here=stands_out)
+        yield []
+        for batch, stands_out in batches:
             sent = {result: its for result, its in sent.items() if not result.done()}
-            if stands_out or len(sent) >= most:
-                results.append(done_here(batch))
-            else:
-                results.append(submit(batch))
-                sent[results[-1]] = batch
+            take(batch, here=stands_out or len(sent) >= most)
             while results and (results[0].done() or len(results) > 4 * most):
-                yield from results.popleft().result()
+                yield results.popleft().result()
         # Rather than wait, this process does the last batches too, from the other end.
         last = [result if result.done() else done_here(sent[result]) for result in reversed(results)]
-        for result in reversed(last):
-            yield from result.result()
+        yield from (result.result() for result in reversed(last))
 
 
 def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[tuple[list[Item], bool]]:

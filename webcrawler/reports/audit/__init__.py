@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 
 from webcrawler.reports.audit.checks import CHECKS, DEFAULT_KINDS, FAILING_KINDS, parse_kinds
 from webcrawler.reports.audit.findings import Audit, Finding
@@ -39,6 +40,7 @@ def audit(
 ) -> Audit:
     """A URL that contains one of `ignore` is neither a finding nor unchecked."""
 
+    @cache  # each check asks about the same pages
     def is_ignored(url: str) -> bool:
         shown = folder.shown(url) if folder else url
         return any(pattern.search(shown) for pattern in ignore) or is_cloudflare_link(url)

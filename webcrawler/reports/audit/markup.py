@@ -12,14 +12,11 @@ from webcrawler.store.contents import StoredPage
 from webcrawler.web.assets import assets
 from webcrawler.web.content import MainContent, main_content
 from webcrawler.web.content.template import NO_TEMPLATE, Template
+from webcrawler.web.content.text import loose_text
 from webcrawler.web.document import Document
 from webcrawler.web.words import words_of
 
 _LONGEST_QUOTE = 200
-_RARE_TAGS = (
-    *("area", "audio", "button", "canvas", "embed", "form", "frame", "frameset", "h1", "iframe", "img"),
-    *("input", "meta", "object", "script", "textarea", "video"),
-)
 _URL_ATTRIBUTES = {
     name: f"[{name}]" for name in ("href", "src", "srcset", "imagesrcset", "poster", "data", "data-src")
 } | {"xlink:href": "image, use"}
@@ -52,15 +49,8 @@ class Markup:
         return Fault(self.url, detail, element.css_path() if element else "")
 
     def tagged(self, *tags: str) -> list[Element]:
-        """The elements with these of `_RARE_TAGS`, tag by tag. One walk of the tree serves all checks."""
-        return [element for tag in tags for element in self._by_tag[tag]]
-
-    @cached_property
-    def _by_tag(self) -> dict[str, list[Element]]:
-        found: dict[str, list[Element]] = {tag: [] for tag in _RARE_TAGS}
-        for element in self.tree.iter_elements(_RARE_TAGS):
-            found[element.tag].append(element)
-        return found
+        """The elements with these tags, tag by tag. The library finds one tag without a walk of the tree."""
+        return [element for tag in tags for element in self.tree.select(tag)]
 
     def identity(self, href: str) -> str | None:
         """The URL that the crawl knows `href` by, unless it is invalid or not http(s)."""
@@ -78,8 +68,8 @@ class Markup:
 
     @cached_property
     def hrefs(self) -> list[str]:
-        """The links' distinct hrefs, as written."""
-        return list(dict.fromkeys(self.document.hrefs()))
+        """Those of its links, as written."""
+        return self.document.hrefs()
 
     @cached_property
     def assets(self) -> list[str]:
@@ -92,7 +82,7 @@ class Markup:
 
     @cached_property
     def main_words(self) -> list[str]:
-        return words_of(self.main.text())
+        return words_of(loose_text(self.main.root))
 
 
 Inspector = Callable[[Markup], Any]

@@ -48,10 +48,6 @@ class Survey:
     ) -> None:
         self.crawl, self.folder, self.is_ignored = crawl, folder, is_ignored
         self.url: Callable[[int], str] = cache(crawl.url)  # so that all findings share one copy
-        self.url_ids = UrlIds(crawl.db)
-        self.graph = Graph(crawl)
-        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
-        self.starts, self.listed = set(crawl.start_ids()), set(stored.listed_ids(crawl))
         #: Every page with a body, by URL.
         self.summaries = {
             page.url_id: page for page in sorted(stored.page_summaries(crawl), key=attrgetter("url"))
@@ -62,19 +58,38 @@ class Survey:
         self.documents: set[int] = set()
         #: The pages that scripts build, and that no browser was there to read.
         self.unrendered: set[int] = set()
-        self._readings: dict[Inspector, dict[int, Any]] = {}
-        self._assets: dict[int, array[int]] = {}
-        self._read_pages([*inspectors, *([_assets] if "assets" in crawl.options["check"] else [])])
+        #: The assets that any page loads, where the crawl tested those.
+        self.loaded: set[int] = set()
 
-    def _read_pages(self, inspectors: list[Inspector]) -> None:
-        template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(self.crawl)
-        inspection = Inspection([_is_shell, *inspectors], self.crawl.options["ignore_params"], template)
-        self._readings = {each: {} for each in inspection.inspectors}
+        template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(crawl)
+        own = [_is_shell, _assets] if "assets" in crawl.options["check"] else [_is_shell]
+        inspection = Inspection([*own, *inspectors], crawl.options["ignore_params"], template)
+        self._readings: dict[Inspector, dict[int, Any]] = {each: {} for each in inspection.inspectors}
+        # By URL, as a folder's pages share most of their links. Workers begin while the rest is set up.
+        readings = reread(crawl, [page.content_id for page in self.summaries.values()], inspection)
+
+        self.url_ids = UrlIds(crawl.db)
+        self.graph = Graph(crawl)
+        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
+        self.starts, self.listed = set(crawl.start_ids()), set(stored.listed_ids(crawl))
+        #: What some page other than itself links to.
+        self.linked: set[int] = set()
+        #: By page, in page order: the other URLs that it links to or loads.
+        self._links: dict[int, array[int]] = {}
+        for page_id, page in enumerate(self.graph.url_ids[1:], 1):
+            if not self.destinations.answer(page).redirect_id:
+                self._add_links(page, set(self.graph.link_url_ids(page_id)))
+        self._keep(readings)
+
+    def _add_links(self, page: int, targets: set[int]) -> None:
+        targets.discard(page)
+        self.linked |= targets
+        self._links.setdefault(page, array("I")).fromlist(list(targets))
+
+    def _keep(self, readings: Iterator[list[Any] | None]) -> None:
         shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
         nested = nested_assets(self.crawl)
-        pages = self.summaries.values()  # by URL, as a folder's pages share most of their links
-        readings = reread(self.crawl, [page.content_id for page in pages], inspection)
-        for page, values in zip(pages, readings, strict=True):
+        for page, values in zip(self.summaries.values(), readings, strict=True):
             if values is None:
                 continue
             for kept, value in zip(self._readings.values(), values, strict=True):
@@ -90,7 +105,8 @@ class Survey:
                 url_ids = list(filter(None, map(self.url_ids.find, loaded)))
                 for url_id in url_ids:  # which grows by what its style sheets load
                     url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
-                self._assets[page.url_id] = array("I", url_ids)
+                self.loaded.update(url_ids)
+                self._add_links(page.url_id, set(url_ids))
 
     def readings(self, inspector: Callable[[Markup], T]) -> dict[int, T]:
         """What one of a check's `reads` made of each HTML page. Empty values are left out."""
@@ -160,30 +176,8 @@ class Survey:
         return None
 
     @cached_property
-    def loaded(self) -> set[int]:
-        """The assets that any page loads, where the crawl tested those."""
-        return set[int]().union(*self._assets.values())
-
-    @cached_property
     def skip_reasons(self) -> dict[int, str]:
         return stored.skip_reasons(self.crawl)
-
-    @cached_property
-    def _links(self) -> dict[int, "array[int]"]:
-        """By page, in page order: the other URLs that it links to or loads."""
-        graph, links = self.graph, {}
-        for page_id in graph:
-            page = graph.url_ids[page_id]
-            if not self.destinations.answer(page).redirect_id:
-                targets = {*graph.link_url_ids(page_id), *self._assets.get(page, ())}
-                targets.discard(page)
-                links[page] = array("I", list(targets))
-        return links
-
-    @cached_property
-    def linked(self) -> set[int]:
-        """What some page other than itself links to."""
-        return set[int]().union(*self._links.values())
 
     def linking_pages(self, targets: Collection[int]) -> dict[int, list[int]]:
         """For each target, the other pages that link to it, in page order."""

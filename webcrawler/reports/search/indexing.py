@@ -9,7 +9,7 @@ from typing import cast
 from urllib.parse import unquote
 
 import orjson
-from turbohtml import Element
+from turbohtml import Element, XPath
 
 from webcrawler.reports.content import learn_template, main_text
 from webcrawler.reports.rereading import document_of, reread
@@ -32,6 +32,8 @@ from webcrawler.web.titles import own_title
 _MOST_LINKS, _FEWEST_LINKS_OF_A_PAGE = 100_000, 8
 _LONGEST_LINK_TEXT = 200
 _MOST_TEXTS_OF_A_TARGET = 500
+_PACKER = bodies.Packer()
+_IDS = XPath("descendant::*/@id")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?![a-z])")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _FIRST_WORD = re.compile(r"^[a-z]+[.-]", re.MULTILINE)
@@ -73,7 +75,7 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
     if document := document_of(page):
         root = main_content(document, template).root
         links = list(_links(document, root, most_links))
-        ids = cast("list[str]", root.xpath(".//@id"))
+        ids = cast("list[str]", _IDS(root))
         found = sectioned_text(root)
         declared = _LANGUAGE.match(((document.tree.root or root).attr("lang") or "").lower())
         language = declared[0] if declared else ""
@@ -92,7 +94,7 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
         names=words.as_names(names),
         aliases=words.as_names("\n".join(aliases)),
     )
-    packed = bodies.Packer().pack(orjson.dumps([found.text, found.anchors]))
+    packed = _PACKER.pack(orjson.dumps([found.text, found.anchors]))
     return Entry(indexed, packed, orjson.dumps(links), content_digest(found.text), language)
 
 

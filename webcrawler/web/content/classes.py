@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
 from typing import cast
 
-from turbohtml import Element
+from turbohtml import Element, XPath
 
 from webcrawler.web.content.elements import within_reach
 
@@ -22,7 +23,7 @@ def _part(words: str) -> str:
     return rf"^(?!{_STATES}-)(?:.*[-_])?(?:{'|'.join(words.split())})(?:[-_]|$)"
 
 
-class Role(Enum):
+class Role(StrEnum):
     """Each value finds the class names of that role, in lower case and with `camelCase` as `camel-case`."""
 
     HIDDEN = _whole("hidden d-none hide is-hidden")
@@ -61,6 +62,7 @@ class Role(Enum):
     GRID = _whole("summary-table details-table")
 
 
+_CLASSES = XPath("descendant::*/@class")
 _PATTERNS = [(role, re.compile(role.value)) for role in Role]
 _PLAIN_NAME = re.compile(r"(?<!\S)[\w-]{1,80}(?!\S)", re.ASCII)
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -85,9 +87,9 @@ class Classes:
 
     def __init__(self, root: Element) -> None:
         self._names: defaultdict[Role, set[str]] = defaultdict(set)
-        for attribute in set(cast("list[str]", root.xpath(".//@class"))):
-            for role, name in _roles_in(attribute):
-                self._names[role].add(name)
+        attributes = set(cast("list[str]", _CLASSES(root)))
+        for role, name in chain.from_iterable(map(_roles_in, attributes)):
+            self._names[role].add(name)
 
     def select(self, root: Element, *roles: Role) -> list[Element]:
         names = [name for role in roles for name in self._names.get(role, ())]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from turbohtml import Element, Node, Text
+from turbohtml import Axis, Element, Node, Text
 
 from webcrawler.web.text import BLOCK_TAGS
 
@@ -36,7 +36,7 @@ def is_block(element: Element) -> bool:
 
 
 def children_of(element: Element) -> list[Element]:
-    return [child for child in element.children if isinstance(child, Element)]
+    return element.find_all(axis=Axis.CHILDREN)
 
 
 def neighbour(element: Element, *, after: bool = False) -> Element | None:

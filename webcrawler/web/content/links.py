@@ -23,10 +23,10 @@ def resolve_links(root: Element, document: Document) -> None:
         known.clear()
     targets = _Targets(document, known)
     root.strip_tags("code a").rewrite_links(targets.__getitem__)
-    is_crowded = document.mentions(b"</a><a")
-    for link in root.select("a[title], a + a" if is_crowded else "a[title]"):
-        link.attrs.pop("title", None)  # a tooltip mostly repeats the link
-        if is_crowded and isinstance(before := link.previous_sibling, Element) and before.tag == "a":
+    for link in root.select("a[title]"):
+        del link.attrs["title"]  # a tooltip mostly repeats the link
+    for link in root.select("a + a"):
+        if isinstance(before := link.previous_sibling, Element) and before.tag == "a":
             link.insert_before(Text(" "))  # only a style sheet keeps the two apart
     for element in innermost_first(root, ("a", "img")) if targets.has_dead_ends else ():
         if (element.attr("href") or "").strip() == _NOWHERE:

@@ -32,10 +32,15 @@ class SectionedText(NamedTuple):
 
 
 def plain_text(root: Element) -> str:
+    lines = loose_text(root).replace("\xa0", " ").split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def loose_text(root: Element) -> str:
+    """The same words, with any white space between them."""
     for element in innermost_first(root, _RESHAPED):
         _reshape(element, root)
-    lines = root.to_text(_PLAIN).replace("\xa0", " ").split("\n")
-    return "\n".join(filter(None, map(str.strip, lines)))
+    return root.to_text(_PLAIN)
 
 
 def _reshape(element: Element, root: Element) -> None:

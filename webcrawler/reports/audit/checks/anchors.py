@@ -36,11 +36,10 @@ def _anchors_and_fragments(page: Markup) -> tuple[str, bytes]:
     """
     anchors = anchor_names(page.document)
     by_address: Fragments = defaultdict(list)
-    for href in page.hrefs:
-        if "#" in href:
-            address, _, fragment = href.partition("#")
-            by_address[address].append(fragment)
-    links = page.resolver.resolve(page.document, [f"{address}#" for address in by_address])
+    for href in {href: None for href in page.hrefs if "#" in href}:
+        address, _, fragment = href.partition("#")
+        by_address[address].append(fragment)
+    links, _ = page.resolver.resolve_apart(page.document, [f"{address}#" for address in by_address])
     found: Fragments = defaultdict(list)
     for link, fragments in zip(links, by_address.values(), strict=True):
         if link:

@@ -52,7 +52,7 @@ def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, 
 
 def _text_hash(page: Markup) -> int:
     """Of the visible text and pictures, or 0 without text."""
-    if (root := page.tree.root) is None:
+    if (root := page.tree.find("body")) is None:
         return 0
     # What is hidden is only set aside, since other checks read it.
     hidden = [(element, Comment("")) for element in hidden_elements(root)]
@@ -118,7 +118,7 @@ def _signature(page: Markup) -> bytes:
     if len(words) < _FEWEST_WORDS:
         return b""
     minhash = RMinHash(_HASHES, 0)
-    minhash.update(list(map(" ".join, zip(words, words[1:], words[2:], strict=False))))
+    minhash.update(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
     return array("I", minhash.digest()).tobytes()
 
 

@@ -90,7 +90,7 @@ def redirect_loop(site: Survey) -> Iterator[Fault]:
 
 def _invalid_hrefs(page: Markup) -> list[str]:
     # Only an href that names a scheme or a host can be invalid.
-    absolute = [href for href in page.hrefs if ":" in href or "//" in href or "\\" in href]
+    absolute = {href: None for href in page.hrefs if ":" in href or "//" in href or "\\" in href}
     return [href for href in absolute if page.document.resolve(href) is None]
 
 
@@ -197,7 +197,7 @@ def link_to_redirect(site: Survey) -> Iterator[Fault]:
     fix="Give the link text, or an `aria-label`.",
 )
 def empty_link_text(page: Markup) -> Iterator[Fault]:
-    for link in [link for link in page.tree.iter_elements("a") if not link.text.strip()]:
+    for link in [link for link in page.tagged("a") if not link.text.strip()]:
         if (href := link.attr("href")) is not None and _is_nameless(link):
             yield page.fault(f"the link to {quoted(href)} has no text", link)
 
