@@ -66,7 +66,7 @@ def test_it_covers_only_what_is_below_its_base(folder):
 
 
 def test_every_page_is_listed_once_and_served_at_its_url(folder):
-    served = [folder.answer(folder.url_of(file), "GET").body.decode() for file in folder.pages()]
+    served = [folder.answer(url, "GET").body.decode() for url in folder.page_urls()]
     assert served[0] == "index.html"
     assert sorted(served) == sorted(set(FILES) - {"bare/a.css"})
 

@@ -100,8 +100,8 @@ class StaticFolder:
         media_type = _TYPES.get(file[file.rfind(".") :].lower(), "application/octet-stream")
         is_read = method == "GET" and (media_type in _READ_TYPES or file.endswith(".xml.gz"))
         try:
-            with FileIO(file) as opened:
-                size, body = os.fstat(opened.fileno()).st_size, opened.readall() if is_read else b""
+            body = _read(file) if is_read else b""
+            size = len(body) or Path(file).stat().st_size
         except OSError as error:
             raise CrawlError(f"Cannot read {Path(file)}: {error.strerror}.") from None
         return Fetched(
@@ -117,10 +117,17 @@ class StaticFolder:
         if folder not in self._listings:
             try:
                 with os.scandir(self.root / folder) as entries:
-                    self._listings[folder] = {each.name: each.is_dir() for each in filter(_is_served, entries)}
+                    self._listings[folder] = {
+                        each.name: each.is_dir() for each in filter(_is_served, entries)
+                    }
             except OSError as error:
                 raise CrawlError(f"Cannot read {self.root / folder}: {error.strerror}.") from None
         return self._listings[folder]
+
+
+def _read(file: str) -> bytes:
+    with FileIO(file) as opened:
+        return opened.readall()
 
 
 def _is_served(entry: os.DirEntry[str]) -> bool:

@@ -3,23 +3,25 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import filterfalse
 
 from webcrawler.frontier.checks import LinkChecker
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.store.audit import link_headers
-from webcrawler.store.contents import stored_page
+from webcrawler.store.contents import StoredPage
 from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
-from webcrawler.web import media, urls
-from webcrawler.web.alternates import alternate_urls
+from webcrawler.web import urls
+from webcrawler.web.alternates import alternate_urls, alternate_urls_in_link_header
 from webcrawler.web.anchors import names_an_anchor
 from webcrawler.web.assets import assets
-from webcrawler.web.document import Document
 from webcrawler.web.not_found import probe_url
 from webcrawler.web.static import is_static
+from webcrawler.workers.rereading import document_of, reread
 
 _SKIPS_TO_TEST = {"assets": (Reason.STATIC,), "external": (Reason.OFFSITE, Reason.NOFOLLOW)}
-_URLS_BETWEEN_PAUSES = 1000
+_URLS_BETWEEN_PAUSES, _PAGES_BETWEEN_PAUSES = 1000, 10
 _MOST_PROBED_FOLDERS = 8
 
 
@@ -36,30 +38,41 @@ async def queue_targets(checker: LinkChecker, frontier: Frontier, store: Writer)
     for folder in _folders_to_probe(frontier, (url for _, url in crawl.urls_in_order())):
         checker.want(probe_url(folder), None, with_body=True)
     wants_assets = "assets" in options.check
-    headers = dict(link_headers(crawl)) if wants_assets else {}
     wants_anchors = "external" in options.check and frontier.settings.checks_other_sites
-    for url_id, content_id, _ in list(crawl.visits()) if wants_assets or wants_anchors else ():
+    if not (wants_assets or wants_anchors):
+        return
+    headers = dict(link_headers(crawl)) if wants_assets else {}
+    visits = list(crawl.visits())
+    read = partial(_named_urls, wants_assets, wants_anchors, options.within == "/")
+    found = reread(crawl, [content_id for _, content_id, _ in visits], read)
+    wanted: set[str] = set()
+    for number, ((url_id, _, _), named) in enumerate(zip(visits, found, strict=True)):
         if store.progress.stopped:
             return
-        page = stored_page(store.db, content_id)
-        if not page or media.media_type(page.content_type, page.body) not in media.HTML_TYPES:
-            continue
-        document = Document(*page)
-        if wants_assets:
-            for url in [*assets(document), *alternate_urls(page.url, document, headers.get(url_id, ()))]:
-                checker.want(urls.identity(url, options.ignore_params), url_id)
-        for url in _anchored_elsewhere(document, frontier) if wants_anchors else ():
-            checker.want(urls.identity(url, options.ignore_params), url_id, with_body=True)
-        await asyncio.sleep(0)
+        loaded, anchored = named or ([], [])
+        if url_id in headers:
+            loaded += alternate_urls_in_link_header(crawl.url(url_id), headers[url_id])
+        for url in filterfalse(wanted.__contains__, loaded):
+            wanted.add(url)
+            checker.want(urls.identity(url, options.ignore_params), url_id)
+        for url in anchored:
+            if url not in frontier.scope and not is_static(url):
+                checker.want(urls.identity(url, options.ignore_params), url_id, with_body=True)
+        if number % _PAGES_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(0)
 
 
-def _anchored_elsewhere(document: Document, frontier: Frontier) -> Iterator[str]:
-    """The links that name an anchor in what may be a page outside the crawl."""
-    for href in {href: None for _, href in document.links() if "#" in href[1:]}:
-        url = document.resolve(href) if "//" in href or frontier.options.within != "/" else None
-        is_elsewhere = url and urls.is_web(url) and url not in frontier.scope and not is_static(url)
-        if url and is_elsewhere and names_an_anchor(href.partition("#")[2]):
-            yield url
+def _named_urls(
+    wants_assets: bool, wants_anchors: bool, is_whole_site: bool, page: StoredPage
+) -> tuple[list[str], list[str]]:
+    """A page's assets and alternates, and its links that name an anchor in what may be outside the crawl."""
+    if not (document := document_of(page)):
+        return [], []
+    loaded = [*assets(document), *alternate_urls(document)] if wants_assets else []
+    hrefs = {href: None for href in document.hrefs() if "#" in href[1:]} if wants_anchors else {}
+    leaving = (href for href in hrefs if "//" in href or not is_whole_site)
+    anchored = (document.resolve(href) for href in leaving if names_an_anchor(href.partition("#")[2]))
+    return loaded, [url for url in anchored if url and urls.is_web(url)]
 
 
 def _folders_to_probe(frontier: Frontier, pages: Iterable[str]) -> Iterator[str]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nlargest, nsmallest
 
-from webcrawler.reports.rereading import document_of, reread
 from webcrawler.store import bodies
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.readable import ReadablePage, readable_pages
@@ -23,6 +22,7 @@ from webcrawler.web.content.template import (
 from webcrawler.web.content.text import SectionedText, paragraphs, sectioned_text
 from webcrawler.web.document import Document
 from webcrawler.web.text import decode_plain
+from webcrawler.workers.rereading import document_of, reread
 
 _SAMPLE_OF_A_SITE, _SAMPLE_OF_A_FOLDER = 40, 10
 _MOST_FOLDERS = 8  # of a site: the largest

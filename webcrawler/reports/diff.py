@@ -15,7 +15,6 @@ import orjson
 from webcrawler.errors import CrawlError
 from webcrawler.reports.baseline import all_crawls, baseline, crawl_numbered, is_partial
 from webcrawler.reports.content import learn_template, main_text
-from webcrawler.reports.rereading import reread
 from webcrawler.reports.results import one_a_line
 from webcrawler.reports.selection import DEFAULT_PAGES, Flaw, LeftOut, PageFilter, noindex_urls
 from webcrawler.reports.text_changes import Line, changed_lines, changed_visible_lines
@@ -25,6 +24,7 @@ from webcrawler.store.readable import readable_pages
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.text import page_text
+from webcrawler.workers.rereading import reread
 
 __all__ = ["Diff", "Pairs", "StatusChange", "baseline", "crawl_numbered", "diff", "out_of_sight"]
 

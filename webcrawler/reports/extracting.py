@@ -8,7 +8,6 @@ from webcrawler.errors import CrawlError
 from webcrawler.options.fields import parse_fields
 from webcrawler.reports.data_table import Table, table_of_fields
 from webcrawler.reports.graph import Graph
-from webcrawler.reports.rereading import reread
 from webcrawler.reports.selection import PageFilter
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
@@ -16,6 +15,7 @@ from webcrawler.web import media
 from webcrawler.web.document import Document
 from webcrawler.web.selectors import FieldSelectors, Values
 from webcrawler.wording import counted, listed
+from webcrawler.workers.rereading import reread
 
 T = TypeVar("T")
 Note = Callable[[str], None]

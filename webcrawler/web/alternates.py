@@ -38,8 +38,12 @@ def alternates_in_link_header(values: Iterable[str]) -> Iterator[Alternate]:
             yield Alternate(href, params["hreflang"])
 
 
-def alternate_urls(url: str, document: Document, link_header: Iterable[str]) -> list[str]:
-    """The http(s) URLs of all that the page at `url` has."""
-    found = [document.resolve(each.href) for each in alternates(document)]
-    found += [urls.resolve(each.href, can_ada.parse(url)) for each in alternates_in_link_header(link_header)]
-    return [each for each in found if each and urls.is_web(each)]
+def alternate_urls(document: Document) -> list[str]:
+    """Those that are http(s)."""
+    found = (document.resolve(each.href) for each in alternates(document))
+    return [url for url in found if url and urls.is_web(url)]
+
+
+def alternate_urls_in_link_header(page_url: str, values: Iterable[str]) -> list[str]:
+    found = (urls.resolve(each.href, can_ada.parse(page_url)) for each in alternates_in_link_header(values))
+    return [url for url in found if url and urls.is_web(url)]

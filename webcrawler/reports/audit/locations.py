@@ -9,9 +9,9 @@ from webcrawler.parse.links import LinkResolver
 from webcrawler.reports.audit.findings import Finding, Location
 from webcrawler.reports.audit.markup import Markup
 from webcrawler.reports.audit.survey import Folder, Survey
-from webcrawler.reports.rereading import reread
 from webcrawler.store.contents import StoredPage
 from webcrawler.web.document import Document
+from webcrawler.workers.rereading import reread
 
 
 def locate(site: Survey, folder: Folder, findings: list[Finding]) -> None:

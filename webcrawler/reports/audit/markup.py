@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeVar
 from turbohtml import Element
 
 from webcrawler.parse.links import LinkResolver
-from webcrawler.reports.rereading import document_of
 from webcrawler.store.contents import StoredPage
 from webcrawler.web.assets import assets
 from webcrawler.web.content import MainContent, main_content
@@ -15,6 +14,7 @@ from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.content.text import loose_text
 from webcrawler.web.document import Document
 from webcrawler.web.words import words_of
+from webcrawler.workers.rereading import document_of
 
 _LONGEST_QUOTE = 200
 _URL_ATTRIBUTES = {

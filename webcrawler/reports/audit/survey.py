@@ -11,7 +11,6 @@ from webcrawler.reports.audit.destinations import Destinations
 from webcrawler.reports.audit.markup import CONTENT_INSPECTORS, Inspection, Inspector, Markup
 from webcrawler.reports.content import learn_template
 from webcrawler.reports.graph import Graph
-from webcrawler.reports.rereading import reread
 from webcrawler.store import audit as stored
 from webcrawler.store.audit import PageSummary, nested_assets
 from webcrawler.store.reader import StoredCrawl
@@ -20,6 +19,7 @@ from webcrawler.web import media, urls
 from webcrawler.web.content.template import NO_TEMPLATE
 from webcrawler.web.heads import Fields
 from webcrawler.web.shells import is_shell
+from webcrawler.workers.rereading import reread
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ import orjson
 from webcrawler.errors import CrawlError
 from webcrawler.reports.data_table import WRITERS, Table, table_of_data
 from webcrawler.reports.exports.format import CSV, JSON_LINES, Export, Format
-from webcrawler.reports.rereading import document_of, reread
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.data import has_data, page_data
 from webcrawler.web.structured import structured_data
 from webcrawler.wording import counted
+from webcrawler.workers.rereading import document_of, reread
 
 
 def _table(export: Export) -> Table:

@@ -10,11 +10,11 @@ from webcrawler.reports.csv_table import Row, csv_lines, csv_table
 from webcrawler.reports.exports.format import CSV, Format
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.ranks import Ranks
-from webcrawler.reports.rereading import document_of, reread
 from webcrawler.store.contents import StoredPage
 from webcrawler.web import urls
 from webcrawler.web.document import has_rel, link_label
 from webcrawler.web.harmless import for_spreadsheet
+from webcrawler.workers.rereading import document_of, reread
 
 _FACTS = "error", *CONTENT_FIELDS, "fetched_at"
 _NEEDS_QUOTES = re.compile('[",]')

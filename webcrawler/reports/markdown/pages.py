@@ -8,12 +8,12 @@ from typing import TypeVar
 from webcrawler.reports.content import learn_template
 from webcrawler.reports.diff import baseline, out_of_sight
 from webcrawler.reports.graph import Graph
-from webcrawler.reports.rereading import reread
 from webcrawler.reports.selection import PageFilter, Selection, content_digest
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.readable import ReadablePage, readable_pages
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.content.template import Template
+from webcrawler.workers.rereading import reread
 
 T = TypeVar("T")
 

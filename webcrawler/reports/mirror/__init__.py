@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from webcrawler.reports.mirror.names import file_names
 from webcrawler.reports.mirror.rewriting import Rewriter, forwarding_page
-from webcrawler.reports.rereading import reread
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.responses import StoredResponse, read_body, responses
 from webcrawler.web import media, urls
 from webcrawler.web.text import decode_plain
+from webcrawler.workers.rereading import reread
 
 
 def mirror_files(crawl: StoredCrawl) -> Iterator[tuple[str, bytes]]:

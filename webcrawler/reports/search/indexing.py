@@ -12,7 +12,6 @@ import orjson
 from turbohtml import Element, XPath
 
 from webcrawler.reports.content import learn_template, main_text
-from webcrawler.reports.rereading import document_of, reread
 from webcrawler.reports.search import Watcher, words
 from webcrawler.reports.selection import Selection, content_digest
 from webcrawler.store import bodies
@@ -27,6 +26,7 @@ from webcrawler.web.content.template import Template
 from webcrawler.web.content.text import SectionedText, sectioned_text
 from webcrawler.web.document import Document
 from webcrawler.web.titles import own_title
+from webcrawler.workers.rereading import document_of, reread
 
 # A page of a large site lends the text of its first links only, which keeps indexing quick.
 _MOST_LINKS, _FEWEST_LINKS_OF_A_PAGE = 100_000, 8

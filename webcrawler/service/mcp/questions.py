@@ -21,7 +21,6 @@ from webcrawler.reports import search as searches
 from webcrawler.reports.audit.summary import caveats, verdict
 from webcrawler.reports.content import learn_template, page_markdown
 from webcrawler.reports.extracting import select
-from webcrawler.reports.rereading import document_of
 from webcrawler.reports.selection import PageFilter
 from webcrawler.service.cache import cached_by_state
 from webcrawler.service.mcp.paging import Answer, paged, shortened
@@ -33,6 +32,7 @@ from webcrawler.web.content import main_content
 from webcrawler.web.content.markdown import markdown
 from webcrawler.web.text import decode_plain
 from webcrawler.wording import counted
+from webcrawler.workers.rereading import document_of
 
 ChangeKind = Literal[
     "added",

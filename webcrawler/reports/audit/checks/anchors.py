@@ -12,7 +12,6 @@ import orjson
 from webcrawler.reports.audit.markup import Fault, Markup, quoted
 from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
 from webcrawler.reports.audit.survey import Survey
-from webcrawler.reports.rereading import document_of
 from webcrawler.store import bodies
 from webcrawler.store.audit import checked_pages, redirect_answer, unread_checked_pages
 from webcrawler.store.contents import StoredPage, stored_page
@@ -20,6 +19,7 @@ from webcrawler.web.anchors import anchor_names, is_control, missing_anchor, nam
 from webcrawler.web.directives import parse_refresh
 from webcrawler.web.shells import is_shell
 from webcrawler.wording import counted
+from webcrawler.workers.rereading import document_of
 
 Fragments = dict[str, list[str]]  # by the identity of the page that they point into
 

@@ -3,8 +3,8 @@ from operator import attrgetter
 import pytest
 
 from tests.reports.written import page, write_crawl
-from webcrawler.reports.rereading import reread
 from webcrawler.store.reader import open_crawl
+from webcrawler.workers.rereading import reread
 
 
 @pytest.mark.parametrize("size", [0, 5, 1000, 1030])
