@@ -18,15 +18,18 @@ def collect_seldom() -> None:
     """Run the cycle collector less. What is loaded by now lives to the end, and a crawl makes few cycles."""
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)
+    gc.enable()
 
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
     """The same for a while, in a process that is not ours."""
-    thresholds = gc.get_threshold()
+    thresholds, was_enabled = gc.get_threshold(), gc.isenabled()
     collect_seldom()
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
         gc.unfreeze()
+        if not was_enabled:
+            gc.disable()

@@ -2,11 +2,13 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import signal
 import sys
 from typing import Any, Literal
 
+from scrapy import signals
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.exceptions import UsageError
@@ -18,6 +20,7 @@ from webcrawler.setting_checks import check_log_settings
 from webcrawler.signals import QuickSignals
 from webcrawler.supervisor import Supervisor
 from webcrawler.web.harmless import for_terminal
+from webcrawler.workers.launch import dismiss_unused_worker, worker_started_ahead
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +80,8 @@ class Command(crawl.Command):
         if len(args) != 1:
             raise UsageError("name one spider, as in: crawl site -a root_url=https://example.com")
         try:
-            crawler = self._crawl(args[0], opts.spargs)
+            with worker_started_ahead("webcrawler.parse.page"):
+                crawler = self._crawl(args[0], opts.spargs)
         except CrawlError as error:
             if self.settings and self.settings["LOG_FILE"]:  # where a scrapyd job's owner looks
                 logger.error("%s", for_terminal(str(error)))
@@ -99,7 +103,7 @@ class Command(crawl.Command):
                 "Bad login_password: others can see arguments. Give @FILE, or set LOGIN_PASSWORD."
             )
         self.settings.set("CALLER_SHOWS_FAILURE", True, "command")
-        collect_seldom()
+        gc.disable()  # what starting up makes is there to stay
         process = self.crawler_process = _PromptProcess(self.settings)
         if spider_name not in (known := process.spider_loader.list()):
             raise CrawlError(
@@ -107,6 +111,8 @@ class Command(crawl.Command):
             )
         crawler = self._create_crawler(spider_name)
         crawler.signals = QuickSignals(crawler)
+        for step in collect_seldom, dismiss_unused_worker:
+            crawler.signals.connect(step, signals.spider_opened)
         crawling = process.crawl(crawler, **arguments)
         signal.signal(signal.SIGUSR1, lambda *_: _stop_queueing(crawler))
         process.start()

@@ -1,6 +1,7 @@
 """The `webcrawler` console script: Scrapy's command line with this project's settings, from any folder."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -40,11 +41,16 @@ def main() -> None:
     try:
         if sys.argv[1] in _PLAIN_COMMANDS:
             sys.exit(_run_plain(sys.argv[1], sys.argv[2:]))
+        if sys.argv[1] == "crawl":
+            gc.disable()  # until its spider opens
         from scrapy.cmdline import execute
 
         execute()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        if sys.argv[1] == "crawl":
+            gc.freeze()  # or Python would search all of Scrapy for cycles as it exits
 
 
 def _run_plain(name: str, words: list[str]) -> int:

@@ -1,7 +1,12 @@
 """What the parser is told. The crawl's own process imports this, and so need not load the parser."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from webcrawler.parse.page import Parser
+    from webcrawler.records import Fetched, Parsed
 
 
 class Hints(NamedTuple):
@@ -30,3 +35,19 @@ class ParseOptions(NamedTuple):
     read_documents: bool = False
     find_assets: bool = False
     keep_files: bool = False  # the bytes of an answer that is no page to read
+
+
+class LazyParser:
+    """A Parser cannot be pickled, and only the workers need to import it."""
+
+    def __init__(self, options: ParseOptions) -> None:
+        self._options = options
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from webcrawler.parse.page import Parser
+
+        return Parser(self._options)
+
+    def __call__(self, fetched: "Fetched", hints: Hints) -> "Parsed":
+        return self._parser(fetched, hints)

@@ -1,17 +1,12 @@
 """Parsing in the worker pool, on the other cores. A page that defeats the parser costs only itself."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
-from webcrawler.parse.options import Hints, ParseOptions
+from webcrawler.parse.options import Hints, LazyParser, ParseOptions
 from webcrawler.records import Fetched, Parsed
 from webcrawler.workers.pool import WorkerDiedError, WorkerPool
-
-if TYPE_CHECKING:
-    from webcrawler.parse.page import Parser
 
 _SECONDS_FOR_A_PAGE = 30
 # Enough that neither side waits for the other, as the one commits or the other meets a run of large pages.
@@ -21,7 +16,7 @@ _MOST_UNPARSED_BYTES = 8 << 20
 
 class ParserPool(WorkerPool[Parsed]):
     def __init__(self, options: ParseOptions, size: int) -> None:
-        super().__init__(_LazyParser(options), size, seconds=_SECONDS_FOR_A_PAGE)
+        super().__init__(LazyParser(options), size, seconds=_SECONDS_FOR_A_PAGE)
         self._pages = self._bytes = 0
 
     @property
@@ -52,19 +47,3 @@ class ParserPool(WorkerPool[Parsed]):
             url, 200, {b"Content-Type": [b"text/html; charset=utf-8"]}, html, flags=("rendered",)
         )
         return (await self.parse(fetched, Hints(may_be_shell=True))).is_shell
-
-
-class _LazyParser:
-    """A Parser cannot be pickled, and only the workers need to import it."""
-
-    def __init__(self, options: ParseOptions) -> None:
-        self._options = options
-
-    @cached_property
-    def _parser(self) -> "Parser":
-        from webcrawler.parse.page import Parser
-
-        return Parser(self._options)
-
-    def __call__(self, fetched: Fetched, hints: Hints) -> Parsed:
-        return self._parser(fetched, hints)

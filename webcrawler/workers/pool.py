@@ -3,8 +3,6 @@
 import asyncio
 import os
 import pickle
-import socket
-import subprocess
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,11 +10,10 @@ from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from webcrawler.errors import CrawlClosingError, CrawlError
-from webcrawler.workers.launch import start_module
+from webcrawler.workers.launch import start_worker
 
 Result = TypeVar("Result")
 
-_SOCKET_BUFFER = 1 << 21
 _MOST_DEATHS_IN_A_ROW = 20
 
 
@@ -82,11 +79,7 @@ class _Worker(asyncio.Protocol):
         self._transport: asyncio.Transport | None = None
         self._connecting: asyncio.Task[object] | None = None
         self._received = bytearray()
-        self._channel, theirs = socket.socketpair()
-        with theirs:
-            for end in self._channel, theirs:
-                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
-            self._process = start_module("webcrawler.workers.worker", stdin=theirs, stdout=subprocess.DEVNULL)
+        self._channel, self._process = start_worker()
 
     def submit(self, arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
         if self._is_closed:

@@ -1,5 +1,9 @@
-"""A worker process. Its standard input is a socket that brings one function, and then its calls."""
+"""A worker process. Its standard input is a socket that brings one function, and then its calls.
 
+Its arguments name modules to import meanwhile.
+"""
+
+import gc
 import os
 import pickle
 import select
@@ -7,6 +11,7 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 
 from webcrawler.process import collect_seldom
 
@@ -14,6 +19,9 @@ from webcrawler.process import collect_seldom
 def main() -> None:
     with socket.socket(fileno=sys.stdin.fileno()) as channel, suppress(EOFError, OSError, pickle.PickleError):
         threading.Thread(target=_exit_on_hangup, args=[channel], daemon=True).start()
+        gc.disable()
+        for name in sys.argv[1:]:
+            import_module(name)
         calls = channel.makefile("rb", buffering=1 << 18)
         function = pickle.load(calls)
         collect_seldom()
