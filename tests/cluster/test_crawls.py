@@ -1,7 +1,6 @@
 """A crawl on two workers, against the same crawl on one machine."""
 
 import os
-import re
 import threading
 from dataclasses import dataclass
 
@@ -28,7 +27,7 @@ def feed(path):
     return {item["url"]: item for item in map(orjson.loads, path.read_bytes().splitlines())}
 
 
-def test_the_results_are_those_of_one_machine_and_pages_are_parsed_where_they_arrive(dask, serve, cli):
+def test_the_results_are_those_of_one_machine_and_no_log_has_a_credential(dask, serve, cli):
     routes = branching(80, delay=0.02)
     routes["/n/70"] = html("/old", "/missing", "/latin", text="green tea")
     routes["/old"] = moved("/n/3")
@@ -52,8 +51,6 @@ def test_the_results_are_those_of_one_machine_and_pages_are_parsed_where_they_ar
     assert {(name, sign) for name, sign, _ in places} == {("a", "€"), ("b", "€")}
     assert max(depth for *_, depth in places) == 4
     assert run.stderr.count("downloads (") == 2
-    # Only the sign-in's own checks send a page back to be parsed.
-    assert sum(map(int, re.findall(r"cluster/parsed_again': (\d+)", run.stderr))) < 10
     for process in dask.scheduler, *dask.workers:
         assert "s3cret" not in process.stderr
         until(lambda process=process: not psutil.Process(process.popen.pid).children())
@@ -98,7 +95,7 @@ class Teas(Extractor):
         await bus.push("tea", Tea(self.name, os.environ["WORKER_NAME"]))
 
 
-def test_listeners_and_the_queue_stay_on_the_head(dask, serve, tmp_path, caplog):
+def test_listeners_and_the_queue_stay_on_the_coordinator(dask, serve, tmp_path, caplog):
     site, bus, heard = serve({...: html()}), DataBus(), []
 
     def listen(datagram):
@@ -121,7 +118,7 @@ class Counting(Extractor):
         self.pages += 1
 
 
-def test_an_extractor_that_cannot_travel_runs_on_the_head(dask, serve, tmp_path, caplog):
+def test_an_extractor_that_cannot_travel_runs_on_the_coordinator(dask, serve, tmp_path, caplog):
     crawl(tmp_path, serve(branching(3)).url(), extractors=[counting := Counting()], CLUSTER=dask.address)
     assert counting.pages == 3
     assert "The extractors run on this machine" in caplog.text

@@ -9,22 +9,18 @@ from typing import TYPE_CHECKING, Any
 from distributed import Worker, get_worker
 
 from webcrawler.cluster.channel import Batch, Channel
-from webcrawler.cluster.records import ANY_HOST, BodyGoneError, Exchange, ExtractionOrder, Setup, as_parsed
+from webcrawler.cluster.records import ANY_HOST, Setup
 from webcrawler.fetch.fetcher import Fetcher
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.fetch.request import FetchRequest
-from webcrawler.parse.options import Hints
 from webcrawler.parse.pool import ParserPool
-from webcrawler.records import Fetched, Parsed
+from webcrawler.records import Fetched
 
 if TYPE_CHECKING:
     from webcrawler.cluster.page_thread import PageThread
 
 #: An actor answers this often, whether or not it has anything to say.
 HEARTBEAT_SECONDS = 1
-
-_MOST_BYTES_KEPT = 64 * 1024 * 1024
-_BYTES_FOR_A_KEY = 1024
 
 _private_host: ContextVar[str | None] = ContextVar("private_host", default=None)
 
@@ -49,7 +45,7 @@ class CrawlActor:
         return await self._channel.next_batch(HEARTBEAT_SECONDS)
 
 
-class _HeadsGuard(AddressGuard):
+class _WorkerGuard(AddressGuard):
     """It checks what this machine dials. Only the coordinator knows which hosts may be private."""
 
     async def may_be_private(self, host: str) -> bool:
@@ -57,16 +53,16 @@ class _HeadsGuard(AddressGuard):
 
 
 class _Share:
+    """The handlers that the coordinator calls."""
+
     def __init__(self, channel: Channel, cores: int) -> None:
         self._channel, self._cores = channel, cores
         self._to_close: list[Fetcher | ParserPool | PageThread] = []
-        self._bodies: dict[int, bytes] = {}
-        self._bytes_kept = 0
         self._pages: asyncio.Task[PageThread] | None = None
         channel.handlers["set_up"] = self._set_up
 
     async def _set_up(self, setup: Setup) -> None:
-        self._fetcher = Fetcher(_HeadsGuard(()), setup.fetch_settings)
+        self._fetcher = Fetcher(_WorkerGuard(()), setup.fetch_settings)
         self._parser = ParserPool(setup.parse_options, self._cores)
         self._setup = setup
         self._to_close += self._fetcher, self._parser
@@ -75,11 +71,7 @@ class _Share:
         # A worker is given pages only once its parser has started, and so is known to work.
         await self._parser.is_shell("http://localhost/", b"")
         self._channel.handlers.update(
-            fetch=self._fetch,
-            fetch_and_parse=self._fetch_and_parse,
-            parse=self._parser.parse,
-            extract=self._extract,
-            render=self._render,
+            fetch=self._fetch, parse=self._parser.parse, extract=self._extract, render=self._render
         )
 
     def close(self) -> None:
@@ -91,32 +83,8 @@ class _Share:
         _private_host.set(private_host)
         return await self._fetcher.fetch(request)
 
-    async def _fetch_and_parse(
-        self, request: FetchRequest, private_host: str | None, url: str, hints: Hints, key: int, keeps: bool
-    ) -> Parsed | None:
-        """The download goes to the coordinator's handler `key` at once, so parsing holds no slot."""
-        fetched = await self._fetch(request, private_host)
-        self._channel.notify(key, fetched)
-        if keeps:
-            self._keep(key, fetched.body)
-        return None if fetched.status == 304 else await self._parser.parse(as_parsed(fetched, url), hints)
-
-    def _keep(self, key: int, body: bytes) -> None:
-        self._bodies[key] = body
-        self._bytes_kept += len(body) + _BYTES_FOR_A_KEY
-        while self._bytes_kept > _MOST_BYTES_KEPT:
-            self._take(next(iter(self._bodies)))
-
-    def _take(self, key: int) -> bytes:
-        if (body := self._bodies.pop(key, None)) is None:
-            raise BodyGoneError
-        self._bytes_kept -= len(body) + _BYTES_FOR_A_KEY
-        return body
-
-    async def _extract(self, order: ExtractionOrder, exchange: Exchange, key: int | None) -> Any:
-        if key is not None:
-            exchange.response["body"] = self._take(key)
-        return await (await self._page_thread()).extract(order, exchange)
+    async def _extract(self, *arguments: Any) -> Any:
+        return await (await self._page_thread()).extract(*arguments)
 
     async def _render(self, *arguments: Any) -> Any:
         return await (await self._page_thread()).render(*arguments)

@@ -1,7 +1,6 @@
 """The parts that take the place of a crawl's own where CLUSTER is set."""
 
 import logging
-from collections.abc import Callable
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
@@ -18,9 +17,7 @@ from webcrawler.cluster.roster import Roster
 from webcrawler.extract.extraction import Extraction
 from webcrawler.handlers.http import fetch_settings
 from webcrawler.options.arguments import Options
-from webcrawler.parse.options import Hints, ParseOptions
-from webcrawler.parts import provide
-from webcrawler.store.records import Ticket
+from webcrawler.parse.options import ParseOptions
 from webcrawler.web.harmless import for_terminal
 
 logger = logging.getLogger(__name__)
@@ -40,8 +37,7 @@ class Cluster:
         )
         self._setup = Setup(fetch_settings(settings), parse_options, extractors, _browser_settings(settings))
         self._crawler, self._roster = crawler, Roster(crawler, self._setup)
-        self._fetcher = ClusterFetcher(crawler, self._roster)
-        self.parser = ClusterParser(crawler, self._roster, self._fetcher)
+        self.fetcher, self.parser = ClusterFetcher(crawler, self._roster), ClusterParser(self._roster)
 
     def renderer(self, options: Options) -> Renderer:
         arguments = self._crawler, options, self.parser.is_shell
@@ -50,13 +46,7 @@ class Cluster:
         return ClusterRenderer(*arguments, self._roster, has_extractors=bool(self._setup.extractors))
 
     def extraction(self, own: Extraction) -> Extraction:
-        if not self._setup.extractors:
-            return own
-        return ClusterExtraction(own, self._crawler, self._roster, self._fetcher)
-
-    def take_over_downloads(self, hints_for: Callable[[Ticket, bool], Hints]) -> None:
-        self._fetcher.hints_for = hints_for
-        provide(self._crawler.spider, self._fetcher)
+        return ClusterExtraction(own, self._roster) if self._setup.extractors else own
 
 
 def _browser_settings(settings: BaseSettings) -> bytes | None:

@@ -3,17 +3,16 @@
 import logging
 import pickle
 from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import count
 from typing import Any
 
 import cloudpickle
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawler.cluster.downloads import ClusterFetcher
 from webcrawler.cluster.exchanges import can_travel, pack
 from webcrawler.cluster.member import Member
-from webcrawler.cluster.records import BodyGoneError, Extracted, ExtractionOrder
+from webcrawler.cluster.records import Extracted, ExtractionOrder
 from webcrawler.cluster.rendering import LIVE_TAB
 from webcrawler.cluster.roster import Roster
 from webcrawler.extract.current import CurrentPage, current_page
@@ -22,14 +21,11 @@ from webcrawler.extract.extractor import Extractor
 
 logger = logging.getLogger(__name__)
 
-# The worker that has the body gets the page, unless it has this many more orders a core than another.
-_LEAD_OF_THE_BODY = 2
-
 
 class ClusterExtraction(Extraction):
-    def __init__(self, own: Extraction, crawler: Crawler, roster: Roster, fetcher: ClusterFetcher) -> None:
+    def __init__(self, own: Extraction, roster: Roster) -> None:
         super().__init__(own.extractors, own.bus, own.queue, own.tallies)
-        self._crawler, self._roster, self._fetcher = crawler, roster, fetcher
+        self._roster = roster
         self._positions = {id(extractor): position for position, extractor in enumerate(own.extractors)}
 
     async def run(
@@ -62,31 +58,12 @@ class ClusterExtraction(Extraction):
         if tab := response.meta.get(LIVE_TAB):
             extracted = await tab.use(run_with)
         else:
-            extracted = await self._run_anywhere(response, run_with)
+            exchange = pack(response)
+            extracted = await self._roster.run(
+                lambda member: run_with(member, partial(member.channel.call, "extract", exchange)),
+                response.url,
+            )
         return self._take_note(extracted, response.url, feed)
-
-    async def _run_anywhere(
-        self, response: Response, run_with: Callable[..., Awaitable[Extracted]]
-    ) -> Extracted:
-        exchange = pack(response)
-        download = self._fetcher.by_request.get(response.request) if response.request else None
-        home = download.member if download and download.fetched.body == response.body else None
-
-        async def extract(member: Member, order: ExtractionOrder) -> Any:
-            if download and member is home:
-                try:
-                    headless = exchange._replace(response=exchange.response | {"body": b""})
-                    return await member.channel.call("extract", order, headless, download.key)
-                except BodyGoneError:
-                    pass
-            self._crawler.stats.inc_value("cluster/bodies_sent")
-            return await member.channel.call("extract", order, exchange, None)
-
-        return await self._roster.run(
-            lambda member: run_with(member, lambda order: extract(member, order)),
-            response.url,
-            lambda member: -_LEAD_OF_THE_BODY * (member is home),
-        )
 
     async def _tell(self, topic: str, value: object, page: CurrentPage) -> bytes:
         """What the listeners pushed in turn, and the first one's failure."""

@@ -55,7 +55,7 @@ class PageThread:
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._is_over.set)
 
-    async def extract(self, order: ExtractionOrder, exchange: Exchange) -> Extracted:
+    async def extract(self, exchange: Exchange, order: ExtractionOrder) -> Extracted:
         async def extract() -> Extracted:
             # One starts in each turn of the loop, or an answer would wait for all that came in its batch.
             async with self._turn:

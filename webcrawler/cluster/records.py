@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from webcrawler.fetch.request import FetchSettings
 from webcrawler.parse.options import ParseOptions
-from webcrawler.records import Fetched
 
 ANY_HOST = "*"
 
@@ -44,14 +43,3 @@ class Extracted:
     urls: list[str] = field(default_factory=list)  # that the extractors queued
     tallies: dict[str, dict[str, int]] = field(default_factory=dict)
     failures: list[tuple[int, str, str]] = field(default_factory=list)  # position, error and traceback
-
-
-class BodyGoneError(Exception):
-    """The worker no longer has the body that it downloaded."""
-
-
-def as_parsed(fetched: Fetched, url: str) -> Fetched:
-    """What `responses.to_fetched` gives the parser, if no middleware changes this download."""
-    headers = {name.title(): list(values) for name, values in fetched.headers.items() if values}
-    _, status, _, body, protocol, flags, *_ = fetched
-    return Fetched(url, status, headers, body, protocol, flags, content_encoding=fetched.content_encoding)

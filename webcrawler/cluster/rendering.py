@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
-from math import inf
 from typing import Any, TypeVar, cast
 
 from scrapy import Request
@@ -87,15 +86,11 @@ class RemoteTab(ExitStack):
 
     async def open(self) -> tuple[dict[str, Any], set[str]]:
         """The rendered response and its route anchors. Raises NoBrowserError where no worker has one."""
-        while True:
-            try:
-                url = self._order.served.response["url"]
-                return await self._roster.run(
-                    self._open, url, lambda member: inf if member.lacks_browser else 0
-                )
-            except NoBrowserError:
-                if all(member.lacks_browser for member in self._roster.joined):
-                    raise
+        return await self._run(self._open)
+
+    async def _run(self, order: Callable[[Member], Awaitable[T]]) -> T:
+        url = self._order.served.response["url"]
+        return await self._roster.run(order, url, is_unable=lambda member: member.lacks_browser)
 
     async def _open(self, member: Member) -> tuple[dict[str, Any], set[str]]:
         self.close()
@@ -133,8 +128,7 @@ class RemoteTab(ExitStack):
 
         with suppress(ChannelClosedError):
             return await run_with(self._member, self._extract)
-        url = self._order.served.response["url"]
-        return await self._roster.run(anew, url, lambda member: inf if member.lacks_browser else 0)
+        return await self._run(anew)
 
 
 async def _request(crawler: Crawler, member: Member, call: Call, follows: bool, held_back: int) -> Any:

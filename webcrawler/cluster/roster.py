@@ -31,6 +31,7 @@ Result = TypeVar("Result")
 _SECONDS_TO_JOIN = 60
 _SECONDS_TO_LEAVE = 5
 _SECONDS_TO_WAIT_FOR_OTHERS = 2
+_SECONDS_BETWEEN_LOOKS = 0.05
 _MOST_LOSSES = 10
 _MOST_LINES = 20
 
@@ -49,8 +50,6 @@ class Roster:
         self._unfit: set[str] = set()
         self._lost: set[str] = set()
         self._done: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._opening: set[str] = set()
-        self._change, self._all_open = asyncio.Event(), asyncio.Event()
         self._connection = AsyncExitStack()
         self._watching: asyncio.Task[None] | None = None
         crawler.signals.connect(self._open, scrapy_signals.spider_opened)
@@ -61,29 +60,35 @@ class Roster:
         self,
         order: Callable[[Member], Awaitable[Result]],
         url: str,
-        rank: Callable[[Member], float] = lambda _: 0,
+        is_unable: Callable[[Member], bool] = lambda _: False,
     ) -> Result:
         """Run `order` with the least loaded worker, and again with another if that one is lost.
 
-        `rank` adds to a worker's load. Raises the order's own exception, CrawlError or CrawlClosingError.
+        So too where the order fails and its worker then `is_unable`, as long as another is not.
+        Raises the order's own exception, CrawlError or CrawlClosingError.
         """
-        for _ in range(_MOST_LOSSES):
-            while not (joined := [member for member in self.joined if not member.channel.is_closed]):
-                await self._wait_for_a_change()
-            member = min(joined, key=lambda member: member.load + rank(member))
+        losses = 0
+        while losses < _MOST_LOSSES:
+            member = min(await self._usable(), key=lambda member: (is_unable(member), member.load))
             self.joined.remove(member)
             self.joined.append(member)  # equals take turns
-            with suppress(ChannelClosedError):
+            try:
                 return await order(member)
+            except ChannelClosedError:
+                losses += 1
+            except Exception:
+                if not is_unable(member) or all(map(is_unable, await self._usable())):
+                    raise
         shown = urls.without_userinfo(url)[:200]
         raise ResumableError(f"{_MOST_LOSSES} workers in a row were lost while they had {shown}.")
 
-    async def _wait_for_a_change(self) -> None:
-        if not self._watching or not self._watching.done():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._change.wait(), HEARTBEAT_SECONDS)
-        if (self._watching and self._watching.done()) or not self._crawler.engine.running:
-            raise CrawlClosingError
+    async def _usable(self) -> list[Member]:
+        """Waits for at least one."""
+        while not (usable := [member for member in self.joined if not member.channel.is_closed]):
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            if (self._watching and self._watching.done()) or not self._crawler.engine.running:
+                raise CrawlClosingError
+        return usable
 
     def _open(self) -> None:
         self._watching = part(self._crawler, Supervisor).run(self._watch())
@@ -131,21 +136,19 @@ class Roster:
                 workers = await client.nthreads()
                 self._unfit &= workers.keys()  # an upgraded one may come back at the same address
                 known = self._unfit | self._joining.keys() | {member.address for member in self.joined}
-                for address in workers.keys() - known:
-                    member = Member(address, workers[address], self._done[address])
-                    self._opening.add(address)
-                    self._joining[address] = asyncio.create_task(self._take_in(member, client))
+                new = [Member(each, workers[each], self._done[each]) for each in workers.keys() - known]
+                openings = {member: asyncio.create_task(member.open(client, self._setup)) for member in new}
+                for member in new:
+                    self._joining[member.address] = asyncio.create_task(self._take_in(member, openings))
                 await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def _take_in(self, member: Member, client: Client) -> None:
+    async def _take_in(self, member: Member, openings: dict[Member, asyncio.Task[None]]) -> None:
         try:
-            async with asyncio.timeout(_SECONDS_TO_JOIN):
-                await member.open(client, self._setup)
-            await self._wait_for_others(member)
+            await asyncio.wait_for(openings[member], _SECONDS_TO_JOIN)
+            # Orders stay where they were sent, so the first to be ready must not get all the first ones.
+            await asyncio.wait(openings.values(), timeout=_SECONDS_TO_WAIT_FOR_OTHERS)
             self.joined.append(member)
             self._lost.discard(member.address)
-            self._change.set()
-            self._change = asyncio.Event()
         except UnfitWorkerError as error:
             self._unfit.add(member.address)
             self._say(f"The worker at {member.address} is not used: it {error}.")
@@ -156,18 +159,8 @@ class Roster:
             self._lost.add(member.address)
         finally:
             del self._joining[member.address]
-            self._opening.discard(member.address)
             if member not in self.joined:
                 member.close()
-
-    async def _wait_for_others(self, member: Member) -> None:
-        """Jobs stay where they were sent, so the first worker to be ready must not get all the first ones."""
-        self._opening.discard(member.address)
-        if not self._opening:
-            self._all_open.set()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._all_open.wait(), _SECONDS_TO_WAIT_FOR_OTHERS)
-        self._all_open.set()
 
     def _drop(self, member: Member) -> None:
         why = "has gone" if member.channel.is_closed else f"has not answered for {self._timeout:g} s"

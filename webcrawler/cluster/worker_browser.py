@@ -44,7 +44,7 @@ class WorkerBrowser:
         self, setup: Setup, is_shell: Callable[[str, bytes], Awaitable[bool]], request: Requester
     ) -> None:
         self._setup, self._is_shell = setup, is_shell
-        self._network = _HeadsNetwork(request, is_signed_in=setup.parse_options.find_signouts)
+        self._network = _CoordinatorsNetwork(request, is_signed_in=setup.parse_options.find_signouts)
         self._starting: asyncio.Task[Renderer] | None = None
         self._credentials, self._opening = Credentials([], {}, HttpAuth()), 0
 
@@ -104,7 +104,7 @@ class _Renderer(Renderer):
         return error
 
 
-class _HeadsNetwork(Network):
+class _CoordinatorsNetwork(Network):
     """Scripts and styles are cached here too, or each page would have the coordinator send them again."""
 
     def __init__(self, request: Requester, *, is_signed_in: bool) -> None:

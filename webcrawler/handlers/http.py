@@ -49,7 +49,7 @@ class RemoteFetcher(ABC):
     """Where a crawl has this part, other machines do its downloads."""
 
     @abstractmethod
-    async def fetch(self, carrier: Request, request: FetchRequest) -> Fetched:
+    async def fetch(self, request: FetchRequest) -> Fetched:
         """Raises FetchError."""
 
 
@@ -89,7 +89,7 @@ class HttpHandler(BaseDownloadHandler):
             plain = self._fetch_request(request)
             # The signals' receivers, a file and an address to bind are all on this machine.
             if self._remote and not (listener or plain.body_file or plain.bind_address):
-                fetching = self._remote.fetch(request, plain)
+                fetching = self._remote.fetch(plain)
             else:
                 fetching = self._fetcher.fetch(plain, listener)
             answer = ticket.answer if (ticket := ticket_of(request)) else None

@@ -115,7 +115,7 @@ def assemble(
         frontier, parser, renderer, cluster.extraction(extraction) if cluster else extraction, accept
     )
     if cluster:
-        cluster.take_over_downloads(visitor.hints)
+        provide(spider, cluster.fetcher)
     callbacks = Callbacks(crawler, frontier, visitor, requests, supervisor)
     provide(
         spider, options, starts, credentials, extraction, guard, console, store, supervisor, parser, frontier
