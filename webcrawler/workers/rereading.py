@@ -36,7 +36,7 @@ def _read_packed(read: Callable[[StoredPage], T], page: StoredPage | None) -> T 
     return read(page.unpacked()) if page else None
 
 
-def document_of(page: StoredPage) -> Document | None:
+def document_of(page: StoredPage, *, positions: bool = False) -> Document | None:
     """The parsed page, or None for plain text."""
     is_html = media.media_type(page.content_type, page.body) in media.HTML_TYPES
-    return Document(*page) if is_html else None
+    return Document(*page, positions=positions) if is_html else None

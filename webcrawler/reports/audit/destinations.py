@@ -71,6 +71,10 @@ class Destinations:
     def end(self, url_id: int) -> int:
         return self.way(url_id)[-1] if url_id in self.unusual else url_id
 
+    def not_plain(self) -> list[int]:
+        """The url ids that fail, or that redirect to more than another name of their page."""
+        return [url_id for url_id in self.unusual if self._unaliased(url_id) in self.unusual]
+
     def _unaliased(self, url_id: int) -> int:
         status, _, target, _ = self.answer(url_id)
         return target if target and status == self._alias_status else url_id

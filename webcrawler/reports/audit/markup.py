@@ -1,6 +1,6 @@
 """One page's markup, parsed once for all the checks that read it."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,9 +17,11 @@ from webcrawler.web.words import words_of
 from webcrawler.workers.rereading import document_of
 
 _LONGEST_QUOTE = 200
-_URL_ATTRIBUTES = {
-    name: f"[{name}]" for name in ("href", "src", "srcset", "imagesrcset", "poster", "data", "data-src")
-} | {"xlink:href": "image, use"}
+_NAMING_TAGS = (
+    *("area", "audio", "embed", "frame", "iframe", "image", "img", "input", "link", "object", "script"),
+    *("source", "track", "use", "video"),
+)
+_URL_ATTRIBUTES = ("href", "src", "srcset", "imagesrcset", "poster", "data", "data-src", "xlink:href")
 
 
 class Fault(NamedTuple):
@@ -34,6 +36,10 @@ class Fault(NamedTuple):
 
 def quoted(text: str) -> str:
     return f"“{text}”" if len(text) <= _LONGEST_QUOTE else f"“{text[:_LONGEST_QUOTE]}…”"
+
+
+def _anchor(url: str) -> str:
+    return url.partition("#")[2].partition(":~:")[0]
 
 
 class Markup:
@@ -58,13 +64,34 @@ class Markup:
         return link.identity if link else None
 
     def references(self) -> Iterator[tuple[Element, str]]:
-        """Each address in an attribute, as written, with its element: for showing where a URL is named."""
-        for name, selector in _URL_ATTRIBUTES.items():
-            for element in self.tree.select(selector):
-                if (value := element.attr(name)) and name.endswith("srcset"):
-                    yield from ((element, address) for address in value.replace(", ", " ").split())
-                elif value is not None:
-                    yield element, value
+        """Each address in an attribute of an element other than `a`, as written, with that element."""
+        for element in self.tagged(*_NAMING_TAGS):
+            for name in filter(_URL_ATTRIBUTES.__contains__, element.attrs):
+                value = element.attr(name) or ""
+                addresses = value.replace(", ", " ").split() if name.endswith("srcset") else [value]
+                yield from ((element, address) for address in addresses)
+
+    def lines_naming(self, targets: Container[str]) -> dict[str, list[int]]:
+        """The lines on which it names each of `targets`: URLs, URLs with an anchor, or invalid hrefs.
+
+        A URL with an anchor is found only if `targets` has it without, too.
+        """
+        references = list(self.references())
+        hrefs = self.hrefs + [href for _, href in references]
+        links, endings = self.resolver.resolve_apart(self.document, hrefs)
+        named = {
+            href: (link.identity, f"{link.identity}#{_anchor(link.url + ending)}") if link else (href,)
+            for href, link, ending in zip(hrefs, links, endings, strict=True)
+            if (link.identity if link else href) in targets
+        }
+        if not named.keys().isdisjoint(self.hrefs):
+            references += [(a, href) for a in self.tagged("a") if (href := a.attr("href")) in named]
+        lines: dict[str, list[int]] = {}
+        for element, href in references:
+            for name in named.get(href, ()):
+                if name in targets and element.source_line:
+                    lines.setdefault(name, []).append(element.source_line)
+        return lines
 
     @cached_property
     def hrefs(self) -> list[str]:
@@ -104,12 +131,15 @@ class Inspection:
         inspectors: Collection[Inspector],
         ignore_params: Collection[str],
         template: Template = NO_TEMPLATE,
+        *,
+        with_lines: bool = False,
     ) -> None:
+        self._with_lines = with_lines
         self.inspectors = sorted(dict.fromkeys(inspectors), key=CONTENT_INSPECTORS.__contains__)
         self._resolver, self._template = LinkResolver(ignore_params), template
 
     def __call__(self, page: StoredPage) -> list[Any] | None:
-        if not (document := document_of(page)):
+        if not (document := document_of(page, positions=self._with_lines)):
             return None
         markup = Markup(page.url, document, self._resolver, self._template)
         return [read(markup) for read in self.inspectors]

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Collection, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -48,6 +48,7 @@ class Survey:
     ) -> None:
         self.crawl, self.folder, self.is_ignored = crawl, folder, is_ignored
         self.url: Callable[[int], str] = cache(crawl.url)  # so that all findings share one copy
+        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
         #: Every page with a body, by URL.
         self.summaries = {
             page.url_id: page for page in sorted(stored.page_summaries(crawl), key=attrgetter("url"))
@@ -62,15 +63,20 @@ class Survey:
         self.loaded: set[int] = set()
 
         template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(crawl)
-        own = [_is_shell, _assets] if "assets" in crawl.options["check"] else [_is_shell]
-        inspection = Inspection([*own, *inspectors], crawl.options["ignore_params"], template)
+        own: list[Inspector] = [_is_shell, _assets] if "assets" in crawl.options["check"] else [_is_shell]
+        #: In a folder, the URLs that fail or redirect. Noting their lines now spares a second reading.
+        self.suspects = set(map(self.url, self.destinations.not_plain())) if folder else set()
+        self.lines_of_suspects = partial(Markup.lines_naming, targets=self.suspects)
+        own += [self.lines_of_suspects] if self.suspects else []
+        inspection = Inspection(
+            [*own, *inspectors], crawl.options["ignore_params"], template, with_lines=bool(self.suspects)
+        )
         self._readings: dict[Inspector, dict[int, Any]] = {each: {} for each in inspection.inspectors}
         # By URL, as a folder's pages share most of their links. Workers begin while the rest is set up.
         readings = reread(crawl, [page.content_id for page in self.summaries.values()], inspection)
 
         self.url_ids = UrlIds(crawl.db)
         self.graph = Graph(crawl)
-        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
         self.starts, self.listed = set(crawl.start_ids()), set(stored.listed_ids(crawl))
         #: What some page other than itself links to.
         self.linked: set[int] = set()
@@ -110,11 +116,11 @@ class Survey:
 
     def readings(self, inspector: Callable[[Markup], T]) -> dict[int, T]:
         """What one of a check's `reads` made of each HTML page. Empty values are left out."""
-        return self._readings[inspector]
+        return self._readings.get(inspector, {})
 
     def read_again(self, pages: Collection[int], inspector: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:
         """A closer look at some HTML pages, for what would cost too much on all."""
-        read = Inspection([inspector], self.crawl.options["ignore_params"])
+        read = Inspection([inspector], self.crawl.options["ignore_params"], with_lines=bool(self.folder))
         readings = reread(self.crawl, [self.summaries[page].content_id for page in pages], read)
         return ((page, values[0]) for page, values in zip(pages, readings, strict=True) if values)
 

@@ -26,9 +26,7 @@ def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
         return []
     frames = (page.identity(each.attr("src") or "") for each in page.tagged("iframe", "frame"))
     loaded = [url for url in (*page.assets, *frames) if url and url.startswith("http:")]
-    elements = (
-        {page.identity(href): each for each, href in page.references() if each.tag != "a"} if loaded else {}
-    )
+    elements = {page.identity(href): each for each, href in page.references()} if loaded else {}
     return [(url, elements[url].css_path() if url in elements else "") for url in loaded]
 
 
