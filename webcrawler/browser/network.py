@@ -12,7 +12,7 @@ from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.queues import URGENT
 from webcrawler.options.credentials import Credentials
 from webcrawler.records import Fetched
-from webcrawler.store.checks import Check
+from webcrawler.store.checks import LinkResult
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
@@ -60,7 +60,7 @@ class Network:
         if call.kind in SHARED_KINDS:
             self._frontier.want_file(url, seen.find(call.page_url))
         elif fetched.status == 200 and not seen.is_taken(url):
-            self._store.checks.record(seen.number(url), self._store.with_body(Check(200), fetched))
+            self._store.checks.record(seen.number(url), self._store.with_body(LinkResult(200), fetched))
 
     def _check(self, call: Call, ticket: Ticket) -> None:
         if call.method not in _METHODS:

@@ -10,7 +10,7 @@ from webcrawler.frontier.dispatcher import RefusedError, next_hop
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.records import Fetched
 from webcrawler.store import bodies
-from webcrawler.store.checks import Check
+from webcrawler.store.checks import LinkResult
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import media, urls
@@ -46,7 +46,7 @@ class LinkChecker:
             return
         url_id = self._seen.number(url)
         if self._is_off_limits(url):
-            self._checks.record(url_id, Check(skipped=Reason.OFFSITE))
+            self._checks.record(url_id, LinkResult(skipped=Reason.OFFSITE))
             return
         self._checks.want(url_id, urls.origin(url), source_id)
         if with_body:
@@ -84,7 +84,7 @@ class LinkChecker:
                 timed_out = await self._check(ticket)
                 timeouts = timeouts + 1 if timed_out else 0
             elif not self._checks.is_done(ticket.id):
-                self._checks.record(ticket.id, Check(skipped="unresponsive"))
+                self._checks.record(ticket.id, LinkResult(skipped="unresponsive"))
 
         await self._share_out(self._checks.waiting(origin), check, is_own=self._is_own(f"{origin}/"))
 
@@ -113,13 +113,13 @@ class LinkChecker:
     def _is_page(self, ticket: Ticket) -> bool:
         return self._seen.is_taken(ticket.url)
 
-    async def _answered(self, ticket: Ticket, fetched: Fetched, check: Check) -> Check:
+    async def _answered(self, ticket: Ticket, fetched: Fetched, check: LinkResult) -> LinkResult:
         """What to record of the response at the end of the redirects."""
         return check._replace(body=self._page_of(fetched)) if ticket.body_prefix else check
 
-    async def _walk(self, ticket: Ticket, claims: set[int]) -> tuple[dict[int, Check], bool]:
+    async def _walk(self, ticket: Ticket, claims: set[int]) -> tuple[dict[int, LinkResult], bool]:
         """What each URL on the way through the redirects answered, and whether that needs no confirming."""
-        steps: dict[int, Check] = {}
+        steps: dict[int, LinkResult] = {}
         was_given_cookie = False
         # A cookie gate leads back to a URL that now answers otherwise. Any other way back is a loop.
         while (was_given_cookie or ticket.id not in steps) and ticket.hops <= urls.MOST_REDIRECTS:
@@ -148,10 +148,10 @@ class LinkChecker:
         claims.add(ticket.id)
         return True
 
-    async def _ask(self, ticket: Ticket) -> tuple[Check, Fetched | None, Ticket | None]:
+    async def _ask(self, ticket: Ticket) -> tuple[LinkResult, Fetched | None, Ticket | None]:
         """The outcome of one request, its response, and the request that it redirects to."""
         if self._is_off_limits(ticket.url):
-            return Check(skipped=Reason.OFFSITE), None, None
+            return LinkResult(skipped=Reason.OFFSITE), None, None
         is_patient = (
             ticket.method == "GET" and ticket.url in self._frontier.scope and not is_probe(ticket.url)
         )
@@ -160,9 +160,9 @@ class LinkChecker:
             fetched = await self._frontier.dispatcher.fetch(ticket)
         except FetchError as error:
             if reason := error.reason if isinstance(error, RefusedError) else _NOT_SENT.get(error.code):
-                return Check(skipped=reason), None, None
-            return Check(error=str(error), error_code=error.code), None, None
-        check = Check(fetched.status, head=join_head(fetched.protocol, fetched.status, fetched.headers))
+                return LinkResult(skipped=reason), None, None
+            return LinkResult(error=str(error), error_code=error.code), None, None
+        check = LinkResult(fetched.status, head=join_head(fetched.protocol, fetched.status, fetched.headers))
         try:
             # The walk counts for itself, since the audit needs to see one redirect too many.
             hop = next_hop(replace(ticket, hops=0), fetched)

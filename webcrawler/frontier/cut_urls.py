@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.frontier.probing import probe
 from webcrawler.frontier.seen import UNSEEN
-from webcrawler.frontier.traps import Answer, Cut, Review, Traps
+from webcrawler.frontier.traps import Cut, ProbeResult, Review, Traps
 from webcrawler.records import Fetched, Parsed
 from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
@@ -54,7 +54,7 @@ class CutUrls:
         url_id = self._frontier.seen.find(url)
         return url_id is not None and self._frontier.seen[url_id] != UNSEEN
 
-    async def _probe(self, url: str) -> Answer | None:
+    async def _probe(self, url: str) -> ProbeResult | None:
         if (fetched := await probe(self._frontier, url)) is None:
             self._frontier.check_for_outage()  # which leaves the question to a resumed crawl
             return None
@@ -62,4 +62,4 @@ class CutUrls:
         # What a script would show is not known, and a probe is not worth a browser.
         if parsed.is_shell or parsed.error_code:
             return None
-        return Answer(fetched.url, fetched.status, parsed.page.links, parsed.fingerprint)
+        return ProbeResult(fetched.url, fetched.status, parsed.page.links, parsed.fingerprint)

@@ -8,7 +8,7 @@ from webcrawler.errors import FetchError
 from webcrawler.frontier.checks import LinkChecker
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.records import Fetched
-from webcrawler.store.checks import Check
+from webcrawler.store.checks import LinkResult
 from webcrawler.store.records import Kind, Reason, Ticket, timestamp
 from webcrawler.store.writer import Writer
 from webcrawler.web import media
@@ -30,7 +30,7 @@ class AssetChecker(LinkChecker):
         self._find_assets = find_assets
         self._depths: dict[int | None, int] = {}  # of style sheets and scripts, by url id
 
-    async def _answered(self, ticket: Ticket, fetched: Fetched, check: Check) -> Check:
+    async def _answered(self, ticket: Ticket, fetched: Fetched, check: LinkResult) -> LinkResult:
         if _may_load_assets(fetched):
             is_sheet = media.is_style_sheet(ticket.url, content_type(fetched.headers))
             again = Ticket(ticket.url, ticket.id, parent=ticket.parent, kind=Kind.CHECK, max_retries=0)
@@ -72,11 +72,11 @@ class FileKeeper(AssetChecker):
         """One that was stored without its bytes, or unread, is fetched again as a file."""
         return super()._is_page(ticket) and self._store.pages.has_bytes_of(ticket.id)
 
-    async def _ask(self, ticket: Ticket) -> tuple[Check, Fetched | None, Ticket | None]:
+    async def _ask(self, ticket: Ticket) -> tuple[LinkResult, Fetched | None, Ticket | None]:
         check, fetched, hop = await super()._ask(ticket)
         return check if check.skipped else check._replace(fetched_at=timestamp()), fetched, hop
 
-    async def _answered(self, ticket: Ticket, fetched: Fetched, check: Check) -> Check:
+    async def _answered(self, ticket: Ticket, fetched: Fetched, check: LinkResult) -> LinkResult:
         await self._want_assets_of(ticket, fetched)
         return self._store.with_body(check, fetched)._replace(variant=ticket.variant)
 

@@ -16,17 +16,17 @@ _LONGEST_CACHED = 300
 _PLAIN_FRAGMENT = re.compile(r"[!#-;=?-_a-~]*")
 
 
-class Link(NamedTuple):
+class ResolvedLink(NamedTuple):
     url: str  # as the visit log shows it
     identity: str
 
 
-class _KnownLinks(dict[str, Link | None]):
+class _KnownLinks(dict[str, ResolvedLink | None]):
     """By href. Only one that is missing takes a step of Python."""
 
-    resolve_new: Callable[[str], Link | None]
+    resolve_new: Callable[[str], ResolvedLink | None]
 
-    def __missing__(self, href: str) -> Link | None:
+    def __missing__(self, href: str) -> ResolvedLink | None:
         link = self[href] = self.resolve_new(href)
         return link
 
@@ -39,22 +39,24 @@ class LinkResolver:
         self._known: defaultdict[tuple[str, str | None], _KnownLinks] = defaultdict(_KnownLinks)
         self._cached = 0
 
-    def link(self, url: str | None) -> Link | None:
+    def link(self, url: str | None) -> ResolvedLink | None:
         """The link to a resolved URL, unless that is invalid or not http(s)."""
         if url is None or not urls.is_web(url):
             return None
-        return Link(
+        return ResolvedLink(
             urls.without_userinfo(url) if "@" in url else url, urls.identity(url, self._ignore_params)
         )
 
-    def resolve(self, document: Document, hrefs: list[str]) -> list[Link | None]:
+    def resolve(self, document: Document, hrefs: list[str]) -> list[ResolvedLink | None]:
         """The link that each of a document's hrefs makes, or None."""
         return [
-            link and (Link(link.url + ending, link.identity) if ending else link)
+            link and (ResolvedLink(link.url + ending, link.identity) if ending else link)
             for link, ending in zip(*self.resolve_apart(document, hrefs), strict=True)
         ]
 
-    def resolve_apart(self, document: Document, hrefs: list[str]) -> tuple[list[Link | None], Sequence[str]]:
+    def resolve_apart(
+        self, document: Document, hrefs: list[str]
+    ) -> tuple[list[ResolvedLink | None], Sequence[str]]:
         """The same, but quicker: each link's URL lacks an ending, which the second list has."""
         if not hrefs:
             return [], ()
@@ -66,7 +68,7 @@ class LinkResolver:
         in_folder = self._known[base[: base.rfind("/") + 1], document.query_codec]
         only_here = []
 
-        def resolve_new(href: str) -> Link | None:
+        def resolve_new(href: str) -> ResolvedLink | None:
             if href in on_site:
                 return on_site[href]
             url = document.resolve(href)
@@ -101,9 +103,9 @@ def _cut_at_fragments(hrefs: list[str]) -> tuple[Iterable[str], Sequence[str]]:
     return map(str.removesuffix, hrefs, endings), endings
 
 
-def with_own_route(link: Link, page_url: str, anchors: Collection[str] = ()) -> Link:
+def with_own_route(link: ResolvedLink, page_url: str, anchors: Collection[str] = ()) -> ResolvedLink:
     """In a rendered page, a link to a script's route in that same page is a page of its own."""
     if link.identity != page_url.partition("#")[0]:
         return link
     url = link.url.rpartition("?id=")[0] if urls.route(link.url) in anchors else link.url
-    return Link(link.url, link.identity + urls.route(url))
+    return ResolvedLink(link.url, link.identity + urls.route(url))

@@ -11,7 +11,7 @@ from turbohtml import Element
 
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.items import Page
-from webcrawler.parse.links import Link, LinkResolver, with_own_route
+from webcrawler.parse.links import LinkResolver, ResolvedLink, with_own_route
 from webcrawler.parse.options import Hints, ParseOptions
 from webcrawler.records import Capture, Fetched, Parsed
 from webcrawler.store import bodies
@@ -31,7 +31,7 @@ from webcrawler.web.text import page_text, visible_text
 _REDIRECT_SECONDS = 1
 # A page with more text than a notice stays a page, whatever its script does.
 _LONGEST_NOTICE = 500
-_HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"Link", b"Location", b"Refresh", b"X-Robots-Tag")
+_HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"ResolvedLink", b"Location", b"Refresh", b"X-Robots-Tag")
 
 
 class _Source(NamedTuple):
@@ -95,7 +95,7 @@ class Parser:
         if target := redirect_target(fetched.url, fetched.status, fetched.headers):
             page.redirect = urls.identity(target, self._options.ignore_params) + _kept_route(page.url, target)
             parsed.location = target
-            self._list_links(parsed, [Link(target, page.redirect)])
+            self._list_links(parsed, [ResolvedLink(target, page.redirect)])
             return
         if format := self._document_format(fetched, content_type):
             self._parse_document(parsed, _Source(fetched, hints, headers, content_type, None), format)
@@ -208,7 +208,7 @@ class Parser:
             pairs = zip(document.links(), resolved, strict=True)
             _note_hazards(parsed, [(element, link.identity) for (element, _), link in pairs if link])
 
-    def _resolve(self, source: _Source, hrefs: list[str]) -> tuple[list[Link | None], Sequence[str]]:
+    def _resolve(self, source: _Source, hrefs: list[str]) -> tuple[list[ResolvedLink | None], Sequence[str]]:
         """The link that each of the document's `hrefs` makes, and the rest of its URL."""
         if not (document := source.document):
             return [], ()
@@ -220,7 +220,7 @@ class Parser:
         ]
         return links, [""] * len(links)
 
-    def _refresh(self, source: _Source) -> tuple[Link | None, bool]:
+    def _refresh(self, source: _Source) -> tuple[ResolvedLink | None, bool]:
         """The other page that this one refreshes to, and whether that is soon enough to be a redirect."""
         url, document = source.fetched.url, source.document
         # A header is read before the page, so `<base>` does not apply to it.
@@ -234,7 +234,7 @@ class Parser:
             return None, False
         return link, refresh.seconds <= _REDIRECT_SECONDS
 
-    def _script_redirect(self, source: _Source, move: ScriptRedirect) -> tuple[Link | None, bool]:
+    def _script_redirect(self, source: _Source, move: ScriptRedirect) -> tuple[ResolvedLink | None, bool]:
         """The same for a script's move. A browser that rendered the page has made it already, if at all."""
         document = source.document
         if not document or "rendered" in source.fetched.flags:
@@ -244,7 +244,7 @@ class Parser:
             return None, False
         return link, move.seconds <= _REDIRECT_SECONDS and _is_notice(document)
 
-    def _unnamed_links(self, source: _Source, named: Sequence[Link | None]) -> list[Link]:
+    def _unnamed_links(self, source: _Source, named: Sequence[ResolvedLink | None]) -> list[ResolvedLink]:
         """The next pages and translations that only a `<link>` or a Link header names."""
         url, document = source.fetched.url, source.document
         in_header = directives.related_pages_in_link_header(source.headers.get("link", ()))
@@ -257,7 +257,7 @@ class Parser:
         return list({link.identity: link for link in related if link and link.identity not in known}.values())
 
     def _list_links(
-        self, parsed: Parsed, links: Sequence[Link | None], endings: Sequence[str] = ("",)
+        self, parsed: Parsed, links: Sequence[ResolvedLink | None], endings: Sequence[str] = ("",)
     ) -> None:
         identities = list(_identities(links))
         positions = dict(zip(dict.fromkeys(identities), count()))
@@ -291,7 +291,7 @@ class Parser:
             capture.last_modified = next(iter(header_texts(fetched.headers, b"Last-Modified")), None)
 
 
-def _identities(links: Iterable[Link | None]) -> Iterator[str]:
+def _identities(links: Iterable[ResolvedLink | None]) -> Iterator[str]:
     return map(itemgetter(1), filter(None, links))
 
 

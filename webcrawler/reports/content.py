@@ -10,7 +10,7 @@ from webcrawler.store.readable import ReadablePage, readable_pages
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.content import main_content, outline
-from webcrawler.web.content.markdown import Section, markdown, markdown_around_urls, markdown_sections
+from webcrawler.web.content.markdown import MarkdownSection, markdown, markdown_around_urls, markdown_sections
 from webcrawler.web.content.template import (
     FEWEST_PAGES,
     FEWEST_PAGES_OF_A_FOLDER,
@@ -110,8 +110,8 @@ def page_markdown_around_urls(page: StoredPage, template: Template) -> list[str]
     return [page_markdown(page, template)]
 
 
-def page_sections(page: StoredPage, template: Template) -> list[Section]:
+def page_sections(page: StoredPage, template: Template) -> list[MarkdownSection]:
     """The same, cut at its headings."""
     if document := _for_markdown(page):
         return markdown_sections(main_content(document, template))
-    return [Section(0, "", None, text)] if (text := page_markdown(page, template).strip()) else []
+    return [MarkdownSection(0, "", None, text)] if (text := page_markdown(page, template).strip()) else []

@@ -16,7 +16,7 @@ _VISITS = """visit JOIN content ON content.id = content_id JOIN url ON url.id = 
 _CHECKS = "link_check JOIN url ON url.id = url_id WHERE crawl_id = :crawl"
 
 
-class Answer(NamedTuple):
+class StoredAnswer(NamedTuple):
     """How a page, or a checked link, answered."""
 
     status: int | None
@@ -41,7 +41,7 @@ class PageSummary(NamedTuple):
     seconds: float | None  # until the answer began; unknown in a crawl from before format 2
 
 
-def answers(crawl: StoredCrawl) -> Iterator[tuple[int, Answer]]:
+def answers(crawl: StoredCrawl) -> Iterator[tuple[int, StoredAnswer]]:
     """The answer of each URL that was requested, by url id."""
     rows = crawl.db.execute(
         """SELECT visit.url_id, status, error, iif(redirect IS NULL, NULL, json_extract(links, '$[0]')),
@@ -51,7 +51,7 @@ def answers(crawl: StoredCrawl) -> Iterator[tuple[int, Answer]]:
         WHERE crawl_id = :crawl AND origin IS NULL AND skipped IS NULL""",
         {"crawl": crawl.id},
     )
-    return ((row[0], Answer._make(row[1:])) for row in rows)
+    return ((row[0], StoredAnswer._make(row[1:])) for row in rows)
 
 
 def page_summaries(crawl: StoredCrawl) -> Iterator[PageSummary]:

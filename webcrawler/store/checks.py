@@ -11,7 +11,7 @@ from webcrawler.web.not_found import PROBE_PREFIX
 _BATCH = 200
 
 
-class Check(NamedTuple):
+class LinkResult(NamedTuple):
     """What came of one URL: a status, an error, or the reason why it was not requested."""
 
     status: int | None = None
@@ -47,14 +47,14 @@ class CheckTable:
         self._db = db
         self._crawl_id = crawl_id
         self._wanted: dict[int, tuple[str, int | None]] = {}
-        self._done: dict[int, Check] = {}
+        self._done: dict[int, LinkResult] = {}
         self._forgotten: set[int] = set()
 
     def want(self, url_id: int, origin: str, source_id: int | None) -> None:
         """Queue a URL, unless it is queued or done."""
         self._wanted.setdefault(url_id, (origin, source_id))
 
-    def record(self, url_id: int, check: Check) -> None:
+    def record(self, url_id: int, check: LinkResult) -> None:
         self._done[url_id] = check
 
     def forget(self, url_id: int) -> None:
@@ -91,8 +91,8 @@ class CheckTable:
         return url_id in self._done or bool(self._db.execute(query, (self._crawl_id, url_id)).fetchone())
 
     def flush(self) -> None:
-        columns, marks = ", ".join(Check._fields), ", ?" * len(Check._fields)
-        news = ", ".join(f"excluded.{name}" for name in Check._fields)
+        columns, marks = ", ".join(LinkResult._fields), ", ?" * len(LinkResult._fields)
+        news = ", ".join(f"excluded.{name}" for name in LinkResult._fields)
         self._db.executemany(
             "INSERT OR IGNORE INTO link_check (crawl_id, url_id, origin, source_id) VALUES (?, ?, ?, ?)",
             [(self._crawl_id, url_id, *wanted) for url_id, wanted in self._wanted.items()],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from webcrawler.store.reader import StoredCrawl
 
 
-class Version(NamedTuple):
+class ComparedPage(NamedTuple):
     """A page as one crawl found it."""
 
     content_id: int
@@ -15,14 +15,14 @@ class Version(NamedTuple):
     body_id: int | None
 
 
-def versions(crawl: StoredCrawl) -> dict[int, Version]:
+def versions(crawl: StoredCrawl) -> dict[int, ComparedPage]:
     """By url id."""
     rows = crawl.db.execute(
         """SELECT visit.url_id, content_id, status, error IS NOT NULL, body_id
         FROM visit JOIN content ON content.id = content_id WHERE crawl_id = ?""",
         (crawl.id,),
     )
-    return {url_id: Version(*version) for url_id, *version in rows}
+    return {url_id: ComparedPage(*version) for url_id, *version in rows}
 
 
 def unfetched(crawl: StoredCrawl) -> Iterator[tuple[int, str]]:

@@ -18,7 +18,7 @@ from webcrawler.errors import CrawlError
 from webcrawler.items import Page
 from webcrawler.records import Fetched
 from webcrawler.store import bodies, database, pruning
-from webcrawler.store.checks import Check, CheckTable
+from webcrawler.store.checks import CheckTable, LinkResult
 from webcrawler.store.frontier import FrontierTable
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.pages import PageTables, to_json
@@ -131,7 +131,7 @@ class Writer:
     def note_feed_tail(self, path: str, position: int, data: bytes) -> None:
         self._new_feed_tails.append((self.crawl_id, path, position, bodies.Packer().pack(data)))
 
-    def with_body(self, check: Check, fetched: Fetched) -> Check:
+    def with_body(self, check: LinkResult, fetched: Fetched) -> LinkResult:
         """Store a file's bytes, and return its check with them."""
         self.commit_if_full()
         packed = bodies.Packer().pack(fetched.body) if fetched.status < 300 else None

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
-from webcrawler.frontier.traps import Answer, Cut, Review, Traps
+from webcrawler.frontier.traps import Cut, ProbeResult, Review, Traps
 from webcrawler.web.fingerprints import fingerprint
 from webcrawler.web.url_shapes import pattern
 
@@ -98,7 +98,7 @@ def simulate(site, start="/", *, in_flight=10, most=30_000, resume_every=None):
                 url = ORIGIN + links[0]
                 continue
             sketch = None if page.text is None else fingerprint(url, page.text, page.pictures)
-            return Answer(url, page.status, [ORIGIN + link for link in links], sketch)
+            return ProbeResult(url, page.status, [ORIGIN + link for link in links], sketch)
         return None
 
     def is_seen(url):

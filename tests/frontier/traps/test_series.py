@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.frontier.traps.model_crawl import NOT_FOUND, ORIGIN, Page, finish, number, simulate, tokens
 from tests.sites import spelled
-from webcrawler.frontier.traps import Answer, Cut
+from webcrawler.frontier.traps import Cut, ProbeResult
 from webcrawler.frontier.traps.series import has_end, series_of
 
 SIZE = 450
@@ -195,7 +195,9 @@ def test_a_record_whose_number_is_common_elsewhere_is_asked_about_too():
     cut = Cut(f"{ORIGIN}/admin/shop/item/1/change/", f"{ORIGIN}/admin/shop/item/", 2)
 
     async def probe(url):
-        return Answer(url, 200, [cut.url], None) if url == cut.parent else Answer(url, 404, [], None)
+        return (
+            ProbeResult(url, 200, [cut.url], None) if url == cut.parent else ProbeResult(url, 404, [], None)
+        )
 
     assert finish(has_end([cut], None, probe, has_name=False))
 
@@ -213,7 +215,7 @@ def test_a_series_is_spared_and_its_endless_neighbour_is_not():
 
 
 @pytest.mark.parametrize(
-    "answer", [None, Answer(f"{ORIGIN}/login", 200, [], None)], ids=["silence", "sign-in"]
+    "answer", [None, ProbeResult(f"{ORIGIN}/login", 200, [], None)], ids=["silence", "sign-in"]
 )
 def test_only_a_site_that_still_shows_the_series_can_say_that_it_ends(answer):
     async def probe(url):
@@ -231,7 +233,7 @@ TARGETS = st.lists(
 def test_any_url_can_be_asked_about_and_probes_stay_on_its_site(target, parent, has_name):
     async def probe(url):
         assert url.startswith(f"{ORIGIN}/")
-        return Answer(url, 200, [cut.url], None)
+        return ProbeResult(url, 200, [cut.url], None)
 
     cut = Cut(f"{ORIGIN}/{''.join(target)}", f"{ORIGIN}/{''.join(parent)}", 9)
     assert series_of(cut.url).startswith(f"{ORIGIN}/")

@@ -2,20 +2,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawler.reports.markdown.chunking import chunks_of
-from webcrawler.web.content.markdown import Section
+from webcrawler.web.content.markdown import MarkdownSection
 
 
 def cut(text, most):
-    return [chunk.text for chunk in chunks_of([Section(0, "", None, text)], most)]
+    return [chunk.text for chunk in chunks_of([MarkdownSection(0, "", None, text)], most)]
 
 
 def test_each_chunk_has_its_headings_and_the_nearest_anchor():
     sections = [
-        Section(0, "", None, "Intro"),
-        Section(1, "Tea", "tea", "# Tea"),
-        Section(2, "Green", "green", "## Green\n\ng"),
-        Section(3, "Sencha", None, "### Sencha\n\ns"),
-        Section(2, "Black", "black", "## Black\n\nb"),
+        MarkdownSection(0, "", None, "Intro"),
+        MarkdownSection(1, "Tea", "tea", "# Tea"),
+        MarkdownSection(2, "Green", "green", "## Green\n\ng"),
+        MarkdownSection(3, "Sencha", None, "### Sencha\n\ns"),
+        MarkdownSection(2, "Black", "black", "## Black\n\nb"),
     ]
     assert list(chunks_of(sections, 100)) == [
         (None, [], "Intro"),

@@ -6,7 +6,7 @@ have an end, and does this parameter change anything? URLs that are cleared go b
 """
 
 from webcrawler.frontier.traps.detector import Traps
-from webcrawler.frontier.traps.probes import Answer, Cut, Probe
+from webcrawler.frontier.traps.probes import Cut, Probe, ProbeResult
 from webcrawler.frontier.traps.review import Review
 
-__all__ = ["Answer", "Cut", "Probe", "Review", "Traps"]
+__all__ = ["Cut", "Probe", "ProbeResult", "Review", "Traps"]

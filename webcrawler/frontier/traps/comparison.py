@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote_plus
 
 from webcrawler.frontier.traps.parameters import MANY_VALUES, Parameters, companions, pairs, value_of, without
-from webcrawler.frontier.traps.probes import Answer, Cut, Probe
+from webcrawler.frontier.traps.probes import Cut, Probe, ProbeResult
 
 _SAMPLES = 10
 _MOST_COLUMNS = 30
@@ -23,7 +23,7 @@ class Comparison:
     ) -> None:
         self._name, self._known, self._probe, self._is_seen = name, known, probe, is_seen
         self._held = sorted(held)
-        self._plain_pages: dict[str, Answer | None] = {}
+        self._plain_pages: dict[str, ProbeResult | None] = {}
         self.looks_like_a_sorting = _looks_like_a_sorting(name, {self._value(cut.url) for cut in held})
 
     async def run(self) -> list[str]:
@@ -71,7 +71,7 @@ class Comparison:
             variant, plain, again
         )
 
-    def _is_same(self, variant: Answer, plain: Answer, again: Answer) -> bool:
+    def _is_same(self, variant: ProbeResult, plain: ProbeResult, again: ProbeResult) -> bool:
         """Whether it has the plain page's words, figures and links, in any order."""
         for its, first, second in zip(*map(self._features, (variant, plain, again)), strict=True):
             steady = first & second
@@ -79,7 +79,7 @@ class Comparison:
                 return False
         return True
 
-    def _lists_known_pages(self, variant: Answer, plain: Answer) -> bool:
+    def _lists_known_pages(self, variant: ProbeResult, plain: ProbeResult) -> bool:
         """A sorting of a list with several pages shows other rows, but as many, and none that is unknown."""
         if not self.looks_like_a_sorting:
             return False
@@ -88,17 +88,17 @@ class Comparison:
         is_as_long = abs(len(its) - len(plains)) <= 1 + len(plains) / 5
         return is_as_long and all(self._is_seen(link) or self._is_seen(self._bare(link)) for link in new)
 
-    def _counts_on(self, url: str, variant: Answer, plain: Answer) -> bool:
+    def _counts_on(self, url: str, variant: ProbeResult, plain: ProbeResult) -> bool:
         """Whether it is one of a chain of numbered pages, which may all look the same."""
         value = self._value(url)
         onward = self._values_in(variant) - self._values_in(plain) - {value}
         return value.isdecimal() and any(map(str.isdecimal, onward))
 
-    def _features(self, answer: Answer) -> list[set[int] | set[str]]:
+    def _features(self, answer: ProbeResult) -> list[set[int] | set[str]]:
         assert answer.fingerprint
         return [set(answer.fingerprint.words), set(answer.fingerprint.figures), self._links(answer)]
 
-    def _links(self, answer: Answer) -> set[str]:
+    def _links(self, answer: ProbeResult) -> set[str]:
         return set(map(self._bare, answer.links)) - {self._bare(answer.url)}
 
     def _bare(self, link: str) -> str:
@@ -109,7 +109,7 @@ class Comparison:
     def _value(self, url: str) -> str:
         return value_of(url, self._name)
 
-    def _values_in(self, answer: Answer) -> set[str]:
+    def _values_in(self, answer: ProbeResult) -> set[str]:
         return set(map(self._value, answer.links))
 
 

@@ -14,7 +14,7 @@ class Cut(NamedTuple):
     mark: int
 
 
-class Answer(NamedTuple):
+class ProbeResult(NamedTuple):
     url: str  # after redirects
     status: int
     links: Sequence[str]
@@ -22,4 +22,4 @@ class Answer(NamedTuple):
 
 
 #: Gives None where the site's answer could not be had.
-Probe = Callable[[str], Awaitable[Answer | None]]
+Probe = Callable[[str], Awaitable[ProbeResult | None]]

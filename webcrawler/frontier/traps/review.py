@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from webcrawler.frontier.traps.comparison import Comparison
 from webcrawler.frontier.traps.detector import Traps
-from webcrawler.frontier.traps.probes import Answer, Cut, Probe
+from webcrawler.frontier.traps.probes import Cut, Probe, ProbeResult
 from webcrawler.frontier.traps.series import LONGEST_SERIES, has_end, series_of
 from webcrawler.web.url_shapes import pattern
 
@@ -91,7 +91,7 @@ class Review:
                 state.endless_in_a_row[pattern(url)] += 1
         return spared
 
-    async def _probe_plainly(self, url: str) -> Answer | None:
+    async def _probe_plainly(self, url: str) -> ProbeResult | None:
         """With the links as the crawl follows them, since a site may link to a series only by variants."""
         answer = await self._probe(url)
         return answer and answer._replace(links=[*map(self._traps.parameters.plain_form, answer.links)])

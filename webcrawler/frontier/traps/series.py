@@ -10,7 +10,7 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from webcrawler.frontier.traps.probes import Answer, Cut, Probe
+from webcrawler.frontier.traps.probes import Cut, Probe, ProbeResult
 from webcrawler.web import url_shapes, urls
 from webcrawler.web.not_found import PROBE_PREFIX
 
@@ -202,5 +202,5 @@ def _template(url: str) -> str:
     return url_shapes.template(url, lambda segment: True)
 
 
-def _links_like(url: str, answer: Answer) -> set[str]:
+def _links_like(url: str, answer: ProbeResult) -> set[str]:
     return {link for link in answer.links if _template(link) == _template(url)}

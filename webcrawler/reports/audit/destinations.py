@@ -7,12 +7,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from webcrawler.errors import ErrorCode
-from webcrawler.store.audit import Answer, answers, checked_urls
+from webcrawler.store.audit import StoredAnswer, answers, checked_urls
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
 from webcrawler.web.scope import Scope
 
-_FINE = Answer(200, None, None, None)
+_FINE = StoredAnswer(200, None, None, None)
 # With any other failure, another site may only be turning a robot away, or having a bad minute.
 _SURELY_BROKEN = frozenset({404, 410, 500})
 _UNREACHABLE = frozenset({ErrorCode.DNS, ErrorCode.CONNECTION_REFUSED})
@@ -39,7 +39,7 @@ class Destinations:
         self._is_answered = bytearray(crawl.highest_url_id + 1)
         self._alias_status = alias_status
         #: By url id: every answer but a plain 200.
-        self.unusual: dict[int, Answer] = {}
+        self.unusual: dict[int, StoredAnswer] = {}
         for url_id, answer in answers(crawl):
             self._is_answered[url_id] = True
             if answer != _FINE:
@@ -48,7 +48,7 @@ class Destinations:
         hosts = [host for host in crawl.options["hosts"] if host != "*"]
         self.own_site = Scope([*origins, *crawl.progress.adopted], hosts, crawl.options["within"])
 
-    def answer(self, url_id: int) -> Answer:
+    def answer(self, url_id: int) -> StoredAnswer:
         return self.unusual.get(url_id, _FINE)
 
     def is_answered(self, url_id: int) -> bool:

@@ -15,7 +15,7 @@ from jinja2 import Environment, StrictUndefined
 
 from webcrawler.reports.audit.checks import CHECKS
 from webcrawler.reports.audit.findings import Audit, Finding
-from webcrawler.reports.audit.priorities import Changes, by_priority, changes, fix_first
+from webcrawler.reports.audit.priorities import FindingChanges, by_priority, changes, fix_first
 from webcrawler.reports.audit.registry import Group
 from webcrawler.reports.audit.summary import caveats, verdict
 from webcrawler.reports.graph import Graph
@@ -106,7 +106,7 @@ def _data(
     page_ids: dict[str, int],
     titles: dict[int, str | None],
     findings: list[Finding],
-    changed: Changes | None,
+    changed: FindingChanges | None,
     origin: str,
 ) -> dict[str, Any]:
     """Each page is written once, and so is each list of sources: a footer's links all share one."""

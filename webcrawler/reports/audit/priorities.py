@@ -38,13 +38,13 @@ def fix_first(findings: list[Finding], most: int) -> list[Finding]:
     return chosen[:most]
 
 
-class Changes(NamedTuple):
+class FindingChanges(NamedTuple):
     since: str  # when the crawl before began
     new: list[Finding]
     fixed: list[Finding]
 
 
-def changes(crawl: StoredCrawl, found: Audit) -> Changes | None:
+def changes(crawl: StoredCrawl, found: Audit) -> FindingChanges | None:
     """None without a crawl before. What this crawl did not test is not called fixed."""
     if not (previous := baseline(crawl)):
         return None
@@ -63,7 +63,7 @@ def changes(crawl: StoredCrawl, found: Audit) -> Changes | None:
         has_checks = set(previous.options["check"]) <= set(crawl.options["check"])
         return found.is_whole and has_checks and url not in skipped
 
-    return Changes(
+    return FindingChanges(
         previous.started_at,
         new=[finding for finding in found.findings if not known.has(finding, found.site)],
         fixed=[each for each in before.findings if not lasting.has(each, before.site) and was_tested(each)],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from webcrawler.web.content.markdown import Section
+from webcrawler.web.content.markdown import MarkdownSection
 
 # Each may stand in a quotation or a list.
 _FENCE = re.compile(r"([ >]*(?:(?:[-*+]|\d+[.)]) +)*[ >]*)(`{3,}|~{3,})[^`]*")
@@ -20,8 +20,8 @@ class Chunk(NamedTuple):
     text: str
 
 
-def chunks_of(sections: list[Section], max_chars: int) -> Iterator[Chunk]:
-    above: list[Section] = []
+def chunks_of(sections: list[MarkdownSection], max_chars: int) -> Iterator[Chunk]:
+    above: list[MarkdownSection] = []
     bare_headings = ""
     for section, following in zip(sections, [*sections[1:], None], strict=False):
         above = [*(each for each in above if 0 < each.level < section.level), section]

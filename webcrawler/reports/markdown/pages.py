@@ -18,7 +18,7 @@ from webcrawler.workers.rereading import reread
 T = TypeVar("T")
 
 #: Gives a page's text, by which duplicates are known, and what to export of it. It runs in a worker.
-Writer = Callable[[StoredPage, Template], tuple[str, T]]
+PageWriter = Callable[[StoredPage, Template], tuple[str, T]]
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Conversion:
     def selection(self) -> Selection:
         return Selection(self.readable, self.wanted)
 
-    def written(self, write: Writer[T]) -> Iterator[tuple[ReadablePage, T]]:
+    def written(self, write: PageWriter[T]) -> Iterator[tuple[ReadablePage, T]]:
         """Each page that is not left out, with what `write` makes of it."""
         pages = self.selection.pages
         read = partial(_read, write, learn_template(self.crawl, self.readable))
@@ -70,7 +70,7 @@ class Conversion:
         return out_of_sight(self.earlier.crawl, self.crawl) if self.earlier else set()
 
 
-def _read(write: Writer[T], template: Template, page: StoredPage) -> tuple[bytes | None, T]:
+def _read(write: PageWriter[T], template: Template, page: StoredPage) -> tuple[bytes | None, T]:
     text, made = write(page, template)
     # Its links to itself are no difference between two copies of a page.
     return content_digest(text.replace(page.url, "")), made

@@ -10,13 +10,13 @@ from webcrawler.reports.search import words
 from webcrawler.reports.search.forms import WordForms
 from webcrawler.reports.search.query import Query
 from webcrawler.reports.search.ranking import ranked
-from webcrawler.reports.search.snippets import Part, Section, highlighted, passage, spans_in
+from webcrawler.reports.search.snippets import Section, SnippetPart, highlighted, passage, spans_in
 from webcrawler.reports.selection import DEFAULT_PAGES, Flaw, LeftOut, PageFilter
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.search_index import Match, SearchIndex, with_index
 from webcrawler.web.urls import with_anchor
 
-__all__ = ["Found", "Hit", "Part", "Section", "matcher", "search"]
+__all__ = ["Found", "Hit", "Section", "SnippetPart", "matcher", "search"]
 
 T = TypeVar("T")
 #: Is given the ids of what is about to be indexed, and passes them on one by one as the work goes.
@@ -29,8 +29,8 @@ _MOST_HIGHLIGHTED_TERMS = 32
 class Hit:
     url: str
     title: str | None
-    title_parts: list[Part]
-    snippet: list[Part]
+    title_parts: list[SnippetPart]
+    snippet: list[SnippetPart]
     #: The heading or the defined term that the snippet stands under.
     section: Section | None = None
 

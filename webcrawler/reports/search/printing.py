@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from webcrawler.reports.search import Found, Part
+from webcrawler.reports.search import Found, SnippetPart
 from webcrawler.reports.terminal import AnswerConsole, plain
 from webcrawler.wording import counted
 
@@ -36,5 +36,5 @@ def print_found(found: Found, query: str) -> None:
         console.print(left_out, style="dim")
 
 
-def _marked(parts: list[Part], style: str = "") -> Text:
+def _marked(parts: list[SnippetPart], style: str = "") -> Text:
     return Text.assemble(*(plain(text, "bold yellow" * is_match) for text, is_match in parts), style=style)

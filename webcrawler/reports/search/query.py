@@ -14,7 +14,7 @@ _PART = re.compile(
 _MOST_TERMS_WITH_FORMS = 32
 
 
-class Term(NamedTuple):
+class QueryTerm(NamedTuple):
     """Words that must follow each other. The last may be the start of a longer one."""
 
     words: tuple[str, ...]
@@ -42,13 +42,13 @@ class Term(NamedTuple):
 
 class Query(NamedTuple):
     #: A page needs one term of each list.
-    wanted: list[list[Term]]
-    excluded: list[Term]
+    wanted: list[list[QueryTerm]]
+    excluded: list[QueryTerm]
 
     @classmethod
     def parse(cls, text: str) -> "Query":
-        wanted: list[list[Term]] = []
-        excluded: list[Term] = []
+        wanted: list[list[QueryTerm]] = []
+        excluded: list[QueryTerm] = []
         parts = [(part, terms) for part in _PART.finditer(composed(text)) if (terms := list(_terms(part)))]
         is_alternative = False
         for number, (part, terms) in enumerate(parts):
@@ -77,7 +77,7 @@ class Query(NamedTuple):
         return Query(wanted, [known.get(term, term) for term in self.excluded])
 
     @property
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[QueryTerm]:
         """All that it looks for."""
         return list(dict.fromkeys(term for choice in self.wanted for term in choice))
 
@@ -95,7 +95,7 @@ class Query(NamedTuple):
         return [name for name in dict.fromkeys([self.name, self.name[cut:], self.name[:cut]]) if name]
 
 
-def _terms(part: re.Match[str]) -> Iterator[Term]:
+def _terms(part: re.Match[str]) -> Iterator[QueryTerm]:
     phrase, bare, field = part["phrase"], part["bare"], part["field"] and part["field"].lower()
     if field == "url":
         bare = bare and bare.rpartition("://")[2]
@@ -104,4 +104,4 @@ def _terms(part: re.Match[str]) -> Iterator[Term]:
         if words := words_in(clause.strip(f" {BREAK}")):
             is_prefix = (bare or phrase).endswith("*") and number == len(clauses)
             owner = words_in(clause.rstrip(".").rpartition(".")[0])
-            yield Term(words, is_prefix, not bare, field, owner_length=len(owner))
+            yield QueryTerm(words, is_prefix, not bare, field, owner_length=len(owner))

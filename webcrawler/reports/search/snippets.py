@@ -17,7 +17,7 @@ _ELLIPSIS = "…"
 _SECTION_MARK = "\0"  # as in web.content.text, which is slow to import
 
 
-class Part(NamedTuple):
+class SnippetPart(NamedTuple):
     text: str
     is_match: bool
 
@@ -33,7 +33,7 @@ def passage(
     patterns: Sequence[re.Pattern[str]],
     names: Sequence[Sequence[str]],
     page_title: str,
-) -> tuple[list[Part], Section | None]:
+) -> tuple[list[SnippetPart], Section | None]:
     """A few lines' worth of a page's text, in its own spelling, and the section that they are in.
 
     They are from a section with one of `names`, or else from where most of the patterns meet.
@@ -88,7 +88,7 @@ def _has_all(title: str, patterns: Sequence[re.Pattern[str]]) -> bool:
     return all(pattern.search(indexed) for pattern in patterns)
 
 
-def _snippet(text: str, first: int, last: int, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
+def _snippet(text: str, first: int, last: int, patterns: Sequence[re.Pattern[str]]) -> list[SnippetPart]:
     start = max(first - _LEAD, 0)
     if (block := text.rfind("\n", start, first)) >= 0:
         start = block + 1
@@ -102,15 +102,15 @@ def _snippet(text: str, first: int, last: int, patterns: Sequence[re.Pattern[str
     return highlighted(before + " ".join(text[start:end].split()) + _ELLIPSIS * (end < len(text)), patterns)
 
 
-def highlighted(text: str, patterns: Sequence[re.Pattern[str]]) -> list[Part]:
+def highlighted(text: str, patterns: Sequence[re.Pattern[str]]) -> list[SnippetPart]:
     """All of `text` on one line, cut where matches start and end."""
     text = normalize("NFC", text)
     spans = spans_in(text, patterns)
     text, parts, done = text.replace("\n", " ").replace("\v", " "), [], 0
     for start, end in spans:
-        parts += [Part(text[done:start], False), Part(text[max(start, done) : end], True)]
+        parts += [SnippetPart(text[done:start], False), SnippetPart(text[max(start, done) : end], True)]
         done = max(done, end)
-    return [part for part in (*parts, Part(text[done:], False)) if part.text]
+    return [part for part in (*parts, SnippetPart(text[done:], False)) if part.text]
 
 
 def spans_in(text: str, patterns: Sequence[re.Pattern[str]]) -> list[tuple[int, int]]:

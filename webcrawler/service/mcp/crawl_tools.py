@@ -15,7 +15,7 @@ from webcrawler.service.job import Job, Phase
 from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
 from webcrawler.service.mcp.folders import CrawlName, folder_named, without_links_out
-from webcrawler.service.mcp.paging import Answer, Limit, Offset, paged
+from webcrawler.service.mcp.paging import Limit, Offset, ToolAnswer, paged
 from webcrawler.service.plans import Plan
 from webcrawler.store.lock import is_being_crawled
 from webcrawler.store.reader import StoredCrawl, open_crawl
@@ -50,7 +50,7 @@ class CrawlTools:
             Field(description="also test those links, for audit"),
         ] = None,
         wait: Wait = 0,
-    ) -> Answer:
+    ) -> ToolAnswer:
         """Start crawling a site into the store, and return at once with the crawl's name. Follow it with
         `status`. The same call resumes a crawl that was interrupted, or crawls the site again, for `diff`."""
         arguments = {"root_url": url, "limit": limit, "within": within, "follow": follow, "hosts": hosts}
@@ -68,7 +68,7 @@ class CrawlTools:
             raise CrawlError(job.error)
         return await asyncio.to_thread(self._status_of_job, job)
 
-    async def status(self, context: Context, crawl: CrawlName, wait: Wait = 0) -> Answer:
+    async def status(self, context: Context, crawl: CrawlName, wait: Wait = 0) -> ToolAnswer:
         """How far a crawl has come, or how it ended. `whole` is true once it has all of the site that it was
         asked for. The other tools answer from the pages so far."""
         if not (jobs := self._jobs_named(crawl)):
@@ -76,17 +76,17 @@ class CrawlTools:
         await _follow(jobs[-1], wait, context)
         return await asyncio.to_thread(self._status_of_job, jobs[-1])
 
-    async def stop(self, context: Context, crawl: CrawlName) -> Answer:
+    async def stop(self, context: Context, crawl: CrawlName) -> ToolAnswer:
         """Interrupt a crawl. Its pages stay, and the same `crawl` call resumes it."""
         for job in self._jobs_named(crawl):
             job.interrupt()
         return await self.status(context, crawl, wait=15)
 
-    def list_crawls(self, offset: Offset = 0, limit: Limit = 50) -> Answer:
+    def list_crawls(self, offset: Offset = 0, limit: Limit = 50) -> ToolAnswer:
         """The crawls that are stored or under way, by name. Look here before crawling a site again."""
         folders = {*self._library.folders(), *(job.folder for job in self._queue.jobs if job.is_active)}
 
-        def entries() -> Iterator[Answer]:
+        def entries() -> Iterator[ToolAnswer]:
             for name in islice(sorted(map(self._library.name_of, folders)), offset, None):
                 try:
                     jobs = self._jobs_named(name)
@@ -100,18 +100,18 @@ class CrawlTools:
     def _jobs_named(self, name: str) -> list[Job]:
         return [job for job in self._queue.jobs if self._library.name_of(job.folder) == name]
 
-    def _status_of_job(self, job: Job) -> Answer:
+    def _status_of_job(self, job: Job) -> ToolAnswer:
         name = self._library.name_of(job.folder)
         if not job.is_active and job.crawl_id:
             return self._status_of_stored(name) | ({"error": job.error} if job.error else {})
         phase, progress = job.phase, job.progress
-        status: Answer = {"crawl": name, "url": job.plan.start_url, "state": phase.value, "whole": False}
+        status: ToolAnswer = {"crawl": name, "url": job.plan.start_url, "state": phase.value, "whole": False}
         status |= {"pages": progress.pages, "queued": progress.queued}
         if phase == Phase.WAITING:
             status["waits_for"] = self._queue.waits_for(job)
         return status | ({"error": job.error} if job.error else {})
 
-    def _status_of_stored(self, name: str) -> Answer:
+    def _status_of_stored(self, name: str) -> ToolAnswer:
         with open_crawl(folder_named(self._library, name)) as crawl:
             failures = crawl.failure_counts()[:_MOST_KINDS_OF_FAILURE]
             return {

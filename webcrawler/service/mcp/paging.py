@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import orjson
 from pydantic import Field
 
-Answer = dict[str, Any]
+ToolAnswer = dict[str, Any]
 Offset = Annotated[int, Field(ge=0, le=10**9, description="the last answer's next_offset, to go on")]
 Limit = Annotated[int, Field(ge=1, le=200, description="the most entries in this answer")]
 
 MOST_BYTES = 24_000  # of an answer's entries as JSON
 
 
-def paged(name: str, entries: Iterable[Any], offset: int, limit: int) -> Answer:
+def paged(name: str, entries: Iterable[Any], offset: int, limit: int) -> ToolAnswer:
     """As many as fit, under `name`. `entries` start at `offset`. `next_offset` is None after the last."""
     taken: list[Any] = []
     room = MOST_BYTES

@@ -23,7 +23,7 @@ from webcrawler.reports.content import learn_template, page_markdown
 from webcrawler.reports.extracting import select
 from webcrawler.reports.selection import PageFilter
 from webcrawler.service.cache import cached_by_state
-from webcrawler.service.mcp.paging import Answer, paged, shortened
+from webcrawler.service.mcp.paging import ToolAnswer, paged, shortened
 from webcrawler.store.contents import StoredPage, stored_page
 from webcrawler.store.lookup import find_page
 from webcrawler.store.reader import StoredCrawl, open_crawl
@@ -53,7 +53,7 @@ _MOST_REDIRECTS = 20
 _template_of = cached_by_state(most=4)(learn_template)
 
 
-def ask(question: Callable[..., Answer], folder: Path, arguments: Mapping[str, Any]) -> Answer:
+def ask(question: Callable[..., ToolAnswer], folder: Path, arguments: Mapping[str, Any]) -> ToolAnswer:
     with open_crawl(folder) as crawl:
         answer = question(crawl, **arguments)
         notes = [each.replace("--all-pages", "all_pages") for each in answer.pop("notes", ()) if each]
@@ -66,14 +66,14 @@ def ask(question: Callable[..., Answer], folder: Path, arguments: Mapping[str, A
 
 def search(
     crawl: StoredCrawl, query: str, match: str | None, all_pages: bool, offset: int, limit: int
-) -> Answer:
+) -> ToolAnswer:
     pages = _page_filter(match, all_pages=all_pages)
     found = searches.search(crawl, query, limit + 1, offset, pages=pages)
     hits = paged("hits", (hit.json() for hit in found.hits), offset, limit)
     return {"total": found.total, **hits, "notes": [found.left_out.sentence()]}
 
 
-def read_page(crawl: StoredCrawl, url: str | None, form: str, offset: int, max_chars: int) -> Answer:
+def read_page(crawl: StoredCrawl, url: str | None, form: str, offset: int, max_chars: int) -> ToolAnswer:
     url_id, content_id = _page_at(crawl, url)
     page, stored = crawl.facts(url_id), stored_page(crawl.db, content_id)
     if not stored:
@@ -129,13 +129,13 @@ def _page_at(crawl: StoredCrawl, typed: str | None) -> tuple[int, int]:
 
 def extract(
     crawl: StoredCrawl, fields: dict[str, str], each: str | None, match: str | None, offset: int, limit: int
-) -> Answer:
+) -> ToolAnswer:
     notes: list[str] = []
     table = select(crawl, fields, each, _page_filter(match), notes.append)
     return paged("rows", islice(table.records(), offset, None), offset, limit) | {"notes": notes}
 
 
-def audit(crawl: StoredCrawl, checks: str, ignore: str | None, offset: int, limit: int) -> Answer:
+def audit(crawl: StoredCrawl, checks: str, ignore: str | None, offset: int, limit: int) -> ToolAnswer:
     found = _audit_of(crawl, checks, ignore)
     page = paged("findings", map(_finding, found.findings[offset:]), offset, limit)
     return {
@@ -153,7 +153,7 @@ def _audit_of(crawl: StoredCrawl, checks: str, ignore: str | None) -> audits.Aud
     return audits.audit(crawl, [url_pattern(ignore, "ignore")] if ignore else [], kinds)
 
 
-def _finding(finding: audits.Finding) -> Answer:
+def _finding(finding: audits.Finding) -> ToolAnswer:
     """A link in a site's menu has every page as a source."""
     return finding.as_dict() | {
         "sources": finding.sources[:_MOST_SOURCES],
@@ -163,7 +163,7 @@ def _finding(finding: audits.Finding) -> Answer:
 
 def diff(
     crawl: StoredCrawl, kind: str | None, match: str | None, all_pages: bool, offset: int, limit: int
-) -> Answer:
+) -> ToolAnswer:
     found = _diff_of(crawl, match, all_pages)
     counts = {each: len(getattr(found, each)) for each in get_args(ChangeKind)}
     changes = (
@@ -180,7 +180,7 @@ def diff(
     }
 
 
-def changed_lines(crawl: StoredCrawl, url: str, all_pages: bool, offset: int, limit: int) -> Answer:
+def changed_lines(crawl: StoredCrawl, url: str, all_pages: bool, offset: int, limit: int) -> ToolAnswer:
     found, url = _diff_of(crawl, None, all_pages), crawl.url(_page_at(crawl, url)[0])
     if url not in found.content_ids:
         raise CrawlError(f"{url} is not among the pages whose text changed.")
@@ -193,7 +193,7 @@ def _diff_of(crawl: StoredCrawl, match: str | None, all_pages: bool) -> diffs.Di
     return diffs.diff(crawl, pages=_page_filter(match, all_pages=all_pages))
 
 
-def _change(kind: str, entry: Any) -> Answer:
+def _change(kind: str, entry: Any) -> ToolAnswer:
     if isinstance(entry, diffs.StatusChange):
         return {"kind": kind, **entry._asdict()}
     if isinstance(entry, str):

@@ -12,7 +12,7 @@ from webcrawler.reports.audit import Group
 from webcrawler.service.library import Library
 from webcrawler.service.mcp import questions
 from webcrawler.service.mcp.folders import CrawlName, folder_named
-from webcrawler.service.mcp.paging import Answer, Limit, Offset
+from webcrawler.service.mcp.paging import Limit, Offset, ToolAnswer
 from webcrawler.workers.pool import WorkerDiedError, WorkerPool
 
 Match = Annotated[str | None, Field(description="a regular expression: only pages whose URL contains it")]
@@ -28,7 +28,7 @@ class ReportTools:
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._idle: list[WorkerPool[Answer]] = []
+        self._idle: list[WorkerPool[ToolAnswer]] = []
         self._turns = asyncio.Semaphore(_QUESTIONS_AT_ONCE)
 
     async def search(
@@ -39,7 +39,7 @@ class ReportTools:
         all_pages: Annotated[bool, Field(description="also noindex pages and duplicates")] = False,
         offset: Offset = 0,
         limit: Limit = 10,
-    ) -> Answer:
+    ) -> ToolAnswer:
         """Find pages by their text, best first. A page must have every word, so use few. Each hit has a URL
         for `read_page`, a snippet, and the section that it is in."""
         return await self._ask(
@@ -60,7 +60,7 @@ class ReportTools:
         max_chars: Annotated[
             int, Field(ge=1, le=40_000, description="the most text in this answer")
         ] = 12_000,
-    ) -> Answer:
+    ) -> ToolAnswer:
         """Read a stored page. Markdown starts at the URL's #anchor, if it has one."""
         return await self._ask(
             questions.read_page, crawl, url=url, form=format, offset=offset, max_chars=max_chars
@@ -77,7 +77,7 @@ class ReportTools:
         match: Match = None,
         offset: Offset = 0,
         limit: Limit = 50,
-    ) -> Answer:
+    ) -> ToolAnswer:
         """Get fields out of the stored pages by CSS or XPath, as Scrapy's selectors mean them. Each page with
         a match is a row, in which a field is the list of its matches.
         To list the pages, select {"title": "title::text"}."""
@@ -92,7 +92,7 @@ class ReportTools:
         ignore: Annotated[str | None, Field(description="a regular expression: leave out such URLs")] = None,
         offset: Offset = 0,
         limit: Limit = 25,
-    ) -> Answer:
+    ) -> ToolAnswer:
         """List a site's broken links and other faults, worst first, with the pages that lead to each."""
         return await self._ask(
             questions.audit, crawl, checks=checks, ignore=ignore, offset=offset, limit=limit
@@ -107,7 +107,7 @@ class ReportTools:
         all_pages: Annotated[bool, Field(description="also the changed text of noindex pages")] = False,
         offset: Offset = 0,
         limit: Limit = 100,
-    ) -> Answer:
+    ) -> ToolAnswer:
         """What changed on a site between its last two crawls: pages, their text and status, and links."""
         ask = partial(self._ask, all_pages=all_pages, offset=offset, limit=limit)
         if url:
@@ -118,7 +118,7 @@ class ReportTools:
         while self._idle:
             self._idle.pop().close()
 
-    async def _ask(self, question: Callable[..., Answer], name: str, **arguments: Any) -> Answer:
+    async def _ask(self, question: Callable[..., ToolAnswer], name: str, **arguments: Any) -> ToolAnswer:
         folder = await asyncio.to_thread(folder_named, self._library, name)
         async with self._turns:
             worker = self._idle.pop() if self._idle else WorkerPool(questions.ask, 1)

@@ -50,7 +50,7 @@ class Card(NamedTuple):
         return f"{self.phase} {bool(self.key)} {self.waits_for}"
 
 
-class Outcome(NamedTuple):
+class CrawlSummary(NamedTuple):
     crawl: ShownCrawl
     left: list[tuple[str, int]]
     early_end: list[str]
@@ -155,10 +155,10 @@ def _card(service: Service, job: Job) -> Card:
     return Card(job, phase, key, service.queue.waits_for(job) if phase == Phase.WAITING else None)
 
 
-def _outcome(service: Service, key: str) -> Outcome | None:
+def _outcome(service: Service, key: str) -> CrawlSummary | None:
     try:
         with open_named(service.library, key) as crawl:
-            return Outcome(crawl, left_out(crawl.stored), early_end(crawl.stored))
+            return CrawlSummary(crawl, left_out(crawl.stored), early_end(crawl.stored))
     except (CrawlError, NotFound):  # it has been deleted since
         return None
 

@@ -24,7 +24,7 @@ _STRONG_OUT, _STRONG_IN = 2, 1
 
 
 @dataclass(eq=False)
-class Section:
+class PageGroup:
     name: str
     pages: list[PageRow]
     #: The branch that opening it shows, and from which of its children on. None for a single page.
@@ -61,26 +61,26 @@ def graph(crawl: Shown, by: Grouping = "path", under: str = "", at: Position = 0
 
 
 @cached_by_state(most=16)
-def _sections(crawl: StoredCrawl, by: Grouping, under: str, at: int) -> list[Section]:
+def _sections(crawl: StoredCrawl, by: Grouping, under: str, at: int) -> list[PageGroup]:
     branch, inlinks = branch_at(crawl, by, under), inlinks_of(crawl)
     children = sorted(
         branch.children, key=lambda each: (-each.size, -inlinks[each.page.url_id] if each.page else 0)
     )
     shown, rest = children[at : at + _MOST_SECTIONS], children[at + _MOST_SECTIONS :]
-    sections = [Section(branch.name, [branch.page])] if branch.page else []
+    sections = [PageGroup(branch.name, [branch.page])] if branch.page else []
     sections += [
-        Section(each.name, _pages_in([each]), (each.url, 0) if each.children else None) for each in shown
+        PageGroup(each.name, _pages_in([each]), (each.url, 0) if each.children else None) for each in shown
     ]
     if rest:
-        sections.append(Section(f"{len(rest):,} more", _pages_in(rest), (under, at + _MOST_SECTIONS), True))
+        sections.append(PageGroup(f"{len(rest):,} more", _pages_in(rest), (under, at + _MOST_SECTIONS), True))
     inside = {page.url_id for section in sections for page in section.pages}
     if outside := [page for page in pages_of(crawl).values() if page.url_id not in inside]:
-        sections.append(Section("Rest of the site", outside, ("", 0), True))
+        sections.append(PageGroup("Rest of the site", outside, ("", 0), True))
     _count_links(crawl, sections)
     return sections
 
 
-def _edges_between(sections: list[Section]) -> Iterator[Edge]:
+def _edges_between(sections: list[PageGroup]) -> Iterator[Edge]:
     """Menus link everything to everything, so only each section's heaviest few count as strong."""
 
     def heaviest(counts: Counter[int], most: int) -> list[int]:
@@ -97,7 +97,7 @@ def _pages_in(branches: list[Branch]) -> list[PageRow]:
     return [each.page for branch in branches for each in branch.walk() if each.page]
 
 
-def _count_links(crawl: StoredCrawl, sections: list[Section]) -> None:
+def _count_links(crawl: StoredCrawl, sections: list[PageGroup]) -> None:
     number_of = {page.url_id: number for number, each in enumerate(sections) for page in each.pages}
     links = links_of(crawl)
     for number, section in enumerate(sections):

@@ -77,7 +77,7 @@ _OPTIONS = Markdown(links=Markdown.Links(autolink=False), converters=_CONVERTERS
 _OPTIONS_BEYOND_ASCII = replace(_OPTIONS, converters=_CONVERTERS | dict.fromkeys(_EMPHASIS, _emphasised))
 
 
-class Section(NamedTuple):
+class MarkdownSection(NamedTuple):
     """A heading and what follows it, up to the next. What comes before the first heading has level 0."""
 
     level: int
@@ -103,7 +103,7 @@ def markdown_around_urls(content: MainContent) -> list[str]:
     return _written(content.root).replace(f"(<{_MARK}", f"({_MARK}").replace(f"{_MARK}>", _MARK).split(_MARK)
 
 
-def markdown_sections(content: MainContent) -> list[Section]:
+def markdown_sections(content: MainContent) -> list[MarkdownSection]:
     reshape(content)
     headings = [
         each for each in content.root.iter_elements(HEADINGS) if not each.closest("a, pre, code, td, th")
@@ -112,12 +112,12 @@ def markdown_sections(content: MainContent) -> list[Section]:
     for number, heading in enumerate(headings):
         heading.insert(0, Text(f"{_HEADING_MARK}{number}{_HEADING_MARK}"))
     first, *rest = _written(content.root).split(_HEADING_MARK)
-    sections = [Section(0, "", None, first)]
+    sections = [MarkdownSection(0, "", None, first)]
     for number_text, text in zip(rest[::2], rest[1::2], strict=True):
         before, _, line_start = sections[-1].markdown.rpartition("\n")
         if found := _HEADING_LINE.match(line_start):
             sections[-1] = sections[-1]._replace(markdown=before)
-            sections.append(Section(len(found[1]), *names[int(number_text)], line_start + text))
+            sections.append(MarkdownSection(len(found[1]), *names[int(number_text)], line_start + text))
         else:
             sections[-1] = sections[-1]._replace(markdown=sections[-1].markdown + text)
     return [section._replace(markdown=text) for section in sections if (text := section.markdown.strip("\n"))]
