@@ -31,7 +31,7 @@ from webcrawler.web.text import page_text, visible_text
 _REDIRECT_SECONDS = 1
 # A page with more text than a notice stays a page, whatever its script does.
 _LONGEST_NOTICE = 500
-_HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"ResolvedLink", b"Location", b"Refresh", b"X-Robots-Tag")
+_HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"Link", b"Location", b"Refresh", b"X-Robots-Tag")
 
 
 class _Source(NamedTuple):
