@@ -1,17 +1,14 @@
 """The crawl's own Scrapy signals, and a quicker way to send the ones that come with each page."""
 
-import asyncio
 import logging
-from collections.abc import Collection, Sequence
-from types import CoroutineType
+from collections.abc import Callable, Collection
+from inspect import ismethod, signature
 from typing import Any, cast
+from weakref import WeakMethod
 
 from pydispatch import dispatcher  # type: ignore[import-untyped]
-from pydispatch.robustapply import robustApply  # type: ignore[import-untyped]
 from scrapy import signals
 from scrapy.signalmanager import SignalManager
-from scrapy.utils.defer import ensure_awaitable
-from twisted.python.failure import Failure
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +24,9 @@ crawl_finished = object()
 #: The summary is being put together. A receiver returns a list of (heading, line) pairs to add to it.
 summary_notes = object()
 
+_Plan = list[tuple[Callable[[], Any], list[str]]]  # each receiver, weakly held, and its parameters
+_FAILED = "Error caught on signal handler: %s"
+_KNOWN_MODULES = ("webcrawler.extensions.", "scrapy.extensions.corestats", "scrapy.extensions.feedexport")
 _FOR_EACH_PAGE = frozenset(
     {signals.request_reached_downloader, signals.response_received, page_parsed, signals.item_scraped}
 )
@@ -40,46 +40,51 @@ def heard_signals(crawler: object) -> Collection[object]:
 
 
 class QuickSignals(SignalManager):
-    """Scrapy's own searches four lists for every signal, and gives each receiver of an item a task."""
+    """Calls Scrapy's receivers and ours directly. A signal that the user's code hears is sent as usual.
+
+    That way searches four lists, reads each receiver's signature, and gives each receiver of an item a task.
+    """
+
+    def __init__(self, sender: object) -> None:
+        super().__init__(sender)
+        self._plans: dict[object, tuple[list[Any], _Plan | None]] = {}  # by signal, with its receivers
 
     def send_catch_log(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
-        receivers = self._receivers(signal)
-        if receivers is None or (receivers and signal not in _FOR_EACH_PAGE):
+        if (plan := self._plan(signal)) is None:
             return super().send_catch_log(signal, **kwargs)
-        return _call(receivers, signal=signal, sender=self.sender, **kwargs) if receivers else []
+        for reference, names in plan:
+            try:
+                reference()(*map(kwargs.__getitem__, names))
+            except Exception:
+                logger.exception(_FAILED, reference())
+        return []
 
     async def send_catch_log_async(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
-        if signal not in _FOR_EACH_PAGE or (receivers := self._receivers(signal)) is None:
+        if (plan := self._plan(signal)) is None:
             return await super().send_catch_log_async(signal, **kwargs)
-        results = _call(receivers, signal=signal, sender=self.sender, **kwargs)
-        waits = [_awaited(*each) for each in results if each[1] is not None]
-        done = [await waits[0]] if len(waits) == 1 else await asyncio.gather(*waits)
-        return [each for each in results if each[1] is None] + list(done)
+        for reference, names in plan:
+            try:
+                if waiting := reference()(*map(kwargs.__getitem__, names)):
+                    await waiting
+            except Exception:
+                logger.exception(_FAILED, reference())
+        return []
 
-    def _receivers(self, signal: object) -> Sequence[Any] | None:
-        """None where some listen to any sender or to any signal."""
+    def _plan(self, signal: object) -> _Plan | None:
         own = dispatcher.connections.get(id(self.sender), {})
-        is_plain = id(dispatcher.Any) not in dispatcher.connections and dispatcher.Any not in own
-        return own.get(signal, ()) if is_plain else None
+        if id(dispatcher.Any) in dispatcher.connections or dispatcher.Any in own:
+            return None
+        if not (references := own.get(signal)):
+            return []
+        if signal not in _FOR_EACH_PAGE:
+            return None
+        if signal not in self._plans or self._plans[signal][0] != references:
+            self._plans[signal] = list(references), _plan_for(references)
+        return self._plans[signal][1]
 
 
-def _call(receivers: Sequence[Any], **arguments: Any) -> list[tuple[Any, Any]]:
-    results = []
-    for receiver in dispatcher.liveReceivers(receivers[:]):
-        try:
-            results.append((receiver, robustApply(receiver, **arguments)))
-        except Exception:
-            results.append((receiver, _logged_failure(receiver)))
-    return results
-
-
-async def _awaited(receiver: Any, result: Any) -> tuple[Any, Any]:
-    try:
-        return receiver, await (result if type(result) is CoroutineType else ensure_awaitable(result))
-    except Exception:
-        return receiver, _logged_failure(receiver)
-
-
-def _logged_failure(receiver: Any) -> Failure:
-    logger.exception("Error caught on signal handler: %s", receiver)
-    return Failure()  # type: ignore[no-untyped-call]
+def _plan_for(references: list[Any]) -> _Plan | None:
+    receivers = list(dispatcher.liveReceivers(references))
+    if not all(ismethod(each) and each.__module__.startswith(_KNOWN_MODULES) for each in receivers):
+        return None
+    return [(WeakMethod(each), list(signature(each).parameters)) for each in receivers]
