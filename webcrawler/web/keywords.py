@@ -5,8 +5,10 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
+_LONGEST_WITH_LISTED_OVERLAPS = 60
+_MOST_LETTERS_FOR_A_DFA = 20_000
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _SPACES = re.compile("  +")
 _LOOK_ALIKES = (("\u2018", "'"), ("\u2019", "'"), ("\u201c", '"'), ("\u201d", '"'), ("i\u0307", "i"))
@@ -44,8 +46,13 @@ def _splits_word(text: str, position: int) -> bool:
     )
 
 
-def _ends_as_it_begins(pattern: str) -> bool:
-    return any(pattern.endswith(pattern[:length]) for length in range(1, len(pattern)))
+def _overlaps(pattern: str) -> list[str]:
+    """The texts in which two hits of it overlap, such as `testest`. A long one may have too many to list."""
+    if len(pattern) > _LONGEST_WITH_LISTED_OVERLAPS:
+        return [pattern]
+    return [
+        pattern[:shift] + pattern for shift in range(1, len(pattern)) if pattern.startswith(pattern[shift:])
+    ]
 
 
 class KeywordMatcher:
@@ -56,9 +63,15 @@ class KeywordMatcher:
         for keyword in dict.fromkeys(keywords):
             if pattern := " ".join(fold(keyword).split()):
                 self._keywords_of[pattern].append(keyword)
-        self._patterns = list(self._keywords_of)
-        self._overlap_themselves = set(filter(_ends_as_it_begins, self._patterns))
-        self._automaton = AhoCorasick(self._patterns, store_patterns=True)
+        self._overlapping: defaultdict[str, set[str]] = defaultdict(set)  # the patterns, by each overlap
+        for pattern in self._keywords_of:
+            for overlap in _overlaps(pattern):
+                self._overlapping[overlap].add(pattern)
+        self._patterns = list(dict.fromkeys([*self._keywords_of, *self._overlapping]))
+        # A DFA is twice as quick, and takes up to a kilobyte for each letter.
+        kind = Implementation.DFA if sum(map(len, self._patterns)) < _MOST_LETTERS_FOR_A_DFA else None
+        self._automaton = AhoCorasick(self._patterns, store_patterns=True, implementation=kind)
+        self._spelt_otherwise = {each for each in self._patterns if self._keywords_of[each] != [each]}
         self._whole_words = whole_words
 
     def hits(self, folded: str) -> Iterator[tuple[str, int, int]]:
@@ -79,9 +92,9 @@ class KeywordMatcher:
         if self._whole_words:
             return dict(Counter([keyword for keyword, _, _ in self.hits(folded)]))
         # No hit needs judging by its place, so they are counted without a step of Python for each.
-        found = Counter(self._automaton.find_matches_as_strings(folded, overlapping=True))
-        return {
-            keyword: folded.count(pattern) if count > 1 and pattern in self._overlap_themselves else count
-            for pattern, count in found.items()
-            for keyword in self._keywords_of[pattern]
-        }
+        found = dict(Counter(self._automaton.find_matches_as_strings(folded, overlapping=True)))
+        for overlap in self._overlapping.keys() & found:
+            found.update({pattern: folded.count(pattern) for pattern in self._overlapping[overlap]})
+        if self._spelt_otherwise.isdisjoint(found):
+            return found
+        return {keyword: count for pattern, count in found.items() for keyword in self._keywords_of[pattern]}
