@@ -6,7 +6,7 @@ from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
 from webcrawler.parse.options import Hints, LazyParser, ParseOptions
 from webcrawler.records import Fetched, Parsed
-from webcrawler.workers.pool import WorkerDiedError, WorkerPool
+from webcrawler.workers.pool import WorkerDiedError, WorkerPool, spare_cores
 
 _SECONDS_FOR_A_PAGE = 30
 # Enough that neither side waits for the other, as the one commits or the other meets a run of large pages.
@@ -15,8 +15,11 @@ _MOST_UNPARSED_BYTES = 8 << 20
 
 
 class ParserPool(WorkerPool[Parsed]):
-    def __init__(self, options: ParseOptions, size: int) -> None:
-        super().__init__(LazyParser(options), size, seconds=_SECONDS_FOR_A_PAGE)
+    def __init__(self, options: ParseOptions, size: int = 0) -> None:
+        """Without a `size`, it grows to suit the machine and the work."""
+        super().__init__(
+            LazyParser(options), size or spare_cores(), seconds=_SECONDS_FOR_A_PAGE, lends_own_core=not size
+        )
         self._pages = self._bytes = 0
 
     @property

@@ -37,7 +37,6 @@ from webcrawler.spiders.visitor import Visitor
 from webcrawler.store.writer import Writer
 from webcrawler.supervisor import Supervisor
 from webcrawler.web import urls
-from webcrawler.workers.pool import spare_cores
 
 if TYPE_CHECKING:
     from webcrawler.cluster.assembly import Cluster
@@ -96,9 +95,7 @@ def assemble(
     )
     extraction.tallies = store.progress.extractor_tallies
     supervisor = Supervisor(lambda: _interrupt(crawler))
-    parser = (
-        cluster.parser if cluster else ParserPool(parse_options, settings.getint("WORKERS") or spare_cores())
-    )
+    parser = cluster.parser if cluster else ParserPool(parse_options, settings.getint("WORKERS"))
     for close in store.close, parser.close, supervisor.cancel_tasks:
         supervisor.callback(close)
     frontier = Frontier(options, rules, starts, credentials, store, supervisor)

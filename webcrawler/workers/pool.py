@@ -6,7 +6,7 @@ import pickle
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from time import monotonic
+from time import monotonic, process_time
 from typing import Any, Generic, TypeVar
 
 from webcrawler.errors import CrawlClosingError, CrawlError
@@ -15,6 +15,8 @@ from webcrawler.workers.launch import start_worker
 Result = TypeVar("Result")
 
 _MOST_DEATHS_IN_A_ROW = 20
+_SECONDS_TO_JUDGE = 1
+_BUSY_SHARE = 0.7
 
 
 class WorkerDiedError(Exception):
@@ -31,27 +33,46 @@ class WorkerPool(Generic[Result]):
     """`function` is pickled once for each process, and keeps its state between calls.
 
     One process starts at once, and another, up to `size`, whenever each has `patience` calls waiting.
-    A call may take `seconds`.
+    A call may take `seconds`. With `lends_own_core`, one more starts if this process mostly waits for them.
     """
 
     def __init__(
-        self, function: Callable[..., Result], size: int, *, seconds: float | None = None, patience: int = 8
+        self,
+        function: Callable[..., Result],
+        size: int,
+        *,
+        seconds: float | None = None,
+        patience: int = 8,
+        lends_own_core: bool = False,
     ) -> None:
         self._settings = pickle.dumps(function), seconds
         self._size, self._patience = size, patience
+        self._may_lend_core = lends_own_core
+        self._waiting_since: tuple[float, float] | None = None  # by the clock, and in CPU time
         self._workers = [_Worker(*self._settings)]
 
     def submit(self, *arguments: Any) -> asyncio.Future[Result]:
         """The future fails with the function's own exception, WorkerDiedError, or at last CrawlError."""
         workers = self._workers
         worker = min(workers, key=lambda worker: len(worker.calls)) if len(workers) > 1 else workers[0]
-        if len(worker.calls) >= self._patience and len(self._workers) < self._size:
-            self._workers.append(worker := _Worker(*self._settings))
+        if len(worker.calls) < self._patience:
+            self._waiting_since = None
+        elif len(workers) < self._size or (self._may_lend_core and self._mostly_waits()):
+            self._may_lend_core &= len(workers) < self._size
+            workers.append(worker := _Worker(*self._settings))
         return worker.submit(arguments)
+
+    def _mostly_waits(self) -> bool:
+        now = monotonic()
+        began, used = self._waiting_since = self._waiting_since or (now, process_time())
+        if now - began < _SECONDS_TO_JUDGE:
+            return False
+        self._waiting_since = None
+        return process_time() - used < _BUSY_SHARE * (now - began)
 
     def close(self) -> None:
         """Calls that are waiting, and any later ones, fail with CrawlClosingError."""
-        self._size = 0
+        self._size, self._may_lend_core = 0, False
         for worker in self._workers:
             worker.close()
 
