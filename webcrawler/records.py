@@ -67,6 +67,7 @@ class Parsed:
     sign_in_prompt: Literal["instead", "beside", "link"] | None = None  # looked for only if signed in
     is_shell: bool = False  # its content is evidently left to scripts
     fingerprint: Fingerprint | None = None
+    answers: dict[str, list[str]] | None = None  # to the `queries` of its hints
 
     def fail(self, code: ErrorCode, message: str) -> "Parsed":
         self.error_code, self.page.error = code, message

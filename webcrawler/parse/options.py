@@ -19,6 +19,7 @@ class Hints(NamedTuple):
     served_body: bytes | None = None  # of a rendered page
     is_signed_in: bool = False  # on a start host, where a page-wide nofollow is meant for search engines
     is_asset: bool = False  # it is no page: only what it loads in turn is wanted
+    queries: Sequence[str] = ()  # selectors that the extractors will probably ask of it
 
 
 class ParseOptions(NamedTuple):

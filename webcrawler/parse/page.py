@@ -7,6 +7,7 @@ from operator import add, itemgetter
 from typing import NamedTuple
 
 import can_ada
+import frostwork
 from turbohtml import Element
 
 from webcrawler.errors import ErrorCode, FetchError
@@ -122,6 +123,14 @@ class Parser:
             parsed.is_shell = is_route or moves_out_of_sight or is_shell(document.tree)
         if self._options.find_assets and document:
             parsed.assets = self._distinct(assets(document))
+        if (
+            hints.queries
+            and page.content_type == "text/html"
+            and document
+            and document.tree.encoding == "UTF-8"
+        ):
+            values = frostwork.extract(fetched.body, hints.queries, "utf-8")
+            parsed.answers = dict(zip(hints.queries, values, strict=True))
         self._read_content(parsed, source)
 
     def _distinct(self, found: list[str]) -> list[str]:

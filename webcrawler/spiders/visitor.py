@@ -9,6 +9,7 @@ from webcrawler import meta
 from webcrawler.browser.renderer import Renderer
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.extract.extraction import Extraction
+from webcrawler.extract.preselection import UsualQueries
 from webcrawler.frontier.discovery import discover
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.parse.options import Hints
@@ -31,7 +32,7 @@ class Visitor:
         accept: Accept | None,
     ) -> None:
         """`accept` is there in a signed-in crawl, and says whether an answer is the page's own."""
-        self._accept = accept
+        self._accept, self._usual = accept, UsualQueries()
         self._frontier, self._parser, self._renderer, self._extraction = (
             frontier,
             parser,
@@ -93,6 +94,8 @@ class Visitor:
         hints = self.hints(ticket, bool(traps and traps.wants_text(ticket.url, ticket.mark)))
         if "rendered" in response.flags:
             hints = hints._replace(may_be_shell=False, route_anchors=anchors, served_body=served_body)
+        if response.meta.get(meta.EXTRACTORS):
+            hints = hints._replace(queries=self._usual.queries)
         return await self._parser.parse(to_fetched(response, ticket.url), hints)
 
     def hints(self, ticket: Ticket, wants_fingerprint: bool) -> Hints:
@@ -118,6 +121,8 @@ class Visitor:
             extractors = [
                 each for each in response.meta.get(meta.EXTRACTORS, ()) if is_live or not each.render
             ]
+            if extractors and "rendered" not in response.flags:
+                response = self._usual.watched(response, parsed.answers or {})
             data = await self._extraction.run(extractors, response, partial(self._frontier.feed, ticket))
             for topic, values in data.items():
                 parsed.page.data.setdefault(topic, []).extend(values)
