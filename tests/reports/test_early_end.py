@@ -22,6 +22,11 @@ CASES = {
         {},
         "add -a login=http://127.0.0.1:",
     ),
+    "a notice in German": (
+        {"/": Answer("<title>Anmeldung erforderlich</title><a href=/anmelden>Weiter</a>")},
+        {},
+        "/anmelden -a login_user=NAME",
+    ),
     "a limit": (branching(9), {"limit": 1}, None),
     "only the start": (branching(9), {"follow": False}, None),
     "three pages": (branching(3), {}, None),

@@ -67,7 +67,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_published_forms(form):
-    assert read(FORMS[form]) == Sitemap(pages=[A, B])
+    assert (read(FORMS[form]).pages, read(FORMS[form]).sitemaps) == ([A, B], [])
 
 
 @pytest.mark.parametrize(
@@ -176,3 +176,11 @@ def test_a_feed_s_links_start_from_xml_base():
         <entry><link href="b"/></entry><entry><link xml:base="//b.test/" href="c"/></entry></feed>"""
     pages = parse_sitemap(feed, "http://a.test/feed").pages
     assert pages == ["http://a.test/blog/2020/a", "http://a.test/blog/b", "http://b.test/c"]
+
+
+def test_translations_belong_to_their_entry_on_either_side_of_its_loc():
+    link = '<xhtml:link rel="alternate" hreflang="{}" href="{}"/>'.format
+    body = f"""<urlset><url>{link("de", "/de?a&amp;b")}<loc>{A}</loc>{link("fr", "/fr")}</url>
+        <url><loc>{B}</loc><xhtml:link rel="alternate" media="print" href="/print"/></url>
+        <url><loc>{A}</loc></url></urlset>"""
+    assert read(body) == Sitemap([A, B], translations={A: [("de", "/de?a&b"), ("fr", "/fr")]})

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import filterfalse
 
+import can_ada
+
 from webcrawler.frontier.checks import LinkChecker
 from webcrawler.frontier.frontier import Frontier
-from webcrawler.store.audit import link_headers
+from webcrawler.store.audit import header_alternates, listed_translations
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.records import Reason
 from webcrawler.store.writer import Writer
 from webcrawler.web import urls
-from webcrawler.web.alternates import alternate_urls, alternate_urls_in_link_header
+from webcrawler.web.alternates import alternate_urls, alternates
 from webcrawler.web.anchors import names_an_anchor
 from webcrawler.web.assets import assets
 from webcrawler.web.not_found import probe_url
@@ -41,17 +43,18 @@ async def queue_targets(checker: LinkChecker, frontier: Frontier, store: Writer)
     wants_anchors = "external" in options.check and frontier.settings.checks_other_sites
     if not (wants_assets or wants_anchors):
         return
-    headers = dict(link_headers(crawl)) if wants_assets else {}
+    for url_id, named in [*header_alternates(crawl), *listed_translations(crawl)] if wants_assets else ():
+        for url in alternate_urls(named, partial(urls.resolve, base=can_ada.parse(crawl.url(url_id)))):
+            checker.want(urls.identity(url, options.ignore_params), url_id)
+        await asyncio.sleep(0)
     visits = list(crawl.visits())
     read = partial(_named_urls, wants_assets, wants_anchors, options.within == "/")
     found = reread(crawl, [content_id for _, content_id, _ in visits], read)
     wanted: set[str] = set()
-    for number, ((url_id, _, _), named) in enumerate(zip(visits, found, strict=True)):
+    for number, ((url_id, _, _), targets) in enumerate(zip(visits, found, strict=True)):
         if store.progress.stopped:
             return
-        loaded, anchored = named or ([], [])
-        if url_id in headers:
-            loaded += alternate_urls_in_link_header(crawl.url(url_id), headers[url_id])
+        loaded, anchored = targets or ([], [])
         for url in filterfalse(wanted.__contains__, loaded):
             wanted.add(url)
             checker.want(urls.identity(url, options.ignore_params), url_id)
@@ -68,7 +71,9 @@ def _named_urls(
     """A page's assets and alternates, and its links that name an anchor in what may be outside the crawl."""
     if not (document := document_of(page)):
         return [], []
-    loaded = [*assets(document), *alternate_urls(document)] if wants_assets else []
+    loaded = (
+        [*assets(document), *alternate_urls(alternates(document), document.resolve)] if wants_assets else []
+    )
     hrefs = {href: None for href in document.hrefs() if "#" in href[1:]} if wants_anchors else {}
     leaving = (href for href in hrefs if "//" in href or not is_whole_site)
     anchored = (document.resolve(href) for href in leaving if names_an_anchor(href.partition("#")[2]))

@@ -97,7 +97,7 @@ class SitemapFollower:
             return []
         for page in sitemap.pages:
             ticket = self._frontier.ticket(urls.identity(page, self._frontier.options.ignore_params))
-            self._store.frontier.add_listed(ticket.id)
+            self._store.frontier.add_listed(ticket.id, sitemap.translations.get(page, ()))
             self._frontier.offer_unlinked(ticket)
         self._frontier.dispatcher.wake()
         return sitemap.sitemaps

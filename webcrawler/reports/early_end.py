@@ -1,6 +1,5 @@
 """Why a crawl ended at its first page or two, and what would take it further."""
 
-import re
 from collections import Counter
 from shlex import quote
 
@@ -9,11 +8,11 @@ from webcrawler.store.lookup import find_page
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
+from webcrawler.web.sign_in_words import may_prompt
 from webcrawler.wording import counted
 
 _FEW = 2
 _MOST_AROUND_A_FORM = 200
-_MAY_ASK = re.compile(rb"password|(?:log|sign)[ _-]?[io]n", re.IGNORECASE)
 _IF_YOURS = "If the site is yours, add -s ROBOTSTXT_OBEY=False."
 _REMEDIES = {
     Reason.NOFOLLOW: f"The site marks {{links}} nofollow. {_IF_YOURS}",
@@ -59,7 +58,7 @@ def _sign_in_page(crawl: StoredCrawl) -> str | None:
     first = next((page for page in crawl.pages() if not page.redirect), None)
     if not first or crawl.options.get("signed_in") or not (found := find_page(crawl, first.url)):
         return None
-    if not (stored := stored_page(crawl.db, found[1])) or not _MAY_ASK.search(stored.body):
+    if not (stored := stored_page(crawl.db, found[1])) or not may_prompt(stored.body):
         return None
     from webcrawler.web.document import Document  # most crawls end without loading the parser here
     from webcrawler.web.sign_in import password_field, prompt, sign_in_link

@@ -115,17 +115,13 @@ def content_digest(text: str) -> bytes | None:
 
 
 def noindex_urls(pages: Iterable[ReadablePage]) -> set[str]:
-    """The pages that say `noindex`, but not on a site where most do, such as a preview or an intranet.
-
-    A start URL is a page that the user asked for by name, so it is never among them.
-    """
+    """The pages that say `noindex`, but not on a site where most do, such as a preview or an intranet."""
     sites: defaultdict[str, list[ReadablePage]] = defaultdict(list)
     for page in pages:
         if not page.is_error:
             sites[urls.origin(page.url)].append(page)
     marked = (site for site in sites.values() if any(page.noindex for page in site))
-    public = (page for site in marked if not _is_mostly_noindex(site) for page in site)
-    return {page.url for page in public if page.noindex and not page.is_start}
+    return {page.url for site in marked if not _is_mostly_noindex(site) for page in site if page.noindex}
 
 
 def _is_mostly_noindex(site: list[ReadablePage]) -> bool:

@@ -9,6 +9,7 @@ from webcrawler.store import bodies
 from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
+from webcrawler.web.alternates import Alternate, alternates_in_link_header
 from webcrawler.web.heads import Fields, header_texts, split_head
 
 _VISITS = """visit JOIN content ON content.id = content_id JOIN url ON url.id = visit.url_id
@@ -71,6 +72,13 @@ def listed_ids(crawl: StoredCrawl) -> Iterator[int]:
     return (url_id for (url_id,) in rows)
 
 
+def listed_translations(crawl: StoredCrawl) -> Iterator[tuple[int, list[Alternate]]]:
+    """By url id: the translations that the sitemaps name."""
+    query = "SELECT url_id, translations FROM listed WHERE crawl_id = ? AND translations IS NOT NULL"
+    for url_id, pairs in crawl.db.execute(query, (crawl.id,)):
+        yield url_id, [Alternate(href, language) for language, href in orjson.loads(pairs)]
+
+
 def skip_reasons(crawl: StoredCrawl) -> dict[int, str]:
     """By url id: why it is no page, or else why its check was not made."""
     rows = crawl.db.execute(
@@ -92,13 +100,13 @@ def served_headers(crawl: StoredCrawl) -> Iterator[tuple[int, Fields]]:
     return ((url_id, _fields(head)) for url_id, head in rows)
 
 
-def link_headers(crawl: StoredCrawl) -> Iterator[tuple[int, list[str]]]:
-    """By url id: the `Link` headers of each page that has any."""
+def header_alternates(crawl: StoredCrawl) -> Iterator[tuple[int, list[Alternate]]]:
+    """By url id: the canonical URLs and translations that `Link` headers name."""
     rows = crawl.db.execute(
         f"SELECT url.id, json_extract(headers, '$.link') AS link FROM {_VISITS} AND link IS NOT NULL",
         {"crawl": crawl.id},
     )
-    return ((url_id, orjson.loads(values)) for url_id, values in rows)
+    return ((url_id, list(alternates_in_link_header(orjson.loads(values)))) for url_id, values in rows)
 
 
 def redirect_answer(crawl: StoredCrawl, url_id: int) -> tuple[dict[str, list[str]], int | None]:

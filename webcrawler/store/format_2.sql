@@ -12,6 +12,8 @@ ALTER TABLE frontier ADD COLUMN referrer_policy TEXT;
 DROP INDEX queue;
 CREATE INDEX queue ON frontier (crawl_id, origin, priority, turn) WHERE reason IS NULL;
 
+ALTER TABLE listed ADD COLUMN translations TEXT;        -- JSON: the hreflang and href of each that it names
+
 ALTER TABLE link_check ADD COLUMN error_code TEXT;
 ALTER TABLE link_check ADD COLUMN head BLOB;
 ALTER TABLE link_check ADD COLUMN source_id INTEGER;    -- a page that links there, for the Referer

@@ -1,9 +1,11 @@
 """The URLs of a running crawl that are not pages: the queue, the skips, and where URLs came from."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
+
+import orjson
 
 from webcrawler.store.records import CUT_SHORT, Reason, Ticket
 from webcrawler.web import urls
@@ -28,7 +30,7 @@ class FrontierTable:
         self._changed: dict[int, tuple[Ticket, Reason | None]] = {}
         self._removed: list[tuple[int, int]] = []
         self._starts: list[tuple[int, int, int]] = []
-        self._listed: list[tuple[int, int]] = []
+        self._listed: list[tuple[int, int, str | None]] = []
         last = db.execute("SELECT max(turn) FROM frontier WHERE crawl_id = ?", (crawl_id,)).fetchone()[0]
         self._turn: int = last or 0
         self.queued_ever = 0  # in this run
@@ -59,8 +61,9 @@ class FrontierTable:
         self._start_position += 1
         self._starts.append((self._crawl_id, url_id, self._start_position))
 
-    def add_listed(self, url_id: int) -> None:
-        self._listed.append((self._crawl_id, url_id))
+    def add_listed(self, url_id: int, translations: Sequence[tuple[str, str]] = ()) -> None:
+        as_json = orjson.dumps(translations).decode() if translations else None
+        self._listed.append((self._crawl_id, url_id, as_json))
 
     def flush(self) -> None:
         rows = [
@@ -81,7 +84,11 @@ class FrontierTable:
         self._saved_dead_hosts = len(self.dead_hosts)
         self._db.executemany("DELETE FROM frontier WHERE crawl_id = ? AND url_id = ?", self._removed)
         self._db.executemany("INSERT OR IGNORE INTO start VALUES (?, ?, ?)", self._starts)
-        self._db.executemany("INSERT OR IGNORE INTO listed VALUES (?, ?)", self._listed)
+        self._db.executemany(
+            """INSERT INTO listed VALUES (?, ?, ?)
+            ON CONFLICT DO UPDATE SET translations = ifnull(translations, excluded.translations)""",
+            self._listed,
+        )
         self._changed, self._removed, self._starts, self._listed = {}, [], [], []
 
     def queued(self, origin: str, priority: int, after_turn: int, most: int) -> list[Ticket]:

@@ -15,7 +15,6 @@ class ReadablePage(NamedTuple):
     canonical: str | None
     noindex: bool
     digest: bytes  # of the body
-    is_start: bool = False
 
     @property
     def is_error(self) -> bool:
@@ -26,8 +25,7 @@ def readable_pages(crawl: StoredCrawl) -> list[ReadablePage]:
     """Those with a stored body that do not redirect, in no order."""
     rows = crawl.db.execute(
         """SELECT visit.url_id, content_id, url, ifnull(status, 0), title, description, canonical,
-            noindex, digest,
-            EXISTS (SELECT 1 FROM start WHERE crawl_id = visit.crawl_id AND url_id = visit.url_id)
+            noindex, digest
         FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
         WHERE crawl_id = ? AND body_id IS NOT NULL AND redirect IS NULL""",
         (crawl.id,),

@@ -1,9 +1,8 @@
 """The other addresses that a page gives for itself: canonical ones, and those in other languages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import can_ada
 from turbohtml import Element
 
 from webcrawler.web import urls
@@ -38,12 +37,6 @@ def alternates_in_link_header(values: Iterable[str]) -> Iterator[Alternate]:
             yield Alternate(href, params["hreflang"])
 
 
-def alternate_urls(document: Document) -> list[str]:
+def alternate_urls(found: Iterable[Alternate], resolve: Callable[[str], str | None]) -> list[str]:
     """Those that are http(s)."""
-    found = (document.resolve(each.href) for each in alternates(document))
-    return [url for url in found if url and urls.is_web(url)]
-
-
-def alternate_urls_in_link_header(page_url: str, values: Iterable[str]) -> list[str]:
-    found = (urls.resolve(each.href, can_ada.parse(page_url)) for each in alternates_in_link_header(values))
-    return [url for url in found if url and urls.is_web(url)]
+    return [url for each in found if (url := resolve(each.href)) and urls.is_web(url)]

@@ -8,30 +8,30 @@ from turbohtml import Element
 
 from webcrawler.web import urls
 from webcrawler.web.document import Document, link_label
+from webcrawler.web.sign_in_words import SIGN_IN
 from webcrawler.web.text import HIDDEN, page_text, visible_text
 
 PASSWORD_FIELD = "input[type=password i]"
 NAME_FIELD = "input:is(:not([type]), [type=text i], [type=email i], [type=tel i]):not([disabled])"
 CODE_FIELD = "input:is([autocomplete=one-time-code], [name*=otp i], [name*='2fa' i]):not([type=hidden i])"
 
-_SIGN_IN = r"(?:log|sign)[ _-]?[io]n|anmeld(?:en|ung)|connexion|inloggen|iniciar[ _-]sesi[oó]n|ログイン|登录"
 _SIGN_IN_NAME = re.compile(
-    rf"(?:\w+:)?(?:[a-z]+[_.-]?)?(?<!b)(?<!cata)(?<!de)(?:{_SIGN_IN})(?:[_-]?(?:page|form|required|user))?"
+    rf"(?:\w+:)?(?:[a-z]+[_.-]?)?(?<!b)(?<!cata)(?<!de)(?:{SIGN_IN})(?:[_-]?(?:page|form|required|user))?"
     r"|sso|saml2?|oauth2?|auth|authori[sz]e|authenticate|session[_-]?(?:expired|timeout)"
 )
 _SIGN_IN_HOSTS = ("login.", "signin.", "sso.", "auth.", "accounts.", "idp.")
 _ROUTING_PARAMETERS = ("do", "action", "title", "page", "p", "view", "route", "mode", "r")
 _FILE_ENDING = re.compile(r"(?:/index|/default)?\.\w{2,6}$|/+$")
-_MENTIONS_SIGN_IN = re.compile(_SIGN_IN, re.I)
+_MENTIONS_SIGN_IN = re.compile(SIGN_IN, re.I)
 _TURNS_AWAY = re.compile(
-    rf"(?:{_SIGN_IN}|authentication) (?:is )?(?:required|erforderlich|nécessaire)"
-    rf"|(?:please|must) (?:{_SIGN_IN})|not (?:logged|signed) in"
+    rf"(?:{SIGN_IN}|authentication) (?:is )?(?:required|erforderlich|nécessaire)"
+    rf"|(?:please|must) (?:{SIGN_IN})|not (?:logged|signed) in"
     r"|(?:access|permission) denied|unauthori[sz]ed|session (?:has )?(?:expired|ended)",
     re.I,
 )
-_ASKS_TO_SIGN_IN = re.compile(rf"\b(?:{_SIGN_IN}|authenticat\w+)\b|{_TURNS_AWAY.pattern}", re.I)
+_ASKS_TO_SIGN_IN = re.compile(rf"\b(?:{SIGN_IN}|authenticat\w+)\b|{_TURNS_AWAY.pattern}", re.I)
 _BELONGS_TO_SIGN_IN = re.compile(
-    rf"{_SIGN_IN}|forgot|lost|reset|password|regist|sign.?up|join|account|help|privacy|terms|contact", re.I
+    rf"{SIGN_IN}|forgot|lost|reset|password|regist|sign.?up|join|account|help|privacy|terms|contact", re.I
 )
 _SIGN_UP = re.compile(r"regist|sign.?up|join", re.I)
 _AROUND_THE_CONTENT = "aside, nav, header, footer, dialog, [class*=sidebar i]:not(html, body), #sidebar"

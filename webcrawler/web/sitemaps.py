@@ -55,25 +55,31 @@ class SitemapError(Exception):
 class Sitemap:
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
+    #: By page: the `hreflang` and `href` of each of its `xhtml:link`s, as written.
+    translations: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
 
 
 class _Entry(NamedTuple):
     href: str
     is_sitemap: bool = False
+    translations: list[tuple[str, str]] | None = None  # it grows until the entry's end has been read
 
 
 def parse_sitemap(body: bytes, url: str) -> Sitemap:
     """What the sitemap at `url` lists, in order and once each. Anything that is no sitemap lists nothing."""
     _, text = html_to_unicode(None, _unpacked(body))
     base = can_ada.parse(url)
-    pages: dict[str, None] = {}
+    pages: dict[str, list[tuple[str, str]] | None] = {}
     sitemaps: dict[str, None] = {}
-    for count, (href, is_sitemap) in enumerate(_entries(text, url), 1):
+    for count, (href, is_sitemap, translations) in enumerate(_entries(text, url), 1):
         if count > MAX_SITEMAP_ENTRIES:
             raise SitemapError(f"it has more than {MAX_SITEMAP_ENTRIES:,} entries")
         if href and (listed := urls.resolve(href, base)) and urls.is_web(listed):
-            (sitemaps if is_sitemap else pages)[listed] = None
-    return Sitemap(list(pages), list(sitemaps))
+            if is_sitemap:
+                sitemaps[listed] = None
+            elif not pages.get(listed):
+                pages[listed] = translations
+    return Sitemap(list(pages), list(sitemaps), {page: found for page, found in pages.items() if found})
 
 
 def _unpacked(body: bytes) -> bytes:
@@ -120,14 +126,19 @@ def _outside(tags: Iterator[re.Match[str]], *skipped: str) -> Iterator[re.Match[
 
 def _sitemap_entries(root: re.Match[str], tags: Iterator[re.Match[str]]) -> Iterator[_Entry]:
     is_sitemap = in_index = root["name"].lower() == "sitemapindex"
-    for tag in filter(_opens, tags):
+    translations: list[tuple[str, str]] = []
+    for tag in tags:
         name = tag["name"].lower()
-        if tag["prefix"] not in ("", root["prefix"]):
+        if name == "link":
+            said = _attributes(tag)
+            if "hreflang" in said and "alternate" in said.get("rel", "").lower().split():
+                translations.append((said["hreflang"].strip(), _unescaped(said.get("href", "")).strip()))
+        elif not _opens(tag) or tag["prefix"] not in ("", root["prefix"]):
             continue
-        if name == "loc":
-            yield _Entry(_text_after(tag), is_sitemap)
+        elif name == "loc":
+            yield _Entry(_text_after(tag), is_sitemap, translations)
         elif name in ("url", "sitemap"):
-            is_sitemap = in_index or name == "sitemap"
+            is_sitemap, translations = in_index or name == "sitemap", []
             if _ABSOLUTE_URL.match(without_loc := _text_after(tag)):
                 yield _Entry(without_loc, is_sitemap)
 
@@ -146,13 +157,17 @@ def _feed_entries(tags: Iterator[re.Match[str]], feed_base: str) -> Iterator[_En
             in_entry, linked, permalink = _opens(tag), False, ""
             base = _base_in(tag, feed_base)
         elif in_entry and not tag["closing"]:
-            attributes = {key.lower(): value for key, _, value in _ATTRIBUTE.findall(tag["attributes"])}
+            attributes = _attributes(tag)
             if name == "link" and attributes.get("rel", "alternate") == "alternate":
                 href = _unescaped(attributes.get("href", "")) or _text_after(tag)
                 linked = linked or bool(href)
                 yield _Entry(href and (urls.resolve(href, can_ada.parse(_base_in(tag, base))) or ""))
             elif name == "guid" and attributes.get("ispermalink") != "false":
                 permalink = guid if _ABSOLUTE_URL.match(guid := _text_after(tag)) else ""
+
+
+def _attributes(tag: re.Match[str]) -> dict[str, str]:
+    return {key.lower(): value for key, _, value in _ATTRIBUTE.findall(tag["attributes"])}
 
 
 def _base_in(tag: re.Match[str], outer: str) -> str:

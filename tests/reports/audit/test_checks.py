@@ -35,7 +35,8 @@ def canonical(href):
 
 def hreflang(**targets):
     return "".join(
-        f'<link rel=alternate hreflang={code.replace("_", "-")} href="{to}">' for code, to in targets.items()
+        f'<link rel="alternate" hreflang="{code.replace("_", "-")}" href="{to}"/>'
+        for code, to in targets.items()
     )
 
 
@@ -91,6 +92,12 @@ PAGES = {
     "/h-code": good("h-code", head=hreflang(en_UK="/h-code")),
     "/h-gone": good("h-gone", head=hreflang(de="/weg")),
     "/h-one-way": good("h-one-way", head=hreflang(de="/fine")),
+    "/m-en": good("m-en"),
+    "/m-de": good("m-de"),
+    "/m-fr": good("m-fr", head=hreflang(en="/m-en")),
+    "/m-code": good("m-code"),
+    "/m-gone": good("m-gone"),
+    "/m-one-way": good("m-one-way"),
     "/ld-torn": good("ld-torn", head=json_ld('{"@type": ')),
     "/ld-untyped": good("ld-untyped", head=json_ld('{"@context": "https://schema.org", "name": "Tea"}')),
     "/unlisted": good("unlisted"),
@@ -109,6 +116,13 @@ UNLINKED = {
     "/photo.png": image(600_000),
     "/robots.txt": text("User-agent: *\nDisallow: /secret"),
 }
+TRANSLATED_IN_THE_SITEMAP = {
+    "/m-en": hreflang(en="/m-en", de="/m-de", fr="/m-fr"),
+    "/m-de": hreflang(en="/m-en"),
+    "/m-code": hreflang(english="/m-code"),
+    "/m-gone": hreflang(nl="/zoek"),
+    "/m-one-way": hreflang(de="/m-de"),
+}
 EXPECTED = {
     "broken_link": ["/stale", "/weg"],
     "soft_404": ["/sorry"],
@@ -125,7 +139,7 @@ EXPECTED = {
     "missing_viewport": ["/desktop"],
     "deep_page": ["/d5"],
     "bad_canonical": ["/c-chain", "/c-gone", "/c-hidden", "/c-moved", "/c-two"],
-    "bad_hreflang": ["/h-code", "/h-gone", "/h-one-way"],
+    "bad_hreflang": ["/h-code", "/h-gone", "/h-one-way", "/m-code", "/m-gone", "/m-one-way"],
     "bad_sitemap_entry": ["/c-copy", "/hidden", "/moved", "/secret", "/stale"],
     "not_in_sitemap": ["/unlisted"],
     "bad_structured_data": ["/ld-torn", "/ld-untyped"],
@@ -144,7 +158,9 @@ def audited(tmp_path_factory):
     site = Server({"/": good("home", links), **PAGES, **UNLINKED})
     left_out = {"/unlisted", "/members", "/c-gone", "/c-moved", "/c-chain", "/c-hidden", "/c-unlinked"}
     listed = {"/", *PAGES, "/d2", "/d3", "/d4", "/d5", "/secret", "/stale"} - left_out
-    entries = "".join(f"<url><loc>{url}</loc></url>" for url in site.urls(*listed))
+    entries = "".join(
+        f"<url><loc>{site.url(path)}</loc>{TRANSLATED_IN_THE_SITEMAP.get(path, '')}</url>" for path in listed
+    )
     site.routes["/sitemap.xml"] = Answer(f"<urlset>{entries}</urlset>", content_type="application/xml")
     cli = Cli(tmp_path_factory.mktemp("checks"))
     cli.crawl(site.url(), check="assets", render="never")
@@ -169,6 +185,9 @@ def test_everything_was_tested_and_each_finding_says_what_is_wrong(audited):
     assert said["bad_canonical", "/c-chain"] == "the canonical URL /c-copy names /fine as canonical"
     assert said["bad_canonical", "/c-gone"] == "the canonical URL /nowhere is broken (answered 404)"
     assert said["bad_hreflang", "/h-one-way"] == "hreflang “de” names /fine, which does not link back"
+    assert said["bad_hreflang", "/m-gone"] == (
+        "hreflang “nl” in the sitemap names /zoek, which is broken (answered 404)"
+    )
     assert said["bad_sitemap_entry", "/secret"] == "the sitemap lists it, but robots.txt forbids it"
     assert said["missing_security_header", "/"] == "no Content-Security-Policy; no X-Content-Type-Options"
     assert audit.by_kind()["missing_security_header"][0].sources == [site.url("/unguarded")]

@@ -95,10 +95,10 @@ def test_changes_come_with_removals_but_what_failed_is_not_removed(tmp_path):
     assert (found["same.md"], found["removed.txt"]) == ("untouched", f"{SITE}/dropped\n{SITE}/gone\n")
 
 
-def test_a_noindex_page_that_the_user_named_stays(tmp_path):
+def test_a_noindex_start_url_is_left_out_like_any_other(tmp_path):
     pages = [page(f"/{n}", body=str(n), noindex=n < 2) for n in range(5)]
     write_crawl(tmp_path, pages, starts=["/0", "/2"])
-    assert sorted(line["url"] for line in lines(tmp_path, "markdown")) == ["/0", "/2", "/3", "/4"]
+    assert sorted(line["url"] for line in lines(tmp_path, "markdown")) == ["/2", "/3", "/4"]
 
 
 def test_a_limited_crawl_removes_nothing(tmp_path):

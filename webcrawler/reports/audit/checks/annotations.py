@@ -12,9 +12,9 @@ import orjson
 from webcrawler.reports.audit.markup import Fault, Markup, quoted
 from webcrawler.reports.audit.registry import Group, NotTested, Severity, check, page_check
 from webcrawler.reports.audit.survey import Survey
-from webcrawler.store.audit import link_headers
+from webcrawler.store.audit import header_alternates, listed_translations
 from webcrawler.web import media, urls
-from webcrawler.web.alternates import alternates, alternates_in_link_header
+from webcrawler.web.alternates import Alternate, alternates
 from webcrawler.wording import counted
 
 # Old templates hide a script's text from XML or from old browsers, and search engines see through that.
@@ -28,6 +28,7 @@ class _Declared(NamedTuple):
     target: str | None  # None where `href` is no web address
     language: str | None  # None for a canonical link
     at: str
+    in_sitemap: bool = False
 
 
 def _declared_in_markup(page: Markup) -> list[_Declared]:
@@ -38,13 +39,21 @@ def _declared_in_markup(page: Markup) -> list[_Declared]:
 
 
 def _declared(site: Survey, *, canonical: bool) -> dict[int, list[_Declared]]:
-    """By page: its canonical links, or else its hreflang links, from the markup and the headers."""
+    """By page: its canonical links, or else its hreflang links, from markup, headers and sitemaps."""
     found = defaultdict(list, site.readings(_declared_in_markup))
-    for page, values in link_headers(site.crawl):
-        for href, language, _ in alternates_in_link_header(values):
-            url = urls.resolve(href, can_ada.parse(site.url(page))) or ""
+
+    def add(page: int, named: list[Alternate], *, in_sitemap: bool) -> None:
+        base, links = can_ada.parse(site.url(page)), list(found[page])
+        for href, language, _ in named:
+            url = urls.resolve(href, base) or ""
             target = urls.identity(url, site.crawl.options["ignore_params"]) if urls.is_web(url) else None
-            found[page] = [*found[page], _Declared(href, target, language, "")]
+            links.append(_Declared(href, target, language, "", in_sitemap))
+        found[page] = links
+
+    for page, named in header_alternates(site.crawl):
+        add(page, named, in_sitemap=False)
+    for listed, named in () if canonical else listed_translations(site.crawl):
+        add(site.destinations.way(listed)[0], named, in_sitemap=True)
     wanted = {page: [each for each in found[page] if (each.language is None) == canonical] for page in found}
     return {page: links for page, links in wanted.items() if links}
 
@@ -74,7 +83,7 @@ def bad_canonical(site: Survey) -> Iterator[Fault | NotTested]:
     for page, links in _declared(site, canonical=True).items():
         if page not in site.pages:
             continue
-        url, (href, target, _, at) = site.url(page), links[0]
+        url, (href, target, _, at, _) = site.url(page), links[0]
         if len(targets := list(dict.fromkeys(link.target or link.href for link in links))) > 1:
             yield Fault(url, f"several canonical URLs: {', '.join(targets)}", at, "several canonical URLs")
         elif not target:
@@ -92,8 +101,8 @@ def bad_canonical(site: Survey) -> Iterator[Fault | NotTested]:
     Severity.WARNING,
     "Bad hreflang links",
     reads=[_declared_in_markup],
-    finds="a page with an `hreflang` that is no language code, whose target is invalid, broken or redirects, "
-    "or whose target does not name the page in return",
+    finds="a page with an `hreflang`, in its head, its headers or the sitemap, that is no language code, "
+    "whose target is invalid, broken or redirects, or whose target does not name the page in return",
     why="Search engines ignore the pair, and may show visitors the wrong language.",
     fix="Let every translation list all the others, with codes such as `de` or `en-GB`.",
 )
@@ -105,8 +114,8 @@ def bad_hreflang(site: Survey) -> Iterator[Fault | NotTested]:
     }
     for page, links in declared.items():
         url = site.url(page)
-        for href, target, language, at in links if page in site.pages else ():
-            label = f"hreflang {quoted(language or '')}"
+        for href, target, language, at, in_sitemap in links if page in site.pages else ():
+            label = f"hreflang {quoted(language or '')}{' in the sitemap' * in_sitemap}"
             if not _is_language(language or ""):
                 yield Fault(url, f"{label} is no language code", at)
             if not target:
