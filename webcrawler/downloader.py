@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import cached_property
+from typing import Any, cast
 from urllib.request import getproxies
 
 from scrapy import Request, Spider, signals
@@ -9,12 +10,17 @@ from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
 from webcrawler import meta
+from webcrawler.frontier.frontier import Frontier
 from webcrawler.handlers.http import HttpHandler
 from webcrawler.middlewares.short_chain import ShortChain
+from webcrawler.parts import part
 from webcrawler.settings import RESPONSE_MAX_ACTIVE_SIZE
 from webcrawler.signals import heard_signals
+from webcrawler.store.records import Ticket
+from webcrawler.supervisor import Supervisor
 
 
 class DirectDownloader(Downloader):
@@ -32,6 +38,7 @@ class DirectDownloader(Downloader):
             or settings["DOWNLOADER_MIDDLEWARES"]  # the user's may give a page a delay, or a slot of its own
         )
         self._fetching: set[asyncio.Task[Response | Request]] = set()
+        self._is_debugging = settings["LOG_LEVEL"] in ("DEBUG", 10)  # the engine then logs each response
         self._handler = HttpHandler(crawler)
 
     @cached_property
@@ -55,8 +62,8 @@ class DirectDownloader(Downloader):
         if self._slots_set_the_pace or not ticket or ticket.request:
             return super().fetch(request)
         self.active.add(request)
-        chain = self._short_chain if not ticket.body and "@" not in ticket.url else None
-        task = asyncio.create_task((chain or self.middleware).download_async(self._transfer, request))
+        chain = self._chain_for(ticket) or self.middleware
+        task = asyncio.create_task(chain.download_async(self._transfer, request))
         self._fetching.add(task)
 
         def forget(_: object) -> None:
@@ -65,6 +72,45 @@ class DirectDownloader(Downloader):
 
         task.add_done_callback(forget)
         return Deferred.fromFuture(task)
+
+    def fetch_robots(self, request: Request) -> bool:
+        """A broad crawl has one such request for each host. False where it has to go through the engine."""
+        ticket = meta.ticket_of(request)
+        if (
+            self._slots_set_the_pace
+            or self._is_debugging
+            or not (ticket and (chain := self._chain_for(ticket)))
+        ):
+            return False
+        self.active.add(request)
+        part(self.crawler, Supervisor).run(self._answer(chain, request))
+        return True
+
+    async def _answer(self, chain: ShortChain, request: Request) -> None:
+        """All that the engine and the scraper would do for it."""
+        assert request.callback and request.errback
+        engine, spider = self.crawler.engine, self.crawler.spider
+        try:
+            outcome = await chain.download_async(self._transfer, request)
+        except Exception:
+            failure = cast("Any", Failure)()
+            failure.request = request
+            request.errback(failure)
+            return
+        finally:
+            self.active.remove(request)
+            part(self.crawler, Frontier).dispatcher.wake()
+        if isinstance(outcome, Response):
+            outcome.request = request
+            self.signals.send_catch_log(
+                signals.response_received, response=outcome, request=request, spider=spider
+            )
+            request.callback(outcome)
+        elif engine.running:
+            engine.crawl(outcome)
+
+    def _chain_for(self, ticket: Ticket) -> ShortChain | None:
+        return self._short_chain if not ticket.body and "@" not in ticket.url else None
 
     async def _transfer(self, request: Request) -> Response:
         send, spider, heard = self.signals.send_catch_log, self.crawler.spider, heard_signals(self.crawler)

@@ -206,11 +206,22 @@ class FrontierScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         if self._ticketless:
             return self._ticketless.popleft()
-        if not (ticket := self._frontier.lease(new_pages=self._may_start_a_page())):
-            self._set_alarm()
-            return None
-        self._crawler.stats.inc_value("scheduler/dequeued")
-        return self._refused(ticket, ticket.refusal) if ticket.refusal else self._requests.build(ticket)
+        while ticket := self._frontier.lease(new_pages=self._may_start_a_page()):
+            self._crawler.stats.inc_value("scheduler/dequeued")
+            request = (
+                self._refused(ticket, ticket.refusal) if ticket.refusal else self._requests.build(ticket)
+            )
+            if ticket.kind is not Kind.ROBOTS or not self._fetches_robots(request):
+                return request
+            if self._crawler.engine.needs_backout():
+                return None
+        self._set_alarm()
+        return None
+
+    def _fetches_robots(self, request: Request) -> bool:
+        """Whether the downloader has taken it past the engine, as ours may."""
+        fetch = getattr(self._crawler.engine.downloader, "fetch_robots", None)
+        return bool(fetch and fetch(request))
 
     def _may_start_a_page(self) -> bool:
         """Downloads must not run away from a slow extractor, nor stop while one huge page is parsed."""

@@ -67,9 +67,10 @@ def test_what_a_lost_worker_had_is_asked_for_again_at_the_hosts_pace(dask, serve
         return pages[asked.target]
 
     site = serve({...: kill_it_if_it_asked})
-    crawl(tmp_path, site.url(), CLUSTER=dask.address, DOWNLOAD_DELAY=0.5, DOWNLOAD_DELAY_JITTER=0)
+    pace = {"DOWNLOAD_DELAY": 0.5, "DOWNLOAD_DELAY_JITTER": 0}
+    crawl(tmp_path, site.url(), CLUSTER=dask.address, ROBOTSTXT_OBEY=False, **pace)
     assert (len(site.requested), len(set(site.requested))) == (7, 6)
-    assert min(later.at - earlier.at for earlier, later in pairwise(site.log[2:])) > 0.2
+    assert min(later.at - earlier.at for earlier, later in pairwise(site.log[1:])) > 0.2
 
 
 def test_without_a_worker_of_this_version_nothing_is_sent(own_dask, dask, serve, tmp_path, capsys):

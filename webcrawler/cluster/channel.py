@@ -1,7 +1,7 @@
 """Calls between the coordinator and one worker, in either direction, gathered into batches for Dask to carry.
 
-Dask's own tasks would cost the coordinator more than a page does, pass credentials through the scheduler, and
-hold a batch's quick answers back for its slowest.
+Dask has nothing for three needs: a worker asking the coordinator, which listens on no port; ending a call
+that has begun; and keeping credentials from the scheduler and the logs, as its tasks do not.
 """
 
 import asyncio

@@ -47,10 +47,9 @@ class ClusterFetcher(RemoteFetcher):
                 if error.code is ErrorCode.SHORTAGE and request.is_repeatable:
                     offline.append(member)
                 raise
-            member.done["download"] += 1
             return fetched
 
-        return await self._roster.run(order, request.url, is_unable=offline.__contains__)
+        return await self._roster.run("download", order, request.url, is_unable=offline.__contains__)
 
     async def _private_host(self, url: str) -> str | None:
         """The host that may have a private address, as far as this request goes."""
@@ -82,7 +81,7 @@ class ClusterParser(ParserPool):
         def order(member: Member) -> asyncio.Future[Parsed]:
             return member.channel.call("parse", fetched, hints)
 
-        return await self._roster.run(order, fetched.url)
+        return await self._roster.run("parsed", order, fetched.url)
 
     def close(self) -> None:
         """The workers' pools end with their actors."""

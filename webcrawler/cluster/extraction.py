@@ -51,15 +51,14 @@ class ClusterExtraction(Extraction):
                 return heard[number]
 
             with member.channel.offering(hear) as listeners:
-                extracted = await extract(ExtractionOrder(positions, self.bus.topics, listeners))
-            member.done["extracted"] += 1
-            return extracted
+                return await extract(ExtractionOrder(positions, self.bus.topics, listeners))
 
         if tab := response.meta.get(LIVE_TAB):
             extracted = await tab.use(run_with)
         else:
             exchange = pack(response)
             extracted = await self._roster.run(
+                "extracted",
                 lambda member: run_with(member, partial(member.channel.call, "extract", exchange)),
                 response.url,
             )

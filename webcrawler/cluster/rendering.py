@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -90,7 +90,7 @@ class RemoteTab(ExitStack):
 
     async def _run(self, order: Callable[[Member], Awaitable[T]]) -> T:
         url = self._order.served.response["url"]
-        return await self._roster.run(order, url, is_unable=lambda member: member.lacks_browser)
+        return await self._roster.run("rendered", order, url, is_unable=lambda member: member.lacks_browser)
 
     async def _open(self, member: Member) -> tuple[dict[str, Any], set[str]]:
         self.close()
@@ -109,7 +109,6 @@ class RemoteTab(ExitStack):
             await rendering
         rendered, anchors, extractor = shown.result()
         self._member, self._extract = member, partial(member.channel.call, extractor)
-        member.done["rendered"] += 1
         return rendered, anchors
 
     async def lend(self, response: Response, work: Coroutine[Any, Any, T]) -> T:
@@ -126,9 +125,12 @@ class RemoteTab(ExitStack):
             await self._open(member)
             return await run_with(member, self._extract)
 
-        with suppress(ChannelClosedError):
-            return await run_with(self._member, self._extract)
-        return await self._run(anew)
+        try:
+            extracted = await run_with(self._member, self._extract)
+        except ChannelClosedError:
+            extracted = await self._run(anew)
+        self._member.done["extracted"] += 1
+        return extracted
 
 
 async def _request(crawler: Crawler, member: Member, call: Call, follows: bool, held_back: int) -> Any:

@@ -58,6 +58,7 @@ class Roster:
 
     async def run(
         self,
+        kind: str,
         order: Callable[[Member], Awaitable[Result]],
         url: str,
         is_unable: Callable[[Member], bool] = lambda _: False,
@@ -69,16 +70,18 @@ class Roster:
         """
         losses = 0
         while losses < _MOST_LOSSES:
-            member = min(await self._usable(), key=lambda member: (is_unable(member), member.load))
-            self.joined.remove(member)
-            self.joined.append(member)  # equals take turns
+            usable = await self._usable()
+            member = min(usable, key=lambda member: (is_unable(member), member.load, member.done[kind]))
             try:
-                return await order(member)
+                result = await order(member)
             except ChannelClosedError:
                 losses += 1
             except Exception:
                 if not is_unable(member) or all(map(is_unable, await self._usable())):
                     raise
+            else:
+                member.done[kind] += 1
+                return result
         shown = urls.without_userinfo(url)[:200]
         raise ResumableError(f"{_MOST_LOSSES} workers in a row were lost while they had {shown}.")
 

@@ -26,6 +26,7 @@ from webcrawler.parts import part, provide
 from webcrawler.records import Fetched
 from webcrawler.responses import to_response
 from webcrawler.signals import heard_signals
+from webcrawler.store.records import Kind
 from webcrawler.web.heads import Head
 
 logger = logging.getLogger(__name__)
@@ -92,7 +93,8 @@ class HttpHandler(BaseDownloadHandler):
                 fetching = self._remote.fetch(plain)
             else:
                 fetching = self._fetcher.fetch(plain, listener)
-            answer = ticket.answer if (ticket := ticket_of(request)) else None
+            ticket = ticket_of(request)  # robots.txt is awaited for as long as the crawl lasts
+            answer = ticket.answer if ticket and ticket.kind is not Kind.ROBOTS else None
             fetched = await (_while_awaited(fetching, answer) if answer else fetching)
         except FetchError as error:
             raise scrapy_error(error)  # noqa: B904 (it has its cause)
