@@ -58,7 +58,7 @@ class Crawl:
                 action(*arguments)
                 self.control = self.control or self.judge.take_control()
                 continue
-            self.now = send_at
+            self.now = send_at + 1e-6  # sending takes time, so no two requests share a moment
             if self.control:
                 self.send(int(self.control), self.control_answered)
                 self.control = None
@@ -91,7 +91,7 @@ class Crawl:
             self.served[page] = self.seconds
             if self.chain or not page:
                 self.fresh += range(page + 1, min(page + 2, self.size) if self.chain else self.size)
-        elif wait := self.judge.refused(str(page), self.now, sent_at, verdict):
+        elif wait := self.judge.refused(str(page), self.now, sent_at, verdict, len(self.fresh)):
             self.after(wait, self.retries.append, page)
         else:
             self.given_up[page] = self.seconds

@@ -25,6 +25,24 @@ def test_a_flaky_host_is_crawled_whole_within_three_times_the_time(share, shape)
     assert sum(crawl.seconds > 3 * healthy.seconds for crawl in crawls) <= 1  # luck has a long tail
 
 
+@pytest.mark.parametrize(("pages", "refusal_latency"), [(10, 0.002), (30, 0.002), (60, 0.1), (100, 0.1)])
+def test_so_is_a_small_one(pages, refusal_latency):
+    healthy = Crawl(refusing(()), pages, latency=0.1)
+    crawls = [
+        Crawl(at_random(0.5, seed), pages, latency=0.1, seed=seed, refusal_latency=refusal_latency)
+        for seed in range(20)
+    ]
+    assert {len(crawl.served) for crawl in crawls} == {pages}
+    assert sum(crawl.seconds > 3 * healthy.seconds for crawl in crawls) <= 1
+
+
+@pytest.mark.parametrize("latency", [0.002, 0.1])
+def test_a_small_site_s_limit_is_soon_told_from_chance(latency):
+    crawl = Crawl(token_bucket(5, 5), 60, latency=latency)
+    assert (len(crawl.served), crawl.refusals < 75) == (60, True)
+    assert sum(at > 3 for at in crawl.sent_at) < 1.1 * sum(at > 3 for at in crawl.served.values())
+
+
 def test_a_host_that_turns_flaky_half_way():
     crawl = Crawl(during(5, 9999, at_random(0.5)), 1000, latency=0.1)
     assert len(crawl.served) == 1000

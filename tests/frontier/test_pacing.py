@@ -100,8 +100,7 @@ def test_a_rate_limit_is_found_with_few_refusals(limit, latency):
     policy, rate = LIMITS[limit]
     crawl = Crawl(policy(), 2000, latency=latency)
     assert len(crawl.served) == 2000
-    # A sliding window repeats its last pattern of answers, which can pass for chance for a few seconds.
-    assert crawl.refusals < (400 if limit == "sliding window" else 300)
+    assert crawl.refusals < 300
     assert crawl.seconds < 1.7 * 2000 / min(rate, 10 / latency)
 
 

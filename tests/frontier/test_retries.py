@@ -1,4 +1,5 @@
 import itertools
+import random
 import socket
 import threading
 import time
@@ -9,6 +10,8 @@ import pytest
 
 from tests.sites import Answer, Raw, branching, html, moved, until
 from tests.skips import skipped
+from webcrawler import Crawler, CrawlError
+from webcrawler.store.reader import open_crawl
 
 
 def busy(retry_after=None, status=503):
@@ -136,6 +139,68 @@ def test_a_wall_at_the_start_of_a_second_crawl_prunes_nothing(cli, serve, wall):
     whole, site.routes = cli.result_files(), {"/login": html(text="Who are you?"), ...: wall}
     assert cli.start_crawl(site.url(), RETRY_TIMES=0, keep=1).failure().startswith("Cannot crawl")
     assert cli.result_files() == whole
+
+
+def stored(site, folder, **settings):
+    """Crawl in this process, and return each stored page's status and size."""
+    Crawler(root_url=site.url(), output=folder, sitemaps=False, settings={"WORKERS": 1, **settings}).run()
+    with open_crawl(folder) as crawl:
+        assert crawl.fin
+        pages = {page.url.removeprefix(site.origin): (page.status, page.size) for page in crawl.pages()}
+        assert crawl.progress.pages == len(pages)
+        return pages
+
+
+def as_stored(pages):
+    return {target: (page.status, len(page.body)) for target, page in pages.items()}
+
+
+def in_german(asked, *links):
+    note = f"Bitte warten Sie, wir prüfen {asked.target} mit der Nummer {random.getrandbits(64):x}7f."
+    return html(*links, head="<title>Einen Augenblick</title>", text=note)
+
+
+WALLS_IN_ANY_WORDS = {
+    "with links": (lambda asked: in_german(asked, "/"), 30),
+    "at the one page that is queued": (in_german, 1),
+    "a redirect": (lambda asked: moved(f"/tor?zu={asked.target}"), 30),
+    "a proxy's 404": (lambda asked: Answer("404 page not found", 404, "text/plain"), 30),
+}
+
+
+@pytest.mark.parametrize("kind", WALLS_IN_ANY_WORDS)
+def test_a_wall_is_known_by_a_control_that_now_gives_the_same_answer(serve, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("webcrawler.frontier.outages._SHORT_PATIENCE", 0)
+    wall, fan = WALLS_IN_ANY_WORDS[kind]
+    pages = branching(30, fan)
+    site = serve({...: lambda asked: pages[asked.target] if len(site.requested) < 12 else wall(asked)})
+    for _the_wall_is_still_up_for_the_first_resume in range(2):
+        with pytest.raises(CrawlError, match=r"(every URL|every page|that it served).*resumes"):
+            stored(site, tmp_path, RETRY_TIMES=0)
+    site.routes = pages
+    assert stored(site, tmp_path).items() >= as_stored(pages).items()
+
+
+def test_pages_that_are_alike_cost_few_controls_and_an_app_s_shells_none(serve, tmp_path):
+    alike = dict.fromkeys([f"/{n}" for n in range(20)], html(head="<title>Sold</title>", text="It has gone."))
+    site = serve(pages := {"/": html(*alike), **alike})
+    assert stored(site, tmp_path / "shop") == as_stored(pages)
+    assert len(site.requested) <= len(pages) + 3
+    app = serve({...: html(*alike, text="The same at every URL")})
+    assert len(stored(app, tmp_path / "app")) == len(app.requested) == 21
+
+
+@pytest.mark.parametrize("failure", [Answer(status=502), Raw(b""), busy()], ids=["502", "hangs up", "503"])
+def test_a_host_that_fails_half_of_all_requests_is_crawled_whole(serve, tmp_path, failure):
+    pages, tries = branching(40), Counter()
+
+    def answer(asked):
+        tries[asked.target] += 1
+        is_unlucky = asked.target in ("/robots.txt", "/") and tries[asked.target] < 5
+        fails = is_unlucky or random.Random(f"{asked.target} {tries[asked.target]}").random() < 0.5
+        return failure if fails else pages.get(asked.target, Answer(status=404))
+
+    assert stored(serve({"/robots.txt": answer, ...: answer}), tmp_path) == as_stored(pages)
 
 
 def test_a_bot_check_at_the_start_is_named(cli, serve):

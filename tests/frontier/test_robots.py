@@ -30,7 +30,7 @@ def test_a_file_that_cannot_be_had_is_retried_briefly_and_then_forbids_all(cli, 
     working, *failing = crawl_each(cli, serve, [text(RULES), *answers])
     assert working.requested == ["/", "/open"]
     assert [site.requested for site in failing] == [[]] * len(answers)
-    assert [len(site.log) for site in failing[:5]] == [3, 3, 3, 3, 1]
+    assert [len(site.log) for site in failing[:5]] == [10, 10, 10, 10, 1]
 
 
 def test_a_start_url_behind_a_failing_file_names_the_cause(cli, serve):

@@ -10,7 +10,7 @@ from webcrawler.frontier.admission import Admission
 from webcrawler.frontier.cookie_gates import CookieGates
 from webcrawler.frontier.cookies import CookieJars
 from webcrawler.frontier.dispatcher import Dispatcher
-from webcrawler.frontier.retries import is_turned_away
+from webcrawler.frontier.outages import is_turned_away
 from webcrawler.frontier.seen import SETTLED, TAKEN, UNSEEN
 from webcrawler.frontier.settings import FrontierSettings
 from webcrawler.items import Page
@@ -208,6 +208,7 @@ class Frontier:
 
     async def refill(self) -> bool:
         """When the queue has run dry: queue what had to wait for that. True if there was anything."""
+        self.dispatcher.retries.outages.requeue_mistaken()
         self.check_for_outage()
         before = self._store.frontier.queued_ever
         for step in self.idle_steps:

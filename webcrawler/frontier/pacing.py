@@ -1,11 +1,13 @@
 """When one host may next be asked. Time is handed in, as epoch seconds."""
 
+from collections import deque
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from webcrawler.frontier.throttle import Throttle
 
 SHUT_AFTER = 300.0
+REMEMBERED_SENDS = 64
 
 _SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 60.0
@@ -46,6 +48,7 @@ class Pace:
         self.floor = floor
         self.ready_at = 0.0
         self.rounds_refused = 0
+        self.sends: deque[float] = deque(maxlen=REMEMBERED_SENDS)  # when the latest requests went
         self._throttle: Throttle | None = None
         self._last_sent = 0.0
         self._told_to_wait_until = 0.0
@@ -72,6 +75,7 @@ class Pace:
         if self.rounds_refused and now > self.ready_at + _LONGEST_PAUSE and not self.is_shut(now):
             self._resume()  # we had nothing to ask, so the time since was no lockout
         self._last_sent = now
+        self.sends.append(now)
         self._throttle = self._throttle or Throttle(now)
         self.ready_at = max(self.ready_at, now + max(self.floor, self._throttle.gap, self._pause))
 

@@ -3,7 +3,7 @@
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.dispatcher import next_hop
 from webcrawler.frontier.frontier import Frontier
-from webcrawler.frontier.retries import is_turned_away
+from webcrawler.frontier.outages import is_turned_away
 from webcrawler.records import Fetched
 from webcrawler.store.records import Kind, Ticket
 

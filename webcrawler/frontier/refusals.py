@@ -14,7 +14,7 @@ from webcrawler.frontier.flakiness import Flakiness
 from webcrawler.frontier.pacing import Pace
 
 _WAITS = (0.25, 1.0, 2.0, 3.0)
-_PROMPTLY = 0.01
+PROMPTLY = 0.01
 _PROMPT_RETRIES = 4
 _LONGEST_WAIT = 15.0
 _STRIKES = 4
@@ -26,6 +26,8 @@ _MOST_EXCUSES = 40
 # Where half are refused, one page in 1,000 is refused 10 times, and one in a billion 30 times.
 _PROMPT_RETRIES_IF_FLAKY = 10
 _MOST_REFUSALS_IF_FLAKY = 30
+# Pages. A larger site loses little of its time to the test that tells chance from a rate limit.
+_SMALL_SITE = 120
 
 
 class _Tally(NamedTuple):
@@ -48,7 +50,7 @@ class _RefusedPage:
         before, self.tally = self.tally, tally
         self.refusals += 1
         if not tally.served or (tally.recovered and self.refusals <= _PROMPT_RETRIES):
-            return _PROMPTLY  # nothing suggests that it is about this page, so the host's pace decides
+            return PROMPTLY  # nothing suggests that it is about this page, so the host's pace decides
         if tally.recovered > before.recovered:
             # Pages like this one are getting through, so it may only have been unlucky.
             return min(_WAITS[0] * 2.0 ** min(self.refusals - _PROMPT_RETRIES, 10), _LONGEST_WAIT)
@@ -66,7 +68,7 @@ class _RefusedPage:
         self.flaky_refusals += 1
         if self.flaky_refusals >= _MOST_REFUSALS_IF_FLAKY:
             return None
-        return _PROMPTLY if self.flaky_refusals <= _PROMPT_RETRIES_IF_FLAKY else 0.5
+        return PROMPTLY if self.flaky_refusals <= _PROMPT_RETRIES_IF_FLAKY else 0.5
 
 
 class Refusals:
@@ -93,15 +95,21 @@ class Refusals:
             self._recovered += 1
         self._flakiness.served(now)
 
-    def refused(self, url: str, now: float, sent_at: float, retry_after: float | None) -> float | None:
-        """The seconds after which to ask for `url` again, or None to give it up."""
+    def refused(
+        self, url: str, now: float, sent_at: float, retry_after: float | None, queued: int
+    ) -> float | None:
+        """The seconds after which to ask for `url` again, or None to give it up. `queued` pages wait."""
         tally = _Tally(self._served, self._recovered, self._tests_passed)
         page = self._pages.setdefault(url, _RefusedPage(tally))
+        is_large = self._served + queued > _SMALL_SITE
+        if retry_after or is_large or (page.refusals > 1 and self._served and not self._recovered):
+            self._flakiness.end_the_doubt()
         self._flakiness.refused(now, sent_at)
         if self._flakiness.is_flaky:
             self._pace.told_to_wait(now, retry_after)
             # Pages that are refused for good also mix refusals with answers, but none of them recovers.
-            return page.refused_by_flaky_host() if self._recovered else page.refused(tally)
+            is_unlucky = self._recovered or not page.flaky_refusals
+            return page.refused_by_flaky_host() if is_unlucky else page.refused(tally)
 
         lacks_neighbours = page.refusals > _PROMPT_RETRIES * bool(self._recovered) and page.tally == tally
         wait = page.refused(tally)

@@ -1,7 +1,7 @@
 """The search for the shortest gap between requests that a host accepts."""
 
-_MARGIN = 1.1
-_ACCELERATION = 0.001
+_MARGIN = 1.12
+_ACCELERATION = 0.0006
 _NEGLIGIBLE_GAP = 0.0002
 _FIRST_STEP = 0.1
 _LONGEST_GAP = 60.0

@@ -7,9 +7,10 @@ from typing import NamedTuple
 _TABLES_OF_A_CRAWL = ("start", "listed", "frontier", "visit", "hit", "link_check")
 _ALL_TABLES_OF_A_CRAWL = (*_TABLES_OF_A_CRAWL, "dead_host", "feed_tail")
 # A site with a trap never has `fin`, and its crawl is whole all the same. One that only lacks files has it.
+# A single page may be all that a wall in unknown words has let it see.
 _FINISHED = """
     SELECT id,
-        json_extract(options, '$.follow')
+        json_extract(options, '$.follow') AND json_extract(progress, '$.pages') > 1
         AND NOT EXISTS (SELECT 1 FROM link_check WHERE crawl_id = id AND origin NOT NULL)
         AND (fin OR 'trap' IS (
             SELECT group_concat(DISTINCT reason) FROM frontier
@@ -46,6 +47,13 @@ def delete_crawls(db: sqlite3.Connection, crawl_ids: list[int]) -> None:
         db.execute("DELETE FROM shared_body WHERE body_id NOT IN (SELECT id FROM body)")
         db.execute(f"DELETE FROM url WHERE id NOT IN ({used_urls})")
     db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def delete_page(db: sqlite3.Connection, crawl_id: int, url_id: int) -> int | None:
+    """Returns its status, if there was such a page. The caller commits."""
+    db.execute("DELETE FROM hit WHERE crawl_id = ? AND url_id = ?", (crawl_id, url_id))
+    query = "DELETE FROM visit WHERE crawl_id = ? AND url_id = ? RETURNING status"
+    return next((int(status) for (status,) in db.execute(query, (crawl_id, url_id)).fetchall()), None)
 
 
 class _Finished(NamedTuple):

@@ -23,7 +23,7 @@ from webcrawler.store.frontier import FrontierTable
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.pages import PageTables, to_json
 from webcrawler.store.reader import StoredCrawl
-from webcrawler.store.records import Progress, Reason, Visit, timestamp
+from webcrawler.store.records import Progress, Reason, Ticket, Visit, timestamp
 from webcrawler.store.session_file import SessionFile, remove_session_files
 from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import urls
@@ -127,6 +127,21 @@ class Writer:
         self.progress.failures += page.failed
         if visit.certificate_expires and len(self.progress.certificates) < _MOST_CERTIFICATES:
             self.progress.certificates[urls.origin(page.url)] = visit.certificate_expires
+
+    def withdraw(self, ticket: Ticket) -> bool:
+        """Put a stored page back into the queue. False where it was not stored."""
+        self.commit()
+        if self.failure:
+            return False
+        with database.explained("write", self.path):
+            status = pruning.delete_page(self.db, self.crawl_id, ticket.id)
+        if not status:
+            return False
+        self.progress.pages -= 1
+        self.progress.failures -= status >= 400
+        self.frontier.add(ticket)
+        self.commit()
+        return True
 
     def note_feed_tail(self, path: str, position: int, data: bytes) -> None:
         self._new_feed_tails.append((self.crawl_id, path, position, bodies.Packer().pack(data)))
