@@ -20,6 +20,7 @@ from benchmarks.suites import (
     commands,
     features,
     files,
+    latency,
     linkcheck,
     peers,
     render,
@@ -30,6 +31,7 @@ from benchmarks.suites import (
 SUITES = {
     "peers": peers.SUITE,
     "features": features.SUITE,
+    "latency": latency.SUITE,
     "files": files.SUITE,
     "scale": scale.SUITE,
     "broad": broad.SUITE,

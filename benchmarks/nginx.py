@@ -87,11 +87,13 @@ class Server:
 
 
 @contextmanager
-def serve(site: Site, *, hosts: int = 1, https: bool = False, latency: float = 0) -> Iterator[Server]:
+def serve(
+    site: Site, *, hosts: int = 1, https: bool = False, http2: bool = False, latency: float = 0
+) -> Iterator[Server]:
     nginx = require_program("nginx", package="nginx-light")
     addresses = [f"127.0.0.{number + 1}" for number in range(hosts)]
     port = free_port()
-    directives = [f"listen {address}:{port}{' ssl' if https else ''};" for address in addresses]
+    directives = [f"listen {address}:{port}{' ssl' * https}{' http2' * http2};" for address in addresses]
     with scratch_folder() as folder:
         urls = [f"{'https' if https else 'http'}://{address}:{port}{site.start}" for address in addresses]
         server = Server(site, urls, folder / "access.log")

@@ -19,12 +19,15 @@ from benchmarks.runs import USAGE_COLUMNS, Run, Series
 from benchmarks.suites import Plan, Suite
 from benchmarks.table import Table
 
+PAGES_OF_A_SMALL_HOST = 5
 ROWS = {
     "one": "one host",
+    "few": f"a host for each {PAGES_OF_A_SMALL_HOST} URLs",
     "many": "a host for each URL, without robots.txt",
     "robots": "a host for each URL",
-    "bad": "the same, with 1% more that never answer and 1% that refuse",
+    "bad": "the same, with 1% more each that answer late, never answer and refuse",
 }
+SECONDS_FOR_A_SLOW_HOST = 2
 SECONDS_FOR_A_SILENT_HOST = 5
 
 
@@ -32,9 +35,10 @@ def listed_urls(row: str, pages: int, port: int, bad_ports: list[int]) -> Iterat
     for number in range(pages):
         # A folder for each, so that a page brings as many new links on one host as on many.
         path = f"/{word(number)}/{number % (SECTION_PAGES - 1) + 1}.html"
-        yield f"http://h{0 if row == 'one' else number}.localhost:{port}{path}"
+        host = number // {"one": pages, "few": PAGES_OF_A_SMALL_HOST}.get(row, 1)
+        yield f"http://h{host}.localhost:{port}{path}"
         if row == "bad" and number % 100 == 0:
-            yield from (f"http://bad{number}.localhost:{each}/" for each in bad_ports)
+            yield from (f"http://bad{number}.localhost:{each}{path}" for each in bad_ports)
 
 
 @contextmanager
@@ -59,12 +63,14 @@ def crawl(server: Server, row: str, pages: int) -> tuple[Run, int]:
         scratch_folder() as folder,
         socket.create_server(("127.0.0.1", 0)) as silent,
         socket.socket() as shut,
+        serve(server.site, latency=SECONDS_FOR_A_SLOW_HOST) as slow,
     ):
         shut.bind(("127.0.0.1", 0))
-        bad_ports = [each.getsockname()[1] for each in (silent, shut)]
+        bad_ports = [urlsplit(slow.url).port or 80, *(each.getsockname()[1] for each in (silent, shut))]
         urls = listed_urls(row, pages, urlsplit(server.url).port or 80, bad_ports)
         (folder / "urls.txt").write_text("\n".join(urls))
         options = {"ROBOTSTXT_OBEY": row != "many", "DOWNLOAD_TIMEOUT": SECONDS_FOR_A_SILENT_HOST}
+        options["SLOW_HOST_REQUESTS"] = 240  # as at the default concurrency
         command = crawl_command(server, root_url="", urls="urls.txt", follow="false", **options)
         with Process(command, folder) as process, counting_sockets(process) as counts:
             return Run(process.wait(), server.take_hits()), max(counts)

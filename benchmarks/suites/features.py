@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from statistics import mean, median
 
 from benchmarks import PROGRAMS
 from benchmarks.generated import small_site
@@ -18,8 +17,6 @@ from benchmarks.sites import load_sites, words_of
 from benchmarks.suites import Plan, Suite
 from benchmarks.table import Table, megabytes
 
-LATENCY = 0.05
-PAGES_A_SLOT = 300  # 15 seconds of waiting, at any concurrency
 HOSTS = 200
 FIELDS = (
     '{"heading": "h1::text", "notes": ".note::text", "about": "//meta[@name=\\"description\\"]/@content"}'
@@ -109,22 +106,6 @@ def crawl_twice(site: Site, plan: Plan) -> None:
         table.row(name, *series.usage_cells(), *sizes, series.pages_cell(results["first"][0].pages))
 
 
-def crawl_with_latency(plan: Plan) -> None:
-    title = f"{LATENCY * 1000:.0f} ms of latency: pages a second, as a share of what that allows"
-    columns = ("whole process", "first to last request", "latency served, ms", "pages")
-    table = Table(title, "at once", *USAGE_COLUMNS, *columns)
-    with serve(small_site(plan.pages), latency=LATENCY) as server:
-        for at_once in (10, 32):
-            pages = min(plan.pages, at_once * PAGES_A_SLOT)
-            crawl = partial(with_options, server, CONCURRENT_REQUESTS=at_once, limit=pages)
-            series = Series(crawl() for _ in range(plan.runs))
-            ideal = pages / at_once * LATENCY
-            fetching = median(run.fetching_seconds for run in series)
-            served = mean([hit.answered - hit.asked for hit in series[0].hits if hit.page] or [0])
-            shares = [f"{ideal / series.seconds:.1%}", f"{ideal / fetching:.1%}", f"{served * 1000:.1f}"]
-            table.row(str(at_once), *series.usage_cells(), *shares, series.pages_cell(pages))
-
-
 def crawl_many_hosts(plan: Plan) -> None:
     each = max(plan.pages // HOSTS, 1)
     pages = each * HOSTS
@@ -151,8 +132,6 @@ def run(plan: Plan) -> None:
         compare_variants(site, plan)
         if "recrawl" in plan.only:
             crawl_twice(site, plan)
-    if "latency" in plan.only:
-        crawl_with_latency(plan)
     if "hosts" in plan.only:
         crawl_many_hosts(plan)
 
@@ -160,7 +139,7 @@ def run(plan: Plan) -> None:
 SUITE = Suite(
     "what each feature costs, against the default crawl",
     run,
-    rows=(*VARIANTS, "recrawl", "latency", "hosts"),
+    rows=(*VARIANTS, "recrawl", "hosts"),
     sites=("small",),
     pages=10_000,
 )

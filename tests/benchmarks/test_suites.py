@@ -32,8 +32,12 @@ def test_peers(bench):
 
 
 def test_features(bench):
-    rows = bench("features --only https latency --pages 40")
-    assert [rows[name][-1] for name in ("HTTPS with gzip", "10", "32")] == ["40"] * 3
+    assert bench("features --only https --pages 40")["HTTPS with gzip"][-1] == "40"
+
+
+def test_latency(bench):
+    rows = bench("latency --only http h2 10 --pages 40")
+    assert [rows[name][-1] for name in ("HTTP/1.1", "HTTP/2 over TLS")] == ["40"] * 2
 
 
 def test_scale(bench):
