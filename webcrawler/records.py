@@ -1,8 +1,9 @@
 """The records that pass between the frontier, fetching and parsing. All of them can be pickled."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 from webcrawler.errors import ErrorCode
 from webcrawler.items import Page
@@ -72,3 +73,16 @@ class Parsed:
     def fail(self, code: ErrorCode, message: str) -> "Parsed":
         self.error_code, self.page.error = code, message
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As plain values, which is twice as quick as with the names of three classes and their fields."""
+        return _parsed, (_page_values(self.page), _capture_values(self.capture), *_parsed_values(self)[2:])
+
+
+def _parsed(page: tuple[Any, ...], capture: tuple[Any, ...], *others: Any) -> Parsed:
+    return Parsed(Page(*page), Capture(*capture), *others)
+
+
+_page_values, _capture_values, _parsed_values = (
+    attrgetter(*[each.name for each in fields(record)]) for record in (Page, Capture, Parsed)
+)

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from webcrawler.records import Fetched, Parsed
 
 if TYPE_CHECKING:
     from webcrawler.parse.page import Parser
-    from webcrawler.records import Fetched, Parsed
 
 
 class Hints(NamedTuple):
@@ -50,5 +51,5 @@ class LazyParser:
 
         return Parser(self._options)
 
-    def __call__(self, fetched: "Fetched", hints: Hints) -> "Parsed":
-        return self._parser(fetched, hints)
+    def __call__(self, fetched: tuple[Any, ...], hints: tuple[Any, ...]) -> Parsed:
+        return self._parser(Fetched._make(fetched), Hints._make(hints))

@@ -31,7 +31,7 @@ class ParserPool(WorkerPool[Parsed]):
         """Raises CrawlError where no worker stays up."""
         self._pages, self._bytes = self._pages + 1, self._bytes + len(fetched.body)
         try:
-            return await self.submit(fetched, hints)
+            return await self.submit(tuple(fetched), tuple(hints))  # which pickle sooner
         except WorkerDiedError:
             page = Page(fetched.url, fetched.status, size=len(fetched.body))
             return Parsed(page).fail(

@@ -117,14 +117,14 @@ class _Worker(asyncio.Protocol):
     def _send(self) -> None:
         loop = asyncio.get_running_loop()
         if self._transport and not self._transport.is_closing():
-            self._transport.writelines([pickle.dumps(call.arguments) for call in self._unsent])
+            self._transport.writelines(_framed([pickle.dumps(call.arguments) for call in self._unsent]))
             self._unsent.clear()
         elif not self._connecting and not self._is_closed:
             self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=self._channel))
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         self._transport, self._busy_since, self._unsent = transport, monotonic(), list(self.calls)
-        transport.write(self._function)
+        transport.writelines(_framed([self._function]))
         self._send()
         self._watch()
 
@@ -138,11 +138,13 @@ class _Worker(asyncio.Protocol):
             self._watchdog = asyncio.get_running_loop().call_later(self._seconds / 10, self._watch)
 
     def data_received(self, data: bytes) -> None:
-        received = self._received
-        received += data
-        while len(received) >= (end := 4 + int.from_bytes(received[:4])):
-            self._answer(*pickle.loads(received[4:end]))
-            del received[:end]
+        self._received += data
+        start = 0
+        with memoryview(self._received) as received:
+            while len(received) >= (end := start + 4 + int.from_bytes(received[start : start + 4])):
+                self._answer(*pickle.loads(received[start + 4 : end]))
+                start = end
+        del self._received[:start]
         self._deaths, self._busy_since = 0, monotonic()
 
     def _answer(self, result: Any, error: Exception | None) -> None:
@@ -183,3 +185,7 @@ class _Worker(asyncio.Protocol):
             self._watchdog.cancel()
         while self.calls:
             self._answer(None, CrawlClosingError())
+
+
+def _framed(messages: list[bytes]) -> list[bytes]:
+    return [part for each in messages for part in (len(each).to_bytes(4), each)]

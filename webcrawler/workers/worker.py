@@ -10,8 +10,10 @@ import select
 import socket
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 from webcrawler.process import collect_seldom
 
@@ -22,16 +24,22 @@ def main() -> None:
         gc.disable()
         for name in sys.argv[1:]:
             import_module(name)
-        calls = channel.makefile("rb", buffering=1 << 18)
-        function = pickle.load(calls)
+        messages = _messages(channel)
+        function = next(messages)
         collect_seldom()
-        while True:
-            arguments = pickle.load(calls)
+        for arguments in messages:
             try:
                 answer = pickle.dumps((function(*arguments), None))
             except Exception as error:
                 answer = pickle.dumps((None, error))
             channel.sendall(len(answer).to_bytes(4) + answer)
+
+
+def _messages(channel: socket.socket) -> Iterator[Any]:
+    """Each comes after its length. Left to find the end, pickle would copy all that waits, every time."""
+    stream = channel.makefile("rb", buffering=1 << 16)
+    while True:
+        yield pickle.loads(stream.read(int.from_bytes(stream.read(4))))
 
 
 def _exit_on_hangup(channel: socket.socket) -> None:
