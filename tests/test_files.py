@@ -17,6 +17,7 @@ from warcio.archiveiterator import ArchiveIterator
 from tests.cli import Cli
 from tests.documents import docx, pdf
 from tests.sites import Answer, Server, html, moved, text, until
+from tests.skips import skipped
 from webcrawler.reports.audit import audit
 from webcrawler.reports.exports import FORMATS, save
 from webcrawler.store.reader import open_crawl
@@ -262,6 +263,54 @@ def test_check_assets_tests_what_a_style_sheet_loads_and_the_audit_blames_the_pa
             [(site.url("/gone.png"), [site.url()])],
             None,
         )
+
+
+def test_check_assets_tests_what_files_assets_keeps_of_a_rendered_page(serve, cli, chromium, dead_url):
+    script = f"""for (const each of ['/api', '/gone', '/me', '{dead_url}']) fetch(each).catch(() => 0)
+        import('/' + 'chunk.js').catch(() => root.innerHTML = '<p>Brewed by script <img src=/cup.svg>')"""
+    site = serve(
+        {
+            "/": Answer("<div id=root></div><script src=/app.js></script>"),
+            "/app.js": Answer(script, content_type="text/javascript"),
+            "/api": Answer("[]", content_type="application/json"),
+            "/me": Answer(status=401),
+            "/cup.svg": picture(1),
+        }
+    )
+    runs = [
+        cli.start_crawl(site.url(), output=each, RETRY_TIMES=0, **{each: "assets"})
+        for each in ("check", "files")
+    ]
+    expected = dict(
+        zip(
+            site.urls("/app.js", "/api", "/cup.svg", "/gone", "/chunk.js"), [200] * 3 + [404] * 2, strict=True
+        )
+    )
+    for run, folder in zip(runs, ("check", "files"), strict=True):
+        run.wait()
+        assert dict(rows(cli.folder / folder, "SELECT url, status FROM checks")) == expected | {
+            dead_url: None
+        }
+    with open_crawl(cli.folder / "check") as crawl:
+        broken = {each.url: each.sources for each in audit(crawl).findings if each.kind == "broken_link"}
+    assert broken == {url: [site.url()] for url in site.urls("/gone", "/chunk.js")}
+
+
+def test_files_all_keeps_to_nofollow_as_the_crawl_does(serve, cli):
+    shy = "".join(f"<a rel=nofollow href=/{name}.zip>zip</a>" for name in ("shy", "both"))
+    site = serve(
+        {
+            "/": html("/next", "/closed", text=shy),
+            "/next": html("/both.zip"),
+            "/closed": html(
+                "/behind.zip", head="<meta name=robots content=nofollow>", text="<img src=/a.png>"
+            ),
+            ...: Answer(b"bytes", content_type="application/zip"),
+        }
+    )
+    cli.crawl(site.url(), files="all")
+    assert {each for each in site.requested if "." in each} == {"/both.zip", "/a.png"}
+    assert skipped(cli)[site.url("/shy.zip")] == "nofollow"
 
 
 def test_assets_that_fail_or_never_end_cost_only_themselves(serve, cli, dead_url):

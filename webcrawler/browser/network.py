@@ -48,19 +48,32 @@ class Network:
             fetched = await self._frontier.dispatcher.follow(_ticket(call), partial(self._check, call))
         except RefusedError as error:
             self._crawler.stats.inc_value("browser/robots_forbidden", error.reason is Reason.ROBOTS)
+            if error.reason is Reason.UNREACHABLE:
+                self._note_asset(call, None)
             raise
-        if call.method == "GET" and call.kind != "document" and self._frontier.options.keeps("assets"):
-            self._keep(call, fetched)
+        except FetchError as error:
+            if error.code is not ErrorCode.SKIPPED:
+                self._note_asset(call, None)
+            raise
+        self._note_asset(call, fetched)
         fetched.headers.pop(b"Location", None)
         return Reply.of(fetched)
 
-    def _keep(self, call: Call, fetched: Fetched) -> None:
-        """Data is kept as it came, since only the script knows how to ask for it. Code joins the assets."""
-        seen, url = self._frontier.seen, urls.identity(call.url, self._frontier.options.ignore_params)
-        if call.kind in SHARED_KINDS:
-            self._frontier.want_file(url, seen.find(call.page_url))
-        elif fetched.status == 200 and not seen.is_taken(url):
-            self._store.checks.record(seen.number(url), self._store.with_body(LinkResult(200), fetched))
+    def _note_asset(self, call: Call, fetched: Fetched | None) -> None:
+        """Data counts as it came, since only the script knows how to ask for it. The rest is asked again."""
+        options, seen = self._frontier.options, self._frontier.seen
+        is_kept = options.keeps("assets")
+        if call.method != "GET" or call.kind == "document" or not (is_kept or "assets" in options.check):
+            return
+        url, status = urls.identity(call.url, options.ignore_params), fetched.status if fetched else 0
+        if status in (401, 403) or seen.is_taken(url):  # the first is how a script learns who is signed in
+            return
+        self._frontier.want_file(url, seen.find(call.page_url))
+        if fetched and status < 300 and call.kind not in SHARED_KINDS:
+            result = LinkResult(status, head=fetched.head)
+            self._store.checks.record(
+                seen.number(url), self._store.with_body(result, fetched) if is_kept else result
+            )
 
     def _check(self, call: Call, ticket: Ticket) -> None:
         if call.method not in _METHODS:

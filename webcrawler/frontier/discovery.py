@@ -58,6 +58,8 @@ def _skip_link(frontier: Frontier, ticket: Ticket, reason: Reason, *, is_nofollo
     elif not is_nofollow:
         ticket.rule = frontier.rule_for(ticket.url)  # in case it turns out to be a page
         frontier.skip(ticket, reason)
+    elif frontier.options.keeps("all"):  # which fetches what is skipped as a file
+        frontier.skip(ticket, Reason.NOFOLLOW)
     elif frontier.seen[ticket.id] == UNSEEN:
         frontier.skip(ticket, reason)
         frontier.seen.mark(ticket.id, Reason.NOFOLLOW)  # so that a link without nofollow still gets its rule

@@ -154,13 +154,21 @@ def _fields(head: bytes) -> Fields:
 
 
 def nested_assets(crawl: StoredCrawl) -> dict[int, list[int]]:
-    """By url id: what each style sheet or script was the first to load, at the end of its redirects."""
+    """By url id: what each style sheet or script was the first to load, at the end of its redirects.
+
+    A rendered page has what it was the first to fetch.
+    """
     rows = crawl.db.execute(
         """SELECT source.url_id, loaded.url_id FROM link_check AS loaded JOIN link_check AS source
             ON (source.crawl_id, source.url_id) = (loaded.crawl_id, loaded.source_id)
         WHERE loaded.crawl_id = :crawl
         UNION ALL SELECT url_id, redirect_id FROM link_check WHERE crawl_id = :crawl
-            AND redirect_id IN (SELECT source_id FROM link_check WHERE crawl_id = :crawl)""",
+            AND redirect_id IN (SELECT source_id FROM link_check WHERE crawl_id = :crawl)
+        UNION ALL SELECT source_id, loaded.url_id FROM link_check AS loaded
+            JOIN visit ON (visit.crawl_id, visit.url_id) = (:crawl, source_id)
+            JOIN content ON content.id = content_id JOIN url ON url.id = loaded.url_id
+        WHERE loaded.crawl_id = :crawl AND rendered AND url IS NOT canonical
+            AND loaded.url_id NOT IN (SELECT value FROM json_each(links))""",
         {"crawl": crawl.id},
     )
     nested: dict[int, list[int]] = {}

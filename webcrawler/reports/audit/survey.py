@@ -94,7 +94,7 @@ class Survey:
 
     def _keep(self, readings: Iterator[list[Any] | None]) -> None:
         shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
-        nested = nested_assets(self.crawl)
+        nested = nested_assets(self.crawl) if _assets in self._readings else {}
         for page, values in zip(self.summaries.values(), readings, strict=True):
             if values is None:
                 continue
@@ -107,8 +107,8 @@ class Survey:
                 self.readable.add(page.url_id)
             else:
                 self.documents.add(page.url_id)
-            if loaded := assets.pop(page.url_id, None):
-                url_ids = list(filter(None, map(self.url_ids.find, loaded)))
+            named = filter(None, map(self.url_ids.find, assets.pop(page.url_id, ())))
+            if url_ids := [*named, *nested.get(page.url_id, ())]:
                 for url_id in url_ids:  # which grows by what its style sheets load
                     url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
                 self.loaded.update(url_ids)
