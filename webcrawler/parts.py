@@ -29,6 +29,10 @@ def has_parts(crawler: Crawler) -> bool:
     return hasattr(crawler.spider, "_parts")
 
 
+def has_users_spider(crawler: Crawler) -> bool:
+    return crawler.spidercls.__module__ != "webcrawler.spiders.site"
+
+
 def provide(spider: object, *parts: object) -> None:
     """A part also stands in for its base classes."""
     vars(spider).setdefault("_parts", {}).update(

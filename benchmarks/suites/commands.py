@@ -23,6 +23,9 @@ QUESTIONS = {  # each as typed, without the folder
     "extract": 'extract --select {"heading":"h1::text","notes":".note::text"} -o rows.csv',
     "structured": "export structured -o exported",
     **{name: f"export {name} -o exported" for name in EXPORTS + MARKDOWN_EXPORTS},
+    "mirror": "export mirror -o exported",
+    "warc": "export warc -o exported.warc.gz",
+    "wacz": "export wacz -o exported.wacz",
     "markdown-files": "export markdown -o exported/",
 }
 GENERATED_KEYWORD = word(1000)

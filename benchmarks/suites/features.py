@@ -41,6 +41,11 @@ def through_library(server: Server) -> Run:
     return run_afresh(server, command, CONCURRENT=str(AT_ONCE))
 
 
+def through_subclass(server: Server) -> Run:
+    program, _, _, *arguments = crawl_command(server)
+    return run_afresh(server, [program, "runspider", PROGRAMS / "own_spider.py", *arguments])
+
+
 def through_service(server: Server) -> Run:
     """From the POST to the end of the crawl. The memory includes the service's own."""
     [keyword] = words_of(server.site, 1)
@@ -62,18 +67,23 @@ VARIANTS: dict[str, tuple[str, Callable[[Server], Run]]] = {
     "log-requests": ("`VISIT_LOG=requests`", partial(with_options, VISIT_LOG="requests")),
     "log-off": ("`VISIT_LOG=off`", partial(with_options, VISIT_LOG="off")),
     "assets": ("`check=assets`", partial(with_options, check="assets")),
+    "files": ("`files=all`", partial(with_options, files="all")),
+    "signed-in": ("signed in, by a header", partial(with_options, headers="Authorization: Bearer x")),
     "never": ("`render=never`", partial(with_options, render="never")),
     "depth": ("`DEPTH_LIMIT`, beyond the deepest page", partial(with_options, DEPTH_LIMIT=100)),
     "https": ("HTTPS with gzip", over_https),
     "select": ("`-a select=`, with three fields", partial(with_options, select=FIELDS)),
     "extractor": ("`-a extractors=`", partial(with_options, extractors=PROGRAMS / "library_crawl.py")),
     "library": ("`Crawler(...)` with the same extractor", through_library),
+    "subclass": ("a subclass with a callback, middlewares and a pipeline", through_subclass),
     "post": ("`POST /crawler`, 1 keyword", through_service),
 }
 
 
 def compare_variants(site: Site, plan: Plan) -> None:
-    chosen = [name for name in plan.only if name in VARIANTS and (name != "assets" or is_isolated())]
+    chosen = [
+        name for name in plan.only if name in VARIANTS and (name not in ("assets", "files") or is_isolated())
+    ]
     if not chosen:
         return
     with serve(site) as server:

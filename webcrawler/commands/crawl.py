@@ -109,7 +109,7 @@ class Command(crawl.Command):
             raise CrawlError(
                 f"There is no spider {spider_name}. Try: crawl {' or '.join(known)} -a root_url=URL"
             )
-        crawler = self._create_crawler(spider_name)
+        crawler = process.create_crawler(spider_name)
         crawler.signals = QuickSignals(crawler)
         for step in collect_seldom, dismiss_unused_worker:
             crawler.signals.connect(step, signals.spider_opened)

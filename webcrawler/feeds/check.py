@@ -9,7 +9,7 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawler.errors import CrawlError
 from webcrawler.items import Page
-from webcrawler.parts import Component, part
+from webcrawler.parts import Component, has_users_spider, part
 from webcrawler.supervisor import Supervisor
 
 
@@ -29,9 +29,7 @@ class FeedCheck(Component):
         if exporter is None or len(exporter.slots) < len(exporter.feeds):
             return "the error above says why"
         # The user's own spider or pipelines may make items with other fields.
-        if self.crawler.spidercls.__module__ != "webcrawler.spiders.site" or self.crawler.settings.getdict(
-            "ITEM_PIPELINES"
-        ):
+        if has_users_spider(self.crawler) or self.crawler.settings.getdict("ITEM_PIPELINES"):
             return None
         known = [field.name for field in fields(Page)]
         for feed in exporter.feeds.values():

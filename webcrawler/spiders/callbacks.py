@@ -19,6 +19,7 @@ from webcrawler.frontier.discovery import discover
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.handlers.errors import fetch_error
 from webcrawler.items import Page
+from webcrawler.parts import has_users_spider
 from webcrawler.records import Parsed
 from webcrawler.responses import to_fetched
 from webcrawler.spiders.requests import TicketRequests, is_from_a_rule, moved
@@ -43,9 +44,8 @@ class Callbacks:
             requests,
             supervisor,
         )
-        is_subclass = type(self._spider).__module__ != f"{__package__}.site"
-        has_callbacks = any(rule.callback for rule in self._spider.rules)
-        self._has_only_our_code = not (is_subclass or has_callbacks or crawler.settings["SPIDER_MIDDLEWARES"])
+        has_callbacks = has_users_spider(crawler) or any(rule.callback for rule in self._spider.rules)
+        self._has_only_our_code = not (has_callbacks or crawler.settings["SPIDER_MIDDLEWARES"])
         self._follows_redirects = crawler.settings.getbool("REDIRECT_ENABLED")
         # As a spider middleware, it would keep error pages from the store.
         self._http_errors = HttpErrorMiddleware(crawler.settings)
