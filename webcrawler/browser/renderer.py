@@ -1,7 +1,6 @@
 """Which pages go to the browser, how many at once, and what the user is told when there is none."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +17,7 @@ from webcrawler.options.arguments import Options
 from webcrawler.records import Parsed
 from webcrawler.web import media
 from webcrawler.wording import counted
+from webcrawler.workers.pool import spare_cores
 
 if TYPE_CHECKING:
     from webcrawler.browser.tab import Tab
@@ -44,15 +44,15 @@ class Renderer:
     """It costs nothing, not even Playwright's import, until a page needs it."""
 
     def __init__(
-        self, crawler: Crawler, options: Options, is_shell: Callable[[str, bytes], Awaitable[bool]]
+        self, crawler: Crawler, options: Options, is_shell: Callable[[str, bytes], Awaitable[bool]], cores: int = 0
     ) -> None:
-        """`is_shell(url, html)` judges a snapshot, which is in UTF-8."""
+        """`is_shell(url, html)` judges a snapshot, which is in UTF-8. Without `cores`, it has them all."""
         self.is_shell = is_shell
         self._crawler = crawler
         self._mode = options.render
         self._anchors = RouteAnchors()
         self._remedy = ""
-        most, count = _TABS_FOR_A_CORE * (os.cpu_count() or 1), crawler.settings.getint
+        most, count = _TABS_FOR_A_CORE * (cores or spare_cores() + 1), crawler.settings.getint
         self._places = asyncio.Semaphore(
             count("PLAYWRIGHT_MAX_CONTEXTS") or min(count("CONCURRENT_REQUESTS") or most, most)
         )

@@ -97,7 +97,7 @@ class _Share:
         def load() -> "PageThread":  # importing Scrapy and the user's libraries would stall the worker
             from webcrawler.cluster.page_thread import PageThread
 
-            return PageThread(self._setup, self._channel, loop, self._parser.is_shell)
+            return PageThread(self._setup, self._cores, self._channel, loop, self._parser.is_shell)
 
         loop = asyncio.get_running_loop()
         self._to_close.append(pages := await asyncio.to_thread(load))

@@ -41,9 +41,9 @@ _ONLY_A_BROWSER = {
 
 class WorkerBrowser:
     def __init__(
-        self, setup: Setup, is_shell: Callable[[str, bytes], Awaitable[bool]], request: Requester
+        self, setup: Setup, cores: int, is_shell: Callable[[str, bytes], Awaitable[bool]], request: Requester
     ) -> None:
-        self._setup, self._is_shell = setup, is_shell
+        self._setup, self._cores, self._is_shell = setup, cores, is_shell
         self._network = _CoordinatorsNetwork(request, is_signed_in=setup.parse_options.find_signouts)
         self._starting: asyncio.Task[Renderer] | None = None
         self._credentials, self._opening = Credentials([], {}, HttpAuth()), 0
@@ -71,7 +71,7 @@ class WorkerBrowser:
         await asyncio.wait([started, self._crawling], return_when=asyncio.FIRST_COMPLETED)
         if self._crawling.done():
             await self._crawling
-        renderer = _Renderer(self._crawler, Options.parse({}), self._is_shell)
+        renderer = _Renderer(self._crawler, Options.parse({}), self._is_shell, self._cores)
         provide(self._crawler.spider, renderer, self._network, self._credentials)
         return renderer
 
