@@ -44,7 +44,11 @@ class Renderer:
     """It costs nothing, not even Playwright's import, until a page needs it."""
 
     def __init__(
-        self, crawler: Crawler, options: Options, is_shell: Callable[[str, bytes], Awaitable[bool]], cores: int = 0
+        self,
+        crawler: Crawler,
+        options: Options,
+        is_shell: Callable[[str, bytes], Awaitable[bool]],
+        cores: int = 0,
     ) -> None:
         """`is_shell(url, html)` judges a snapshot, which is in UTF-8. Without `cores`, it has them all."""
         self.is_shell = is_shell

@@ -42,7 +42,9 @@ class PageThread:
     ) -> None:
         self._channel, self._home = channel, home
         self._extractors: list[Extractor] = pickle.loads(setup.extractors) if setup.extractors else []
-        self._browser = WorkerBrowser(setup, cores, lambda *page: _run_on(home, is_shell(*page)), self._request)
+        self._browser = WorkerBrowser(
+            setup, cores, lambda *page: _run_on(home, is_shell(*page)), self._request
+        )
         self._loop, self._is_over = uvloop.new_event_loop(), asyncio.Event()
         self._turn = asyncio.Lock()
         Thread(target=self._serve, name="webcrawler-pages", daemon=True).start()

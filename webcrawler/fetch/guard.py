@@ -1,6 +1,7 @@
 """Keeps a crawl that starts on the public web away from private addresses."""
 
 import asyncio
+from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import islice
 
@@ -24,9 +25,9 @@ class AddressGuard:
     def __init__(self, start_hosts: Collection[str], *, public_only: bool = False) -> None:
         self.dns = Dns()
         self._public_only = public_only
-        self._unsettled_starts = {host.strip("[]") for host in start_hosts}
-        self._private_starts: set[str] = set()
-        self._starts = set(self._unsettled_starts)
+        # Whether each is private: None until it has been looked up.
+        self._starts: dict[str, bool | None] = dict.fromkeys(host.strip("[]") for host in start_hosts)
+        self._unsettled_starts = deque(self._starts)
         self._began_in_public = False
         self._settling = asyncio.Lock()
 
@@ -36,8 +37,8 @@ class AddressGuard:
 
     def add_start(self, host: str) -> None:
         if (host := host.strip("[]")) not in self._starts:
-            self._starts.add(host)
-            self._unsettled_starts.add(host)
+            self._starts[host] = None
+            self._unsettled_starts.append(host)
 
     async def addresses(self, host: str) -> Sequence[str]:
         """The addresses of `host` that may be connected to; none where it does not resolve.
@@ -68,28 +69,27 @@ class AddressGuard:
     async def _look_up(self, host: str, *, retry_failed: bool = True) -> Sequence[str]:
         host = host.strip("[]")
         found = await self.dns.look_up(host, retry_failed=retry_failed)
-        if host in self._unsettled_starts:
-            self._unsettled_starts.remove(host)
-            if found and all(map(is_private, found)):
-                self._private_starts.add(host)
-            else:
-                self._began_in_public = True
+        if self._starts.get(host, False) is None:
+            self._starts[host] = bool(found) and all(map(is_private, found))
+            self._began_in_public |= not self._starts[host]
         return found
 
     async def is_private_start(self, host: str) -> bool:
         """Whether private addresses are open to `host` on its own account, looking it up if need be."""
-        if host in self._unsettled_starts:
+        if self._starts.get(host, False) is None:
             await self._look_up(host)
-        return host in self._private_starts and not self._public_only
+        return bool(self._starts.get(host)) and not self._public_only
 
     async def may_be_private(self, host: str) -> bool:
         if self._public_only:
             return False
-        if host.strip("[]") in self._private_starts:
+        if self._starts.get(host.strip("[]")):
             return True
         async with self._settling:
             # One public start host answers the question, so a long list is rarely looked up to its end.
             while self._unsettled_starts and not self._began_in_public:
                 some = list(islice(self._unsettled_starts, _LOOK_UPS_AT_ONCE))
-                await asyncio.gather(*map(self._look_up, some))
+                await asyncio.gather(*map(self.is_private_start, some))
+                for _ in some:  # only now, since this call may be cancelled
+                    self._unsettled_starts.popleft()
         return bool(self._starts) and not self._began_in_public

@@ -73,6 +73,8 @@ class Credentials:
         self._cookie_domains.update(cookie["domain"] for cookie in cookies)
 
     def add_start(self, origin: str) -> None:
+        if not (self.has_session or self._given or self._auth.user or self._auth.password or "@" in origin):
+            return  # there may be a million
         url = can_ada.parse(origin)
         self.session_sites.add(site := site_of(url.origin))
         for by_site in [self._secure, self._plain] if url.protocol == "http:" else [self._secure]:
