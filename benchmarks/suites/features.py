@@ -68,7 +68,7 @@ VARIANTS: dict[str, tuple[str, Callable[[Server], Run]]] = {
     "log-off": ("`VISIT_LOG=off`", partial(with_options, VISIT_LOG="off")),
     "assets": ("`check=assets`", partial(with_options, check="assets")),
     "files": ("`files=all`", partial(with_options, files="all")),
-    "signed-in": ("signed in, by a header", partial(with_options, headers="Authorization: Bearer x")),
+    "signed-in": ("signed in, by a header", partial(with_options, headers='{"Authorization": "Bearer x"}')),
     "never": ("`render=never`", partial(with_options, render="never")),
     "depth": ("`DEPTH_LIMIT`, beyond the deepest page", partial(with_options, DEPTH_LIMIT=100)),
     "https": ("HTTPS with gzip", over_https),
