@@ -107,6 +107,7 @@ _FOR_OTHER_HANDLERS = """COMPRESSION_MAX_ENCODINGS DNSCACHE_ENABLED DNSCACHE_SIZ
     DOWNLOADER_CLIENTCONTEXTFACTORY DOWNLOADER_CLIENT_TLS_METHOD DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING
     HTTP2_MAX_FRAME_SIZE TWISTED_DNS_RESOLVER UPLOAD_TIMEOUT"""
 _NAMED_HANDLERS = {"webcrawler-playwright": "webcrawler.middlewares.playwright.LazyPlaywrightHandler"}
+_REDIRECTS = "scrapy.downloadermiddlewares.redirect"
 _STOCK_PLAYWRIGHT = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
 
 _OPTIONAL = {
@@ -137,8 +138,13 @@ def install(settings: BaseSettings) -> None:
         own = settings.getdict(name)
         for key in list(own):
             if (path := key if isinstance(key, str) else global_object_name(key)) in stock:
-                logger.warning("webcrawler does the work of %s itself, as %s says.", path, stock[path])
+                if not any(path in _lineage(other)[1:] for other in settings.getdict(name)):  # its stand-in
+                    logger.warning("webcrawler does the work of %s itself, as %s says.", path, stock[path])
                 del own[key]
+            elif own[key] is not None and f"{_REDIRECTS}.BaseRedirectMiddleware" in _lineage(key):
+                if f"{_REDIRECTS}.RedirectMiddleware" in _lineage(key):
+                    own["webcrawler.middlewares.redirect.RedirectMiddleware"] = None
+                own[load_object("webcrawler.middlewares.redirect.fitted")(load_object(key))] = own.pop(key)
             elif own[key] is not None and (parent := next(filter(stock.get, _lineage(key)), None)):
                 logger.warning("%s runs beside what webcrawler has in place of %s.", path, parent)
         settings.set(name, own, settings.getpriority(name) or "project")

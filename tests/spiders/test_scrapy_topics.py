@@ -11,7 +11,7 @@ from pytest_twisted import ensureDeferred
 from scrapy import FormRequest, Request, signals
 from scrapy.crawler import CrawlerRunner
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
-from scrapy.downloadermiddlewares.retry import get_retry_request
+from scrapy.downloadermiddlewares.retry import RetryMiddleware, get_retry_request
 from scrapy.exceptions import CloseSpider
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spidermiddlewares.httperror import HttpErrorMiddleware
@@ -335,12 +335,45 @@ async def test_a_downloader_middleware_may_delay_a_page_or_put_a_request_before_
 
 @ensureDeferred
 async def test_a_subclass_of_a_middleware_that_is_replaced_is_named(serve, crawl, caplog):
-    class Redirects(RedirectMiddleware):
+    class Retries(RetryMiddleware):
         pass
 
-    await crawl(Own, serve({"/": html()}), DOWNLOADER_MIDDLEWARES={Redirects: 601}, REDIRECT_MAX_TIMES=2)
-    assert "Redirects runs beside" in caplog.text
+    await crawl(Own, serve({"/": html()}), DOWNLOADER_MIDDLEWARES={Retries: 551}, REDIRECT_MAX_TIMES=2)
+    assert "Retries runs beside" in caplog.text
     assert "REDIRECT_MAX_TIMES has no effect" in caplog.text
+
+
+@ensureDeferred
+async def test_a_subclass_of_the_redirect_middleware_decides_and_redirects_stay_pages(serve, crawl, caplog):
+    class Redirects(RedirectMiddleware):
+        def _redirect(self, redirected, request, reason):
+            if "/mobile" in redirected.url:
+                redirected = redirected.replace(url=redirected.url.replace("/mobile", "/desktop"))
+            return super()._redirect(redirected, request, reason)
+
+        def process_response(self, request, response):
+            if response.headers.get("Location") == b"/consent":
+                return response if "/refused" in request.url else request.replace(dont_filter=True)
+            return super().process_response(request, response)
+
+    class Posting(Own):
+        def parse_start_url(self, response):
+            yield Request(site.url("/form"), self.got, "POST")
+
+    tries = iter([moved("/consent"), html()])
+    moves = {"/old": "/new", "/phone": "/mobile", "/refused": "/consent", "/sly": "/private"}
+    routes = {
+        "/": html(*moves, "/twice"),
+        "/twice": lambda asked: next(tries),
+        "/form": moved("/mobile/done"),
+    }
+    routes |= {"/robots.txt": moved("/rules"), "/rules": text("User-agent: *\nDisallow: /private")}
+    site = serve(routes | {source: moved(target) for source, target in moves.items()} | {...: html()})
+    middlewares = {Redirects: 600, "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None}
+    assert await crawl(Posting, site, DOWNLOADER_MIDDLEWARES=middlewares) == ["/desktop/done"]
+    assert {*site.requested} == {*routes, *moves, "/new", "/desktop", "/desktop/done"} - {"/robots.txt"}
+    assert crawl.result["count"] == 9
+    assert [each.message for each in caplog.records if each.levelname == "WARNING"] == []
 
 
 @ensureDeferred
@@ -421,13 +454,37 @@ async def test_a_resume_has_the_waiting_posts_and_the_earlier_items(serve, crawl
     await crawl(type("Stopping", (Paging,), {"stop_at": 2, "reason": reason}), None, **options)
     assert crawl.result is None
     await crawl(Paging, None, **options)
-    assert sorted(asked.body for asked in site.log if asked.body) == [
-        b"page=%d" % n for n in (0, 0, 1, 2, 3, 4, 5)
+    assert sorted(asked.body for asked in site.log if asked.body) == [b"page=%d" % n for n in range(6)]
+    assert [(item["got"], item["day"]) for item in json.loads(feed.read_text())] == [
+        (number, f"2020-01-0{number + 1}") for number in range(6)
     ]
-    assert {item["got"]: item["day"] for item in json.loads(feed.read_text())} == {
-        number: f"2020-01-0{number + 1}" for number in range(6)
-    }
     assert "without its day" in caplog.text
+
+
+@ensureDeferred
+async def test_a_resume_passes_over_what_start_has_done_but_signs_in_again(serve, crawl):
+    class Busy(Own):
+        is_interrupted = False
+
+        async def start(self):
+            yield {"got": "first"}
+            yield FormRequest(site.url("/login"), lambda response: None, formdata={"password": "x"})
+            yield FormRequest(site.url("/find"), self.got, formdata={"q": "tea"}, dont_filter=True)
+            yield Request(site.url("/page"), self.got, dont_filter=True)
+            while self.is_interrupted and self.crawler.stats.get_value("item_scraped_count", 0) < 5:
+                await asyncio.sleep(0.01)
+            if self.is_interrupted:
+                await self.crawler.engine.close_spider_async(reason="shutdown")
+            yield Request(site.url("/page"), self.got, dont_filter=True)
+            yield {"got": "first"}
+
+    site = serve({"/login": html(), "/find": moved("/found", 303), "/found": html(), "/page": html()})
+    assert sorted(await crawl(type("Stopping", (Busy,), {"is_interrupted": True}), None)) == [
+        *("/found", "/page", "first")
+    ]
+    site.log.clear()
+    assert sorted(await crawl(Busy, None)) == ["/page", "first"]
+    assert sorted(site.requested) == ["/login", "/page"]
 
 
 @ensureDeferred

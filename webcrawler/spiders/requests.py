@@ -1,5 +1,6 @@
 """Between Scrapy's requests and the frontier's tickets, which may wait on disk."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import count
@@ -20,9 +21,12 @@ from webcrawler.web import urls
 
 _PLAIN_META = frozenset({"rule", "verbatim_url", "depth"})
 _DONT_FILTER = "webcrawler_dont_filter"  # among the stored `meta`
+_LATER_TRIES = ("redirect_urls", "retry_times")
 _SECRET_META = ("proxy", "http_user", "http_pass")
 # What a resume needs of the ticket of a request that is no page.
-_WAITING = "url depth parent parent_id rule request priority referrer_policy exact_url ignores_robots"
+_WAITING = (
+    "url depth parent parent_id rule request priority referrer_policy exact_url ignores_robots is_start"
+)
 # What `build` and the middlewares add, and a request must not inherit by copying a response's `meta`.
 _OUR_META = (
     meta.TICKET,
@@ -37,6 +41,11 @@ _OUR_META = (
 
 def is_from_a_rule(request: Request) -> bool:
     return "rule" in request.meta and not request.callback and request.method == "GET"
+
+
+def _is_from_start(request: Request) -> bool:
+    """Whether `start` yielded it, rather than one that has led to it."""
+    return bool(request.meta.get("is_start_request")) and request.meta.keys().isdisjoint(_LATER_TRIES)
 
 
 def is_plain(request: Request) -> bool:
@@ -67,6 +76,7 @@ class TicketRequests:
         self._kept: dict[int, Request] = {}
         self._keys = count(time_ns())  # so that none is an earlier run's
         self._made_before = {fingerprint for fingerprint, _ in session_file.items("made")}
+        self.starts_done_before = Counter(fingerprint for _, fingerprint in session_file.items("start"))
         self._reported_losses: set[str] = set()
 
     def adopt(self, request: Request, source: Ticket) -> Request:
@@ -101,7 +111,9 @@ class TicketRequests:
         ]
         is_whole = not lost and saved[1:] == [request.meta, request.cb_kwargs]
         # `start` makes its requests again, and one may hold a password.
-        may_wait = ticket.kind is Kind.REQUEST and not request.meta.get("is_start_request")
+        may_wait = ticket.kind is Kind.REQUEST and not _is_from_start(request)
+        if ticket.kind is Kind.PAGE and _is_from_start(request) and (request.callback or request.dont_filter):
+            self.note_start_done(self.fingerprint(request))  # the page's ticket stands for it from now on
         if has_secrets or not is_whole or ticket.kind is not Kind.PAGE or type(request) is not Request:
             self._kept[key := next(self._keys)] = request
             saved.append(key)
@@ -114,7 +126,7 @@ class TicketRequests:
         ticket.request = orjson.dumps(saved).decode()
         if may_wait:
             self._session_file.put("waiting", str(key), {n: getattr(ticket, n) for n in _WAITING.split()})
-            self._session_file.put("made", self._fingerprint(request), True)
+            self._session_file.put("made", self.fingerprint(request), True)
 
     def left_waiting(self) -> Iterator[Ticket]:
         """The tickets of the requests that are no pages, and that an interrupted run did not get to."""
@@ -122,14 +134,20 @@ class TicketRequests:
         return (Ticket(kind=Kind.REQUEST, **fields) for _, fields in waiting if fields)
 
     def was_made_before_resuming(self, request: Request) -> bool:
-        return bool(self._made_before) and self._fingerprint(request) in self._made_before
+        return bool(self._made_before) and self.fingerprint(request) in self._made_before
 
-    def _fingerprint(self, request: Request) -> str:
+    def note_start_done(self, fingerprint: str) -> None:
+        """Of a request or an item that `start` yielded, and that a resume is to pass over."""
+        self._session_file.put("start", str(next(self._keys)), fingerprint)
+
+    def fingerprint(self, request: Request) -> str:
         return str(self._spider.crawler.request_fingerprinter.fingerprint(request).hex())
 
     def forget(self, ticket: Ticket) -> None:
         for key in orjson.loads(ticket.request or "[]")[3:]:
-            self._kept.pop(key, None)
+            request = self._kept.pop(key, None)
+            if ticket.kind is Kind.REQUEST and request and _is_from_start(request):
+                self.note_start_done(self.fingerprint(request))
             if ticket.kind is Kind.REQUEST:
                 for kind in "waiting", "request":
                     self._session_file.put(kind, str(key), None)
