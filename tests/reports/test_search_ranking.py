@@ -22,6 +22,12 @@ PAGES = [
         "/heading", body=f"<p>{FILLER}<h2 id='the kettle'>The kettle</h2><p>It boils. {FILLER}<h2>End</h2>bye"
     ),
     page("/term", body=f"<p>{FILLER}<dl><dt id=pot.sieve>sieve(fine)<dd>It strains.</dl>"),
+    page(
+        "/urn",
+        title="Urn in shop - API",
+        body="<h1>Struct shop::Urn</h1><p>Large.<h2>Methods of an urn</h2>"
+        "<section id=method.fill><a href=/src>source</a><h4>fn fill(self)</h4></section>",
+    ),
     page("/linked", body=f"whisk {FILLER}"),
     *(page(f"/from{n}", body=f"<p>See the <a href=/moved#x>whisk</a> {n}. {FILLER * 2}") for n in range(2)),
     page("/moved", status=301, redirect=f"{SITE}/linked"),
@@ -56,7 +62,7 @@ def targets(crawl, query, **options):
         ("cup url:/shop/", ["/shop/c"]),
         (f"url:{SITE}/de", ["/de"]),
         ("cup -url:shop", ["/b"]),
-        ("shop", []),
+        ("de", []),
         ("brew OR absent OR nothing", ["/a"]),
         ("cup tea OR absent", ["/b"]),
         ("coffee or absent", []),
@@ -82,6 +88,8 @@ def test_a_heading_a_definition_or_links_outweigh_mentions(crawl, query, best):
         ("bye", {"title": "End", "anchor": "the kettle", "url": f"{SITE}/heading#the%20kettle"}),
         ("sieve", {"title": "sieve(fine)", "anchor": "pot.sieve", "url": f"{SITE}/term#pot.sieve"}),
         ("coffee", None),
+        ("Urn", {"title": "Struct shop::Urn", "anchor": None, "url": f"{SITE}/urn"}),
+        ("Urn::fill", {"title": "fn fill(self)", "anchor": "method.fill", "url": f"{SITE}/urn#method.fill"}),
     ],
 )
 def test_a_hit_names_its_section(crawl, query, section):

@@ -115,13 +115,17 @@ def content_digest(text: str) -> bytes | None:
 
 
 def noindex_urls(pages: Iterable[ReadablePage]) -> set[str]:
-    """The pages that say `noindex`, but not on a site where most do, such as a preview or an intranet."""
+    """The pages that say `noindex`, but not on a site where most do, such as a preview or an intranet.
+
+    Nor are they those that the user asked for one by one.
+    """
     sites: defaultdict[str, list[ReadablePage]] = defaultdict(list)
     for page in pages:
         if not page.is_error:
             sites[urls.origin(page.url)].append(page)
     marked = (site for site in sites.values() if any(page.noindex for page in site))
-    return {page.url for site in marked if not _is_mostly_noindex(site) for page in site if page.noindex}
+    public = (page for site in marked if not _is_mostly_noindex(site) for page in site)
+    return {page.url for page in public if page.noindex and not page.is_asked_for}
 
 
 def _is_mostly_noindex(site: list[ReadablePage]) -> bool:

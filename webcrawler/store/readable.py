@@ -15,6 +15,8 @@ class ReadablePage(NamedTuple):
     canonical: str | None
     noindex: bool
     digest: bytes  # of the body
+    #: A start URL of a crawl that follows no links. In any other crawl, that is only a way in.
+    is_asked_for: bool = False
 
     @property
     def is_error(self) -> bool:
@@ -25,10 +27,11 @@ def readable_pages(crawl: StoredCrawl) -> list[ReadablePage]:
     """Those with a stored body that do not redirect, in no order."""
     rows = crawl.db.execute(
         """SELECT visit.url_id, content_id, url, ifnull(status, 0), title, description, canonical,
-            noindex, digest
+            noindex, digest,
+            NOT :follow AND EXISTS (SELECT 1 FROM start WHERE crawl_id = :crawl AND url_id = visit.url_id)
         FROM visit JOIN url ON url.id = visit.url_id JOIN content ON content.id = content_id
-        WHERE crawl_id = ? AND body_id IS NOT NULL AND redirect IS NULL""",
-        (crawl.id,),
+        WHERE crawl_id = :crawl AND body_id IS NOT NULL AND redirect IS NULL""",
+        {"crawl": crawl.id, "follow": crawl.options["follow"]},
     )
     return list(map(ReadablePage._make, rows))
 

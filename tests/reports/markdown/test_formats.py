@@ -95,10 +95,11 @@ def test_changes_come_with_removals_but_what_failed_is_not_removed(tmp_path):
     assert (found["same.md"], found["removed.txt"]) == ("untouched", f"{SITE}/dropped\n{SITE}/gone\n")
 
 
-def test_a_noindex_start_url_is_left_out_like_any_other(tmp_path):
+@pytest.mark.parametrize(("follow", "kept"), [(True, []), (False, ["/0"])])
+def test_a_noindex_start_url_stays_only_where_no_link_is_followed(tmp_path, follow, kept):
     pages = [page(f"/{n}", body=str(n), noindex=n < 2) for n in range(5)]
-    write_crawl(tmp_path, pages, starts=["/0", "/2"])
-    assert sorted(line["url"] for line in lines(tmp_path, "markdown")) == ["/2", "/3", "/4"]
+    write_crawl(tmp_path, pages, starts=["/0", "/2"], follow=follow)
+    assert sorted(line["url"] for line in lines(tmp_path, "markdown")) == [*kept, "/2", "/3", "/4"]
 
 
 def test_a_limited_crawl_removes_nothing(tmp_path):

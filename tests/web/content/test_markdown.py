@@ -24,6 +24,11 @@ def written(body):
 
 
 CODE = {
+    "a bare name": ('<pre class="rust example"><code>a</code></pre>', "```rust\na\n```"),
+    "mdBook": (
+        "<pre><pre class=playground><code class=language-rust>a</code></pre></pre>",
+        "```rust\na\n```",
+    ),
     "language on the code": ('<pre><code class="hljs language-js">a</code></pre>', "```js\na\n```"),
     "Sphinx": (
         "<div class=highlight-python3><div class=highlight><pre>a\n</pre></div></div>",
@@ -115,6 +120,13 @@ WHAT_OPENS = {
     "a button in a sentence": ("<p>Press <button>Save</button> now.", "Press Save now."),
 }
 PROSE = {
+    "an empty anchor": ("<p>a</p>\n<span id=c></span><h1>b<span> </span>c</h1>", "a\n\n# b c"),
+    "an icon in a heading": ("<h1>Tea<button><img src=copy.svg alt=Copy></button></h1>", "# Tea"),
+    "DocBook's pager": (
+        "<div class=navheader><table><tr><th>Brewing green tea<tr><td><a accesskey=p href=a>Prev</a>"
+        "<td>Chapter 9. The ways of brewing</table></div><p>Text",
+        "Text",
+    ),
     "power": ("10<sup>6</sup> of H<sub>2</sub>O", "10<sup>6</sup> of H<sub>2</sub>O"),
     "emphasis beyond ASCII": (
         "<p><i>чай</i>, <b>“a”</b> or<b>(b)</b>c",

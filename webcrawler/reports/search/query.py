@@ -23,7 +23,7 @@ class QueryTerm(NamedTuple):
     field: str | None = None
     #: Other forms of its one word, which match too.
     forms: tuple[str, ...] = ()
-    #: In a name such as `HashMap.put`, how many of the words come before its last dot.
+    #: In a name such as `HashMap.put` or `Vec::push`, how many of the words come before its last part.
     owner_length: int = 0
 
     def phrases(self) -> list[Phrase]:
@@ -103,5 +103,5 @@ def _terms(part: re.Match[str]) -> Iterator[QueryTerm]:
     for number, clause in enumerate(clauses, 1):
         if words := words_in(clause.strip(f" {BREAK}")):
             is_prefix = (bare or phrase).endswith("*") and number == len(clauses)
-            owner = words_in(clause.rstrip(".").rpartition(".")[0])
+            owner = words_in(clause.replace("::", ".").rstrip(".").rpartition(".")[0])
             yield QueryTerm(words, is_prefix, not bare, field, owner_length=len(owner))

@@ -57,7 +57,8 @@ def _by_name(query: Query) -> tuple[Wanted, Wanted]:
         return [Phrase([words.NAME_JOINER.join(name)], False, column) for column in ("names", "aliases")]
 
     owner, member = term.words[: term.owner_length], term.words[term.owner_length :]
-    return [named(term.words)], [named(owner), [Phrase(member, False, None)]] if owner and member else []
+    owners = [*named(owner), Phrase(owner, False, "title")]
+    return [named(term.words)], [owners, [Phrase(member, False, None)]] if owner and member else []
 
 
 def _add_scaled(scores: defaultdict[int, float], found: dict[int, float], weight: float) -> None:

@@ -79,6 +79,8 @@ def _section_for(
         by_ending = (n for n, each in enumerate(ids) if each.endswith(NAME_JOINER + name))
         if (number := next(chain(whole, by_ending), None)) is not None:
             return number
+        if called and called[0].endswith(NAME_JOINER + name):  # as `Struct std::vec::Vec` does
+            return 0
     by_words = (n for n, each in enumerate(titles[1:], 1) if _has_all(each.partition("(")[0], patterns))
     return next(by_words, None)
 

@@ -10,7 +10,7 @@ BREAK = "¶"
 #: Makes one word of a name's words, so that the index finds the whole name and no part of it.
 NAME_JOINER = "·"
 #: An index is made anew when this changes. Raise the number with any change to what is indexed, or how.
-RULES = f"3, Unicode {unicodedata.unidata_version}"
+RULES = f"4, Unicode {unicodedata.unidata_version}"
 
 _BEYOND_ASCII = re.compile(r"([^\x00-\x7f]+)")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\ufe00-\ufe0f\U000e0100-\U000e01ef]")

@@ -13,6 +13,11 @@ _LANGUAGE_CLASS = re.compile(
     r"(?:(?<![^\s-])(?:language|lang)-|(?<!\S)(?:highlight-(?:source-|text-)?|src-|brush:\s*)|sourceCode\s+)"
     r"(?!line\b|wrap|container)([\w+#]+(?:-[\w+#]+)?)"
 )
+# A class that is one of these names the language without saying so.
+_WELL_KNOWN = frozenset(
+    """bash cpp csharp css go haskell html java javascript json kotlin lua perl php python ruby rust scala sh
+    sql swift toml typescript xml yaml""".split()  # noqa: SIM905
+)
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 # Sphinx's `default` is Python wherever it has coloured the code.
 _USUAL_NAMES = {"python3": "python", "py3": "python", "default": "python", "none": "", "plaintext": "text"}
@@ -78,7 +83,7 @@ def _unpack_numbered_table(table: Element) -> None:
 
 def tidy_code(block: Element) -> None:
     """Give a `pre` the class by which the library's writer knows its language, and no needless margin."""
-    code = block.find("code")
+    code = next(block.iter_elements(("code", "pre")), None)
     language = ""
     for element in chain([code] if code else [], [block], islice(block.ancestors, _WRAPPERS)):
         if isinstance(element, Element) and (language := _language_of(element, is_coloured=len(block) > 1)):
@@ -104,8 +109,9 @@ def _language_of(element: Element, *, is_coloured: bool) -> str:
     name = element.attr("data-language") or element.attr("data-lang")
     if not name and (found := _LANGUAGE_CLASS.search(element.attr("class") or "")):
         name = found[1]
-    if not name and element.tag == "pre":
-        name = element.attr("lang")
+    if not name and element.tag in ("pre", "code"):
+        bare = filter(_WELL_KNOWN.__contains__, (element.attr("class") or "").split())
+        name = next(bare, None) or (element.attr("lang") if element.tag == "pre" else None)
     if not name or not _LANGUAGE_NAME.fullmatch(name) or (name == "default" and not is_coloured):
         return ""
     return _USUAL_NAMES.get(name.lower(), name.lower())

@@ -124,6 +124,9 @@ def markdown_sections(content: MainContent) -> list[MarkdownSection]:
 
 
 def _written(root: Element) -> str:
+    for anchor in root.select(":is(a, span):empty"):  # between blocks, the library gives each a blank line
+        if not anchor.text:
+            anchor.extract()
     options = _options_for(root)
     text = root.to_markdown(options)
     has_escapes = "\\" in text and "\\_" in text

@@ -2,7 +2,7 @@
 
 from turbohtml import Element
 
-from webcrawler.web.content.elements import neighbour
+from webcrawler.web.content.elements import HEADINGS, neighbour
 
 _WRAPPERS = 3  # elements around a heading whose anchor may be meant for it
 
@@ -33,4 +33,6 @@ def anchor_of(heading: Element) -> str | None:
         if name := parent.attr("id"):
             return name
         place = parent
-    return None
+    # A section's first heading may come after a badge, or a link to its source.
+    section = heading.closest("section")
+    return section.attr("id") if section and next(section.iter_elements(HEADINGS), None) == heading else None

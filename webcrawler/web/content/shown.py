@@ -209,6 +209,8 @@ def _simplify_control(control: Element) -> None:
         control.replace_with(Text(f" {' / '.join(options)} " if len(options) <= _MOST_OPTIONS else " "))
     elif tag == "textarea":
         control.tag = "pre"
+    elif tag == "button" and not control.text.strip() and control.closest(_HEADING):  # an icon, as to copy it
+        control.extract()
     elif is_in_sentence(control) or control.closest(f"{', '.join(HEADINGS)}, summary, dt, th, li > label"):
         control.tag = "span"
     elif tag == "label" or control.find(list(HEADINGS)) or _is_question(control):

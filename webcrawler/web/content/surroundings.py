@@ -19,6 +19,7 @@ _ROLES = {
     "complementary": "aside",
 }
 _LANDMARKS = frozenset(_ROLES.values())
+_PAGER_LINK = "a:is([rel~=prev i], [rel~=next i], [accesskey=p i], [accesskey=n i])"
 _MOST_MAINS = 100
 _SMALL = 200  # bytes of text
 
@@ -92,8 +93,10 @@ class _Page:
 
     def is_navigation(self, element: Element) -> bool:
         """For an element whose class says so."""
-        if not element.find("a") or not is_mostly_links(element) or element.closest("pre, code, p"):
+        if not element.find("a") or element.closest("pre, code, p"):
             return False
+        if not is_mostly_links(element):  # a pager may also name the page and its chapter
+            return element.select_one(_PAGER_LINK) is not None and size(element) <= 2 * _SMALL
         if element.tag == "table" and element.select_one("th + th"):  # links sorted into columns are data
             return False
         is_contents_page = "toc" in (element.attr("class") or "") and 4 * size(element) > 3 * self._size
