@@ -309,11 +309,13 @@ def _is_notice(document: Document) -> bool:
 
 
 def _note_hazards(parsed: Parsed, links: list[tuple[Element, str]]) -> None:
-    found: dict[Hazard | None, set[str]] = {hazard: set() for hazard in (None, *Hazard)}
-    for element, identity in links:
-        found[link_hazard(element, link_labels(element))].add(identity)
-    parsed.signouts, parsed.unsafe = found[Hazard.SIGNOUT], found[Hazard.UNSAFE]
-    parsed.unsafe_method = found[Hazard.UNSAFE_METHOD] - found[None]
+    judged = [(link_hazard(element, link_labels(element)), identity) for element, identity in links]
+    if any(map(itemgetter(0), judged)):
+        found = {
+            kind: {identity for hazard, identity in judged if hazard is kind} for kind in (None, *Hazard)
+        }
+        parsed.signouts, parsed.unsafe = found[Hazard.SIGNOUT], found[Hazard.UNSAFE]
+        parsed.unsafe_method = found[Hazard.UNSAFE_METHOD] - found[None]
 
 
 def _kept_route(url: str, target: str) -> str:

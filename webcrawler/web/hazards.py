@@ -90,6 +90,7 @@ _SENDS = ", ".join(
     f"[{prefix}hx-{method}]" for prefix in ("", "data-") for method in ("post", "put", "patch", "delete")
 )
 _ASKS_FIRST = "[data-confirm], [data-turbo-confirm], [hx-confirm], [onclick*='confirm(' i]"
+_MARKED = ", ".join([_SENDS, _ASKS_FIRST, *(f"[{name}]" for name in _METHOD_ATTRIBUTES)])
 _LONGEST_LABEL = 60
 
 
@@ -124,16 +125,17 @@ def link_hazard(link: "Element", labels: Iterable[str]) -> Hazard | None:
     href = link.attr("href") or ""
     if href.startswith("#"):  # a script's button, or a place in this page
         return None
-    said = {
+    said = [
         hazard
         for label in labels
         if len(label) <= _LONGEST_LABEL and (hazard := _label_hazard(label)) and not _is_title(label, href)
-    }
+    ]
     if Hazard.SIGNOUT in said:
         return Hazard.SIGNOUT
-    if any((link.attr(name) or "get").lower() != "get" for name in _METHOD_ATTRIBUTES) or link.matches(
-        _SENDS
-    ):
+    if not (said or link.matches(_MARKED)):
+        return None
+    methods = {(link.attr(name) or "get").lower() for name in _METHOD_ATTRIBUTES}
+    if methods != {"get"} or link.matches(_SENDS):
         return Hazard.UNSAFE_METHOD
     return Hazard.UNSAFE if said or link.matches(_ASKS_FIRST) else None
 
@@ -151,6 +153,7 @@ def _around(pattern: re.Pattern[str], text: str) -> tuple[list[str], list[str]] 
     return [word for word in before if word not in _FILLERS], [word for word in after if word not in _FILLERS]
 
 
+@lru_cache(maxsize=10_000)
 def _signs_out(name: str, in_articles: bool) -> bool:
     """Whether a path segment, or a parameter's name or value, is a command to sign out."""
     if not (around := _around(_SIGN_OUT, name)):

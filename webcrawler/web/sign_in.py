@@ -22,7 +22,7 @@ _SIGN_IN_NAME = re.compile(
 _SIGN_IN_HOSTS = ("login.", "signin.", "sso.", "auth.", "accounts.", "idp.")
 _ROUTING_PARAMETERS = ("do", "action", "title", "page", "p", "view", "route", "mode", "r")
 _FILE_ENDING = re.compile(r"(?:/index|/default)?\.\w{2,6}$|/+$")
-_MENTIONS_SIGN_IN = re.compile(SIGN_IN, re.I)
+_MENTIONS_SIGN_IN = re.compile(SIGN_IN)
 _TURNS_AWAY = re.compile(
     rf"(?:{SIGN_IN}|authentication) (?:is )?(?:required|erforderlich|nécessaire)"
     rf"|(?:please|must) (?:{SIGN_IN})|not (?:logged|signed) in"
@@ -63,7 +63,11 @@ def password_field(document: Document) -> Element | None:
 
 def sign_in_link(document: Document) -> str | None:
     """The first link to a sign-in page."""
-    found = (document.resolve(href) for _, href in document.links() if _MENTIONS_SIGN_IN.search(href))
+    found = (
+        document.resolve(href)
+        for href in dict.fromkeys(document.hrefs())
+        if _MENTIONS_SIGN_IN.search(href.lower())
+    )
     return next((url for url in found if url and urls.is_web(url) and is_sign_in_url(url)), None)
 
 
