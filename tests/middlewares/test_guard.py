@@ -53,6 +53,12 @@ def test_the_stock_resolver_answers_with_the_address_that_was_checked():
     assert resolver.getHostByName("public.test").result == PUBLIC
 
 
+def test_so_does_scrapy_impersonates():
+    asked = request("http://public.test:81/", {"impersonate": "chrome", "impersonate_curl_options": {"a": 1}})
+    run(guarded("own.Handler").process_request(asked))
+    assert asked.meta["impersonate_curl_options"] == {"a": 1, "resolve": [f"public.test:81:{PUBLIC}"]}
+
+
 def test_an_unknown_name_is_left_only_to_a_handler_that_may_know_it():
     with pytest.raises(CannotResolveHostError):
         run(guarded(STOCK).process_request(request("http://gone.test/")))

@@ -1,6 +1,6 @@
 """Holds the private-address guard for download handlers other than ours, which checks what it dials."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from typing import Any
 
 from scrapy import Request
@@ -13,6 +13,7 @@ from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.handlers.errors import scrapy_error
 from webcrawler.parts import Component, part
+from webcrawler.web.addresses import literal
 
 _OURS = ("webcrawler.handlers.http.HttpHandler",)
 
@@ -53,4 +54,15 @@ class AddressGuardMiddleware(Component):
             raise scrapy_error(error)  # noqa: B904 (it has its cause)
         if host and found and will_dial and self._can_pin:
             dnscache[host] = min(found, key=lambda address: ":" in address)  # it prefers IPv4
+        if host and found and will_dial and request.meta.get("impersonate"):
+            _pin_for_curl(request, host, found)
         return response
+
+
+def _pin_for_curl(request: Request, host: str, addresses: Sequence[str]) -> None:
+    """scrapy-impersonate has a resolver of its own, and does not say which address it dialled."""
+    if not literal(host):
+        port = urlparse_cached(request).port or (443 if request.url.startswith("https:") else 80)
+        listed = ",".join(f"[{each}]" if ":" in each else each for each in addresses)
+        options = request.meta.get("impersonate_curl_options", {})
+        request.meta["impersonate_curl_options"] = options | {"resolve": [f"{host}:{port}:{listed}"]}
