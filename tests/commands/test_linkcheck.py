@@ -107,3 +107,13 @@ def test_a_site_is_checked_whole_but_no_other_is_asked(cli, serve):
 def test_a_bad_target_ends_in_one_line(cli, arguments, named):
     [line] = cli.run("linkcheck", *arguments, code=3).stderr.splitlines()
     assert named in line
+
+
+def test_an_address_in_css_is_tested_and_found_on_its_line(cli):
+    home = """<title>Home</title><link rel=stylesheet href=a.css>
+        <p style="background: url(paper.png)">Tea"""
+    build(cli, {"index.html": home, "a.css": "a {}\n\nb { background: url(img/leaf.png) }"})
+    assert places(json.loads(cli.run("linkcheck", "public", "--json", code=1).stdout)) == {
+        ("broken_link", "/img/leaf.png"): ["public/a.css:3"],
+        ("broken_link", "/paper.png"): ["public/index.html:2"],
+    }

@@ -24,7 +24,7 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".webp": "image/webp",
     ".avif": "image/avif",
 }
-_READ_TYPES = media.READABLE_TYPES | {"text/xml", "application/xml"}
+_READ_TYPES = media.READABLE_TYPES | {"text/xml", "application/xml", "text/css"}
 _AS_IN_AN_HREF = "/!$&'()*+,:;=@[]|~"
 
 
@@ -98,9 +98,9 @@ class StaticFolder:
 
     def _file_answer(self, url: str, file: str, method: str) -> Fetched:
         media_type = _TYPES.get(file[file.rfind(".") :].lower(), "application/octet-stream")
-        is_read = method == "GET" and (media_type in _READ_TYPES or file.endswith(".xml.gz"))
+        may_name_urls = media_type in _READ_TYPES or media.is_script(media_type) or file.endswith(".xml.gz")
         try:
-            body = _read(file) if is_read else b""
+            body = _read(file) if may_name_urls and method == "GET" else b""
             size = len(body) or Path(file).stat().st_size
         except OSError as error:
             raise CrawlError(f"Cannot read {Path(file)}: {error.strerror}.") from None

@@ -4,6 +4,7 @@ import orjson
 
 from webcrawler.errors import CrawlError
 from webcrawler.store import comparing
+from webcrawler.store.audit import listed_ids
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import CUT_SHORT, Reason
 
@@ -63,5 +64,5 @@ def _is_more_limited(old: StoredCrawl, new: StoredCrawl) -> bool:
         return False
     if is_partial(old) or not set(new.start_ids()) <= set(old.start_ids()):
         return True
-    has_lost_sitemaps = bool(comparing.listed_ids(new)) and not comparing.listed_ids(old)
+    has_lost_sitemaps = bool(listed_ids(new)) and not listed_ids(old)
     return has_lost_sitemaps or comparing.skipped_a_page_of(old, new)

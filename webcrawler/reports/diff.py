@@ -13,20 +13,19 @@ from typing import NamedTuple
 import orjson
 
 from webcrawler.errors import CrawlError
-from webcrawler.reports.baseline import all_crawls, baseline, crawl_numbered, is_partial
+from webcrawler.reports.baseline import all_crawls, baseline, is_partial
 from webcrawler.reports.content import learn_template, main_text
 from webcrawler.reports.results import one_a_line
 from webcrawler.reports.selection import DEFAULT_PAGES, Flaw, LeftOut, PageFilter, noindex_urls
 from webcrawler.reports.text_changes import Line, changed_lines, changed_visible_lines
 from webcrawler.store import bodies, comparing
+from webcrawler.store.audit import listed_ids
 from webcrawler.store.contents import StoredPage, stored_page
 from webcrawler.store.readable import readable_pages
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.text import page_text
 from webcrawler.workers.rereading import reread
-
-__all__ = ["Diff", "Pairs", "StatusChange", "baseline", "crawl_numbered", "diff", "out_of_sight"]
 
 
 class StatusChange(NamedTuple):
@@ -106,10 +105,9 @@ class _View:
     def __init__(self, crawl: StoredCrawl, other: StoredCrawl) -> None:
         self.crawl = crawl
         self.pages = comparing.versions(crawl)
-        self.listed = comparing.listed_ids(crawl)
-        skips = dict(comparing.unfetched(crawl))
+        self.listed = listed_ids(crawl)
         #: The URLs that it knew of and could not look into.
-        self.closed = skips.keys() | {
+        self.closed = comparing.unfetched_ids(crawl) | {
             url_id
             for url_id, page in self.pages.items()
             if page.has_error or page.status is None or page.status == 429 or page.status >= 500

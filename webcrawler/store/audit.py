@@ -66,10 +66,10 @@ def page_summaries(crawl: StoredCrawl) -> Iterator[PageSummary]:
     return map(PageSummary._make, rows)
 
 
-def listed_ids(crawl: StoredCrawl) -> Iterator[int]:
+def listed_ids(crawl: StoredCrawl) -> set[int]:
     """The url ids that the sitemaps list."""
     rows = crawl.db.execute("SELECT url_id FROM listed WHERE crawl_id = ?", (crawl.id,))
-    return (url_id for (url_id,) in rows)
+    return {url_id for (url_id,) in rows}
 
 
 def listed_translations(crawl: StoredCrawl) -> Iterator[tuple[int, list[Alternate]]]:

@@ -1,6 +1,5 @@
 """What a comparison of two crawls asks of each."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from webcrawler.store.reader import StoredCrawl
@@ -25,18 +24,10 @@ def versions(crawl: StoredCrawl) -> dict[int, ComparedPage]:
     return {url_id: ComparedPage(*version) for url_id, *version in rows}
 
 
-def unfetched(crawl: StoredCrawl) -> Iterator[tuple[int, str]]:
-    """The url id and reason of each skip. What an unfinished crawl has queued counts as `stopped`."""
-    return crawl.db.execute(
-        "SELECT url_id, ifnull(reason, 'stopped') FROM frontier WHERE crawl_id = ?", (crawl.id,)
-    )
-
-
-def listed_ids(crawl: StoredCrawl) -> set[int]:
-    """The url ids that its sitemaps listed."""
-    return {
-        url_id for (url_id,) in crawl.db.execute("SELECT url_id FROM listed WHERE crawl_id = ?", (crawl.id,))
-    }
+def unfetched_ids(crawl: StoredCrawl) -> set[int]:
+    """The url ids that it skipped, or still has queued."""
+    rows = crawl.db.execute("SELECT url_id FROM frontier WHERE crawl_id = ?", (crawl.id,))
+    return {url_id for (url_id,) in rows}
 
 
 def rendered_ids(crawl: StoredCrawl) -> set[int]:

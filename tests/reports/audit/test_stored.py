@@ -12,6 +12,7 @@ from tests.reports.written import page as bare_page
 from tests.sites import spelled
 from webcrawler.reports.audit import CHECKS, audit
 from webcrawler.reports.audit.baseline import Baseline
+from webcrawler.reports.audit.html import html_report
 from webcrawler.reports.audit.priorities import changes
 from webcrawler.reports.audit.summary import caveats, verdict
 from webcrawler.store.reader import open_crawl
@@ -184,3 +185,14 @@ def test_a_check_finds_the_same_alone_as_among_the_others(tmp_path_factory, piec
     folder = write_crawl(tmp_path_factory.mktemp("any"), [page("/", body="".join(pieces))])
     kinds = "broken_anchor", "missing_alt", "bad_hreflang", "bad_structured_data", "missing_h1"
     assert audit_of(folder).only(kinds).findings == audit_of(folder, *kinds).findings
+
+
+def test_the_report_lists_a_sitemaps_entries_that_are_no_pages(tmp_path):
+    forbidden = [f"/private/{n}" for n in range(6)]
+    write_crawl(tmp_path, [page("/", *forbidden, body="Tea")], skipped_as=Reason.ROBOTS)
+    with closing(sqlite3.connect(tmp_path / "crawl.db")) as db, db:
+        db.execute("INSERT INTO listed (crawl_id, url_id) SELECT crawl_id, url_id FROM frontier")
+    with open_crawl(tmp_path) as crawl:
+        found = audit(crawl, kinds=["bad_sitemap_entry"])
+        assert [finding.site_wide for finding in found.findings] == [True]
+        assert b'"/private/5"' in b"".join(html_report(crawl, found))

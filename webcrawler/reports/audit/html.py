@@ -110,6 +110,11 @@ def _data(
     origin: str,
 ) -> dict[str, Any]:
     """Each page is written once, and so is each list of sources: a footer's links all share one."""
+    # What a whole sitemap gets wrong is a finding on URLs that may be no pages.
+    others = dict.fromkeys(
+        url for each in findings if each.site_wide for url in each.sources if url not in page_ids
+    )
+    numbers = {url: number for number, url in enumerate([*page_ids, *others])}
     lists: dict[tuple[str, ...], int] = {(): 0}
     new = {id(finding) for finding in (changed.new if changed else findings) if changed or finding.is_new}
     positions = {id(finding): position for position, finding in enumerate(findings)}
@@ -127,10 +132,11 @@ def _data(
         "pages": [
             (_short(url, origin), graph.status(page), titles.get(page)) for url, page in page_ids.items()
         ],
+        "unfetched": [_short(url, origin) for url in others],
         "findings": [row(finding, finding.sources) for finding in findings],
         "first": [positions[id(finding)] for finding in fix_first(findings, _MOST_URGENT)],
         "fixed": [row(finding, ()) for finding in changed.fixed] if changed else [],
-        "sources": [[page_ids[url] - 1 for url in sources] for sources in lists],
+        "sources": [[numbers[url] for url in sources] for sources in lists],
     }
 
 

@@ -1,16 +1,56 @@
 """The file and line of each finding, where a folder was checked."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
+from urllib.parse import unquote
 
 from webcrawler.reports.audit.findings import Finding, Location
 from webcrawler.reports.audit.markup import Markup
 from webcrawler.reports.audit.survey import Folder, Survey
+from webcrawler.store.audit import nested_assets
+
+_Lines = dict[str, list[int]]  # of one page, by the URL that they name or the selector of their element
 
 
 def locate(site: Survey, folder: Folder, findings: list[Finding]) -> None:
-    """Fill in `locations`. Only a page whose lines the survey lacks is read again."""
+    """Fill in `locations`."""
+    lines = _lines_of_pages(site, findings)
+    loaders = {
+        site.url(url_id): loader for loader, ids in nested_assets(site.crawl).items() for url_id in ids
+    }
+    file_of = cache(lambda url: (file := folder.file_of(url)) and file.as_posix())
+
+    def locations(finding: Finding) -> Iterator[Location]:
+        is_link = finding.check.about_links and not finding.site_wide
+        # What a style sheet or a script loads is named there, and not in the pages that load that.
+        loader = file_of(site.url(loaders[finding.url])) if is_link and finding.url in loaders else None
+        if loader and (line := _line_with_name(loader, finding.url)):
+            yield Location(loader, line)
+        else:
+            loader = None
+        for page in _pages(finding):
+            if file := file_of(page):
+                known = lines.get(page, {})
+                found = {
+                    line for key in ([finding.url] if is_link else finding.at) for line in known.get(key, ())
+                }
+                if not (found or loader):
+                    found = {(is_link and _line_with_name(file, finding.url)) or 1}
+                yield from (Location(file, line) for line in sorted(found))
+
+    for finding in findings:
+        finding.locations = list(locations(finding))
+
+
+def _pages(finding: Finding) -> list[str]:
+    return finding.pages[:1] if finding.site_wide else finding.pages or [finding.url]
+
+
+def _lines_of_pages(site: Survey, findings: list[Finding]) -> dict[str, _Lines]:
+    """By URL. Only a page whose lines the survey lacks is read again."""
     lines = {site.url(page): found for page, found in site.readings(site.lines_of_suspects).items()}
     unknown = [
         each for each in findings if each.at or (each.check.about_links and each.url not in site.suspects)
@@ -24,27 +64,23 @@ def locate(site: Survey, folder: Folder, findings: list[Finding]) -> None:
     pages = [page.url_id for page in site.summaries.values() if page.url in selectors]
     for page_id, found in site.read_again(pages, partial(_lines, targets, selectors)):
         lines.setdefault(site.url(page_id), {}).update(found)
-    file_of = cache(lambda page: (file := folder.file_of(page)) and file.as_posix())
-    for finding in findings:
-        keys = [finding.url] if finding.check.about_links and not finding.site_wide else finding.at
-        finding.locations = [
-            Location(file, line)
-            for page in _pages(finding)
-            if (file := file_of(page))
-            for line in sorted({line for key in keys for line in lines.get(page, {}).get(key, ())}) or [1]
-        ]
+    return lines
 
 
-def _pages(finding: Finding) -> list[str]:
-    return finding.pages[:1] if finding.site_wide else finding.pages or [finding.url]
-
-
-def _lines(
-    targets: Collection[str], selectors: Mapping[str, list[str]], page: Markup
-) -> dict[str, list[int]]:
-    """The lines on which the page names each of `targets`, and those of its selectors."""
+def _lines(targets: Collection[str], selectors: Mapping[str, list[str]], page: Markup) -> _Lines:
     lines = page.lines_naming(targets) if targets else {}
     for selector in selectors[page.url]:
         if (element := page.tree.select_one(selector)) and element.source_line:
             lines[selector] = [element.source_line]
     return lines
+
+
+def _line_with_name(file: str, url: str) -> int | None:
+    """The first that has the URL's last segment: for an address in CSS, a refresh and the like."""
+    name = url.partition("#")[0].partition("?")[0].rstrip("/").rpartition("/")[2]
+    with suppress(OSError):
+        text = Path(file).read_bytes()
+        for spelling in name, unquote(name):
+            if (position := text.find(spelling.encode())) >= 0:
+                return text.count(b"\n", 0, position) + 1
+    return None

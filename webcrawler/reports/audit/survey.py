@@ -77,7 +77,7 @@ class Survey:
 
         self.url_ids = UrlIds(crawl.db)
         self.graph = Graph(crawl)
-        self.starts, self.listed = set(crawl.start_ids()), set(stored.listed_ids(crawl))
+        self.starts, self.listed = set(crawl.start_ids()), stored.listed_ids(crawl)
         #: What some page other than itself links to.
         self.linked: set[int] = set()
         #: By page, in page order: the other URLs that it links to or loads.

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
+from webcrawler.reports.baseline import baseline
 from webcrawler.reports.content import learn_template
-from webcrawler.reports.diff import baseline, out_of_sight
+from webcrawler.reports.diff import out_of_sight
 from webcrawler.reports.graph import Graph
 from webcrawler.reports.selection import PageFilter, Selection, content_digest
 from webcrawler.store.contents import StoredPage

@@ -1,5 +1,6 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const pages = data.pages.map(([address, status, title]) => ({ address, status, title }));
+const named = [...pages, ...data.unfetched.map((address) => ({ address, status: 200 }))];
 const findingOf = ([kind, url, detail, list, isSiteWide, isNew, locations]) => ({
   kind, url, detail, sources: data.sources[list], isSiteWide, isNew, locations,
 });
@@ -75,7 +76,7 @@ const ORDERS = {
 function findingRow({ kind, url, detail, sources, isSiteWide, isNew, locations }, advice) {
   const { heading, severity } = data.kinds[kind];
   const address = kind === "invalid_link" ? url : link(url, isSiteWide ? "The whole site" : short(url));
-  const sourceRow = (position) => pageRow(pages[position], pages[position].address);
+  const sourceRow = (position) => pageRow(named[position], named[position].address);
   const linkedFrom = sources.length && folded(
     [`${isSiteWide ? "On" : "Linked from"} ${counted(sources.length, "page")}`],
     "sources",
@@ -100,7 +101,7 @@ const plainRow = (finding) => findingRow(finding);
 function mentioning(sought) {
   const words = readable(sought).normalize();
   const has = (text) => readable(text).toLowerCase().normalize().includes(words) || text.toLowerCase().includes(sought);
-  const pageHas = pages.map((page) => has(whole(page.address)));
+  const pageHas = named.map((page) => has(whole(page.address)));
   const lists = new Set(data.sources.filter((sources) => sources.some((position) => pageHas[position])));
   return (finding) => lists.has(finding.sources) || [finding.url, finding.detail, ...finding.locations].some(has);
 }
