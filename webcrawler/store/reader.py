@@ -73,14 +73,6 @@ class StoredCrawl:
             self.db.execute("BEGIN")
             yield
 
-    def previous(self) -> "StoredCrawl | None":
-        """The crawl before this one. One that was abandoned half-way counts only where none was finished."""
-        row = self._rows(
-            """SELECT id FROM crawl WHERE id < :crawl AND json_extract(progress, '$.started')
-            ORDER BY finished_at IS NULL, id DESC"""
-        ).fetchone()
-        return StoredCrawl(self.db, self.folder, row[0]) if row else None
-
     @property
     def highest_url_id(self) -> int:
         return int(self.db.execute("SELECT ifnull(max(id), 0) FROM url").fetchone()[0])
