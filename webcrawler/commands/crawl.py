@@ -113,6 +113,8 @@ class Command(crawl.Command):
         crawler.signals = QuickSignals(crawler)
         for step in collect_seldom, dismiss_unused_worker:
             crawler.signals.connect(step, signals.spider_opened)
+        if self.settings.getbool("TWISTED_REACTOR_ENABLED"):
+            crawler.signals.connect(_list_no_generators, signals.spider_opened)
         crawling = process.crawl(crawler, **arguments)
         signal.signal(signal.SIGUSR1, lambda *_: _stop_queueing(crawler))
         process.start()
@@ -123,6 +125,11 @@ class Command(crawl.Command):
         if supervisor.failure:
             raise supervisor.failure
         return crawler
+
+
+def _list_no_generators() -> None:
+    """Scrapy makes six for each page. The loop would list each for a clean-up that no reactor asks for."""
+    sys.set_asyncgen_hooks(firstiter=None)
 
 
 def _stop_queueing(crawler: Crawler) -> None:
