@@ -1,8 +1,12 @@
 import json
+import socket
 from collections import Counter
 
 from tests.auditing import audit_of, checks_view, found, titled
-from tests.sites import Answer, moved, text, until
+from tests.sites import Answer, html, moved, text, until
+from webcrawler import Crawler
+from webcrawler.reports.audit import audit
+from webcrawler.store.reader import open_crawl
 
 BOTH = "assets,external"
 
@@ -194,3 +198,20 @@ def test_closing_the_spider_leaves_the_other_checks_untested(cli, serve):
     audit = audit_of(cli)
     assert (audit.findings, audit.exit_code()) == ([], 2)
     assert 0 < audit.unchecked == 60 - len(other.log)
+
+
+def test_an_intranet_s_answers_do_not_show_that_unknown_hosts_are_gone(serve, tmp_path, monkeypatch):
+    look_up = socket.getaddrinfo
+
+    def knows_only_the_intranet(host, *args, **kwargs):
+        if host not in ("wiki.test", "127.0.0.1"):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return look_up("127.0.0.1", *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", knows_only_the_intranet)
+    wiki = serve({"/": html()})
+    site = serve({"/": html(f"http://wiki.test:{wiki.port}/", "https://far.test/")})
+    Crawler(root_url=site.url(), output=tmp_path, check="external").run()
+    with open_crawl(tmp_path) as crawl:
+        kinds = [each.kind for each in audit(crawl).findings if each.url == "https://far.test/"]
+    assert (wiki.requested, kinds) == (["/"], ["unverified"])

@@ -14,6 +14,7 @@ from webcrawler.store.checks import LinkResult
 from webcrawler.store.records import Kind, Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import media, urls
+from webcrawler.web.addresses import is_private
 from webcrawler.web.assets import is_cloudflare_link
 from webcrawler.web.heads import header_texts, join_head
 from webcrawler.web.not_found import is_probe
@@ -23,6 +24,7 @@ T = TypeVar("T")
 _AT_ONCE_ON_ANOTHER_SITE = 4
 # Each costs two whole timeouts, so a host that never answers is not asked for all its URLs.
 _MOST_TIMEOUTS_IN_A_ROW = 4
+_MOST_INTRANET_HOSTS = 1000
 _LARGEST_BODY = 4_000_000
 _NOT_SENT = {ErrorCode.PRIVATE: Reason.PRIVATE, ErrorCode.SKIPPED: Reason.DENIED}
 
@@ -162,6 +164,9 @@ class LinkChecker:
             if reason := error.reason if isinstance(error, RefusedError) else _NOT_SENT.get(error.code):
                 return LinkResult(skipped=reason), None, None
             return LinkResult(error=str(error), error_code=error.code), None, None
+        intranet = self._store.progress.intranet_hosts
+        if fetched.ip_address and len(intranet) < _MOST_INTRANET_HOSTS and is_private(fetched.ip_address):
+            intranet[urls.host_and_port(ticket.url)[0]] = None  # its answer shows no way to the internet
         check = LinkResult(fetched.status, head=join_head(fetched.protocol, fetched.status, fetched.headers))
         try:
             # The walk counts for itself, since the audit needs to see one redirect too many.

@@ -174,6 +174,7 @@ class Progress:
     unfed: dict[str, None] = field(default_factory=dict)  # pages stored, and not yet out of the pipelines
     redundant_parameters: list[str] = field(default_factory=list)  # they only reorder, or change nothing
     page_folders: list[str] = field(default_factory=list)  # where an extension is part of a page's name
+    intranet_hosts: dict[str, None] = field(default_factory=dict)  # checked, and at private addresses
     sitemaps_read: bool = False
     files_kept: bool = False  # until then, the link checks that wait are files
     sitemap_failed: bool = False

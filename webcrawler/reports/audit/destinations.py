@@ -118,7 +118,7 @@ class Destinations:
         for url_id, url in chain(checked_urls(self._crawl), self._crawl.urls_in_order()):
             host, (status, _, _, code) = urls.host_and_port(url)[0], self.answer(url_id)
             if not (self.own_site.is_start_site(urls.origin(url)) or _LOCAL_HOST.fullmatch(host)):
-                if status:
+                if status and url not in self.own_site and host not in self._crawl.progress.intranet_hosts:
                     live.add(host)
                 elif code in _UNREACHABLE:
                     dead.add(host)
