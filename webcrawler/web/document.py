@@ -6,7 +6,7 @@ from typing import cast
 
 import can_ada
 import turbohtml
-from turbohtml import Element, Namespace
+from turbohtml import Element, Namespace, XPath
 from w3lib.encoding import resolve_encoding
 
 from webcrawler.web import directives, media, streaming, urls
@@ -14,6 +14,7 @@ from webcrawler.web import directives, media, streaming, urls
 _HEAD_TAGS = ("base", "link", "meta", "title", "template")
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _LINK_TAGS = tuple(_LINK_ATTRIBUTES)
+_HREFS = XPath("descendant::a/@href")
 _UTF8_QUERIES = frozenset({None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement"})
 # XML closes these with `/>`; the HTML parser would take the rest of the page as their content.
 _SELF_CLOSED = re.compile(
@@ -151,14 +152,20 @@ class Document:
 
     def hrefs(self) -> list[str]:
         """Those of `links` alone, which for most pages is twice as quick."""
-        has_others = any(map(self.tree.find_all, _LINK_TAGS[1:]))
-        if self._links is not None or has_others or (self.tree.find_all("svg") and self.mentions(b"xlink:")):
-            return [href for _, href in self.links()]
-        return cast("list[str]", self.tree.xpath("descendant::a/@href"))
+        if self._has_plain_links():
+            return cast("list[str]", _HREFS(self.tree))
+        return [href for _, href in self.links()]
 
     def links(self) -> list[tuple[Element, str]]:
         """Each link's element and href as written, in page order."""
+        if self._has_plain_links():
+            return list(zip(self.tree.select("a[href]"), cast("list[str]", _HREFS(self.tree)), strict=True))
         return _with_hrefs(self.tree.iter_elements(_LINK_TAGS)) if self._links is None else self._links
+
+    def _has_plain_links(self) -> bool:
+        """Whether each is an `a` with an `href`, so that the library can find them all."""
+        has_others = self._links is not None or any(map(self.tree.find_all, _LINK_TAGS[1:]))
+        return not (has_others or (self.tree.find_all("svg") and self.mentions(b"xlink:")))
 
 
 def _with_hrefs(elements: Iterable[Element]) -> list[tuple[Element, str]]:

@@ -1,7 +1,7 @@
 """The link graph as GraphML: a node for each page, and an edge to each other page that it links to."""
 
 from collections.abc import Iterator
-from xml.sax.saxutils import escape
+from html import escape
 
 from webcrawler.reports.exports.format import Format
 from webcrawler.reports.graph import Graph
@@ -43,7 +43,7 @@ def _node(page: int, graph: Graph, ranks: Ranks) -> str:
         ranks.pagerank[page],
     )
     data = "".join(
-        f'<data key="{name}">{escape(for_xml(str(value)))}</data>'
+        f'<data key="{name}">{escape(for_xml(str(value)), quote=False)}</data>'
         for name, value in zip(_ATTRIBUTES, values, strict=True)
         if value is not None
     )

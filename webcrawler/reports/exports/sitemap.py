@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from html import escape
 from pathlib import Path
 from urllib.parse import quote
-from xml.sax.saxutils import escape
 
 from webcrawler.errors import CrawlError
 from webcrawler.items import Page
@@ -120,7 +120,7 @@ def _urlset(locations: list[str]) -> Iterator[bytes]:
 
 
 def _entry(tag: bytes, url: str) -> bytes:
-    return b"<%s><loc>%s</loc></%s>\n" % (tag, escape(url, {"'": "&apos;"}).encode(), tag)
+    return b"<%s><loc>%s</loc></%s>\n" % (tag, escape(url, quote=False).replace("'", "&apos;").encode(), tag)
 
 
 def _document(root: bytes, entries: Iterable[bytes]) -> Iterator[bytes]:

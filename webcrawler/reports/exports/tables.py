@@ -1,6 +1,5 @@
 """Pages, links and skips as CSV."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter
@@ -17,7 +16,6 @@ from webcrawler.web.harmless import for_spreadsheet
 from webcrawler.workers.rereading import document_of, reread
 
 _FACTS = "error", *CONTENT_FIELDS, "fetched_at"
-_NEEDS_QUOTES = re.compile('[",]')
 
 
 def pages(graph: Graph) -> Iterator[bytes]:
@@ -89,9 +87,7 @@ def _anchor_lines(page: StoredPage) -> bytes:
 def _text_cell(text: str) -> bytes:
     """With the comma after it. A site's links say the same few things over and over."""
     text = for_spreadsheet(" ".join(text.split()))
-    return (
-        csv_lines([(text, "")]).removesuffix(b"\r\n") if _NEEDS_QUOTES.search(text) else f"{text},".encode()
-    )
+    return ('"{}",'.format(text.replace('"', '""')) if "," in text or '"' in text else f"{text},").encode()
 
 
 FORMATS = [

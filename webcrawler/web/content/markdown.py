@@ -124,7 +124,7 @@ def markdown_sections(content: MainContent) -> list[MarkdownSection]:
 
 
 def _written(root: Element) -> str:
-    for anchor in root.select(":is(a, span):empty"):  # between blocks, the library gives each a blank line
+    for anchor in root.select("a:empty, span:empty"):  # between blocks, the library gives each a blank line
         if not anchor.text:
             anchor.extract()
     options = _options_for(root)

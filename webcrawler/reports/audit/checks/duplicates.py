@@ -54,11 +54,12 @@ def _text_hash(page: Markup) -> int:
     """Of the visible text and pictures, or 0 without text."""
     if (root := page.tree.find("body")) is None:
         return 0
+    pictures = page.document.pictures()
     # What is hidden is only set aside, since other checks read it.
     hidden = [(element, Comment("")) for element in hidden_elements(root)]
     for element, stand_in in hidden:
         element.replace_with(stand_in)
-    text, pictures = " ".join(root.stripped_strings), page.document.pictures()
+    text = " ".join(root.stripped_strings)
     for element, stand_in in hidden:
         stand_in.replace_with(element)
     return xxh3_64_intdigest("\n".join([text, *pictures]).encode()) if text else 0
