@@ -1,7 +1,6 @@
 """How much of the speed that a server's latency allows is kept, over HTTP/1.1 and HTTP/2."""
 
 import asyncio
-from functools import partial
 from statistics import median
 from urllib.parse import urlsplit
 
@@ -38,18 +37,14 @@ def bare_client(server: Server, at_once: int, pages: int) -> list[Hit]:
     return server.take_hits()
 
 
-def shares(hits: list[Hit], at_once: int) -> tuple[float, float]:
-    """Of the speed allowed: from the first request to the last, and without the first and last tenth."""
-    times = [hit.answered for hit in hits if hit.page]
-    middle = times[len(times) // 10 : len(times) - len(times) // 10]
-    whole_seconds, middle_seconds = hits[-1].answered - hits[0].asked, middle[-1] - middle[0]
-    gap = LATENCY / at_once
-    return len(times) * gap / whole_seconds, (len(middle) - 1) * gap / middle_seconds
+def share(hits: list[Hit], at_once: int) -> float:
+    """Of the speed that the latency allows, from the first request to the last."""
+    return sum(bool(hit.page) for hit in hits) / at_once * LATENCY / (hits[-1].answered - hits[0].asked)
 
 
 def run(plan: Plan) -> None:
     title = f"{LATENCY * 1000:.0f} ms of latency: pages a second, as a share of what that allows"
-    columns = ("whole process", "first to last request", "middle four fifths", "pages")
+    columns = ("whole process", "first to last request", "pages")
     table = Table(title, "client", "at once", *USAGE_COLUMNS, *columns)
     for protocol in [each for each in PROTOCOLS if each in plan.only] or PROTOCOLS:
         options = {"https": protocol != "http", "http2": protocol == "h2"}
@@ -58,14 +53,14 @@ def run(plan: Plan) -> None:
                 pages = min(plan.pages, at_once * PAGES_A_SLOT)
                 command = crawl_command(server, CONCURRENT_REQUESTS=at_once, limit=pages)
                 series = Series(run_afresh(server, command) for _ in range(plan.runs))
-                kept = map(median, zip(*(shares(each.hits, at_once) for each in series), strict=True))
-                cells = [f"{share:.1%}" for share in (pages / at_once * LATENCY / series.seconds, *kept)]
-                row = partial(table.row, PROTOCOLS[protocol], str(at_once))
-                row(*series.usage_cells(), *cells, series.pages_cell(pages))
+                kept = median(share(each.hits, at_once) for each in series)
+                shares = f"{pages / at_once * LATENCY / series.seconds:.1%}", f"{kept:.1%}"
+                cells = *series.usage_cells(), *shares, series.pages_cell(pages)
+                table.row(PROTOCOLS[protocol], str(at_once), *cells)
                 if protocol == "http":
-                    bare = shares(bare_client(server, at_once, max(pages // 4, 2 * at_once)), at_once)
+                    bare = share(bare_client(server, at_once, max(pages // 4, at_once)), at_once)
                     blanks = [""] * (len(USAGE_COLUMNS) + 1)
-                    table.row("a bare client", str(at_once), *blanks, *(f"{each:.1%}" for each in bare), "")
+                    table.row("a bare client", str(at_once), *blanks, f"{bare:.1%}", "")
 
 
 SUITE = Suite(

@@ -1,6 +1,7 @@
 """Every name under `.localhost` is a host of its own, on the same server."""
 
-from collections import Counter
+import threading
+from collections import Counter, defaultdict
 
 from tests.sites import Answer, html, text
 from webcrawler import Crawler
@@ -32,3 +33,22 @@ def test_a_host_comes_back_from_disk_with_its_robots_txt(serve, tmp_path, monkey
     assert (result.pages, result.failures, set(asked.values())) == (300, 0, {1})
     assert {path for _, path in asked} == {"/", "/open", "/robots.txt", "/sitemap.xml"}
     assert min(in_memory) < 75
+
+
+def test_while_other_hosts_wait_a_hosts_pages_share_one_connection(serve, tmp_path):
+    """The server has a thread for each connection. The last hosts have the slots to themselves."""
+    threads = defaultdict(set)
+
+    def answer(request):
+        threads[request.headers["Host"].partition(".")[0]].add(threading.current_thread())
+        return html(delay=0.02)
+
+    site = serve({...: answer})
+    listed = [f"http://h{host}.localhost:{site.port}/{page}" for host in range(16) for page in range(4)]
+    (starts := tmp_path / "urls.txt").write_text("\n".join(listed))
+    settings = {"CONCURRENT_REQUESTS": 4, "ROBOTSTXT_OBEY": False}
+
+    result = Crawler(settings=settings, urls=starts, follow=False, output=tmp_path / "out").run()
+
+    assert (result.pages, site.most_in_flight) == (64, 4)
+    assert [len(threads[f"h{host}"]) for host in range(8)] == [1] * 8

@@ -6,6 +6,7 @@ Whatever has to wait does so here, where it holds no download slot and so holds 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from itertools import filterfalse
 from time import time
 
 from webcrawler.errors import ErrorCode, FetchError
@@ -66,7 +67,7 @@ class Dispatcher:
         self.retries = Retries(settings, admission.queues, store, supervisor, self)
         self._admission, self._queues = admission, admission.queues
         self._settings, self._store, self._supervisor = settings, store, supervisor
-        self._busy_hosts: set[Host] = set()
+        self._busy_lanes: dict[Lane, None] = {}  # they wait for their host's downloads, the oldest first
         self._paused_hosts: set[Host] | None = None  # None unless it is paused
         self._learning_robots: dict[Host, asyncio.Task[None]] = {}
 
@@ -75,12 +76,12 @@ class Dispatcher:
         now, hosts = time(), self._queues.hosts
         if len(hosts.in_memory) > hosts.room:
             hosts.shelve(self._let_go)
-        if self._busy_hosts:
-            for host in [host for host in self._busy_hosts if not self._is_busy(host)]:
-                self._busy_hosts.remove(host)
-                self._queues.line_up(host)
+        if self._busy_lanes:
+            self._line_up_busy_lane()
         new_pages &= self._may_learn_more()
-        while lane := self._queues.next_lane(now, new_pages=new_pages):
+        while (lane := self._queues.next_lane(now, new_pages=new_pages)) or self._line_up_busy_lane():
+            if not lane:
+                continue
             if not lane.host.death and self._must_wait(lane):
                 self._queues.step_aside(lane)
                 new_pages &= self._may_learn_more()
@@ -123,16 +124,25 @@ class Dispatcher:
             return True
         if host.is_down and lane.priority < URGENT:
             return True
-        if self._settings.concurrency_per_host and self._is_busy(host):
-            self._busy_hosts.add(host)
+        if self._settings.concurrency_per_host and self._is_busy(lane):
+            self._busy_lanes[lane] = None
             return True
         if not host.robots and self._admission.needs_robots(lane.tickets[0]):
             self._learn(host)
             return True
         return bool(self.slow_hosts and self.slow_hosts.must_wait(host))
 
-    def _is_busy(self, host: Host) -> bool:
-        most = self._settings.concurrency_per_host or 0
+    def _line_up_busy_lane(self) -> bool:
+        """The first that need wait no longer, if there is one."""
+        if lane := next(filterfalse(self._is_busy, self._busy_lanes), None):
+            del self._busy_lanes[lane]
+            self._queues.line_up(lane.host)
+        return bool(lane)
+
+    def _is_busy(self, lane: Lane) -> bool:
+        """While other hosts can fill every slot, a host's pages go one by one, and so share a connection."""
+        is_crowded = lane.has_new_pages and self._queues.line_length > self._settings.concurrency
+        host, most = lane.host, 1 if is_crowded else self._settings.concurrency_per_host or 0
         if len(host.in_flight) >= most:
             host.in_flight = list(filter(self.is_downloading, dict.fromkeys(host.in_flight)))
         return len(host.in_flight) >= most

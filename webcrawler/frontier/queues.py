@@ -70,7 +70,7 @@ class HostQueues:
         self.page_count += 1
         host = self.hosts.in_memory.get(origin)
         if not (lane := host.lanes.get((priority, True)) if host else None):
-            if not first and (len(self._lines[True]) >= _LONG_LINE or origin in self._parked[priority]):
+            if not first and (self.line_length >= _LONG_LINE or origin in self._parked[priority]):
                 self._park(origin, priority, ticket.turn, 1)
                 self._leave_on_disk(ticket)
                 return
@@ -161,6 +161,11 @@ class HostQueues:
                     heappush(self._asleep, (ready_at, next(self._tie_breaks), lane))
             heappop(line)
         return None
+
+    @property
+    def line_length(self) -> int:
+        """About how many lanes of new pages could go now."""
+        return len(self._lines[True])
 
     @property
     def next_waking(self) -> float | None:
