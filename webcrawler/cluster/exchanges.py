@@ -20,7 +20,7 @@ _LIBRARIES = ("site-packages", "dist-packages")
 
 def can_travel(response: Response) -> bool:
     """A class of the user's own is not known on the workers."""
-    return type(response).__module__.startswith("scrapy.")
+    return type(response).__module__.startswith(("scrapy.", "webcrawler."))
 
 
 def pack(response: Response) -> Exchange:
