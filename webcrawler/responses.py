@@ -24,6 +24,7 @@ def to_fetched(response: http.Response, url: str | None = None) -> Fetched:
         response.body,
         response.protocol or "HTTP/1.1",
         tuple(response.flags),
+        None if url or not response.ip_address else str(response.ip_address),  # no page's is wanted
         content_encoding=response.meta.get("content_encoding"),
     )
 
