@@ -16,8 +16,9 @@ from warcio.archiveiterator import ArchiveIterator
 
 from tests.cli import Cli
 from tests.documents import docx, pdf
-from tests.sites import Answer, Server, html, moved, text, until
+from tests.sites import Answer, Server, branching, html, moved, text, until
 from tests.skips import skipped
+from webcrawler import Crawler, CrawlError
 from webcrawler.reports.audit import audit
 from webcrawler.reports.exports import FORMATS, save
 from webcrawler.store.reader import open_crawl
@@ -294,6 +295,30 @@ def test_check_assets_tests_what_files_assets_keeps_of_a_rendered_page(serve, cl
     with open_crawl(cli.folder / "check") as crawl:
         broken = {each.url: each.sources for each in audit(crawl).findings if each.kind == "broken_link"}
     assert broken == {url: [site.url()] for url in site.urls("/gone", "/chunk.js")}
+
+
+@pytest.mark.parametrize(
+    "wall", [Answer(status=403), html(head="<title>Halt</title>", text="Sind Sie ein Mensch?")]
+)
+def test_a_wall_that_goes_up_among_the_files_interrupts_the_crawl(serve, tmp_path, monkeypatch, wall):
+    monkeypatch.setattr("webcrawler.frontier.outages._SHORT_PATIENCE", 0)
+    pictures = {f"/{n}.svg": picture(n) for n in range(2)}
+    pages = branching(12)
+    pages["/"].body += "".join(f"<img src={each}>" for each in pictures)
+    site = serve({...: lambda asked: wall if pictures.keys() & site.requested else pages[asked.target]})
+    arguments = {
+        "root_url": site.url(),
+        "output": tmp_path,
+        "files": "assets",
+        "settings": {"RETRY_TIMES": 0},
+    }
+    with pytest.raises(CrawlError, match="resumes"):
+        Crawler(**arguments).run()
+    site.routes = pages | pictures
+    Crawler(**arguments).run()
+    with open_crawl(tmp_path) as crawl:
+        kept = [read_body(crawl, StoredFiles(crawl).find(url).body_id) for url in site.urls(*pictures)]
+    assert kept == [each.body.encode() for each in pictures.values()]
 
 
 def test_files_all_keeps_to_nofollow_as_the_crawl_does(serve, cli):

@@ -50,6 +50,7 @@ def kept_after(tmp_path, *crawls, keep=1):
         options = {"follow": "list" not in reasons, "resume_hours": 0 if "old" in reasons else 12}
         store = Writer(tmp_path, repr(reasons), options, resume_within=timedelta(0))
         store.progress.started, store.progress.pages = True, pages
+        store.progress.sitemap_failed = "sitemap" in reasons
         for reason in set(reasons) & set(Reason):
             url = f"http://a.test/{reason}"
             store.frontier.add(Ticket(url, store.urls.number(url)), Reason(reason))
@@ -62,7 +63,7 @@ def kept_after(tmp_path, *crawls, keep=1):
     return kept
 
 
-@pytest.mark.parametrize("why", ["limit", "depth", "stopped", "unreachable", "list"])
+@pytest.mark.parametrize("why", ["limit", "depth", "stopped", "unreachable", "list", "sitemap"])
 def test_the_last_whole_crawl_outlasts_those_that_were_cut_short(tmp_path, why):
     assert kept_after(tmp_path, [90], [90, "trap"], [5, why], [5, why], [5, why, "trap"], keep=2) == [1, 3, 4]
     assert kept_after(tmp_path, [80, "trap", "robots"]) == [5]

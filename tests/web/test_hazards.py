@@ -16,7 +16,9 @@ CHANGING = """/posts/7/delete /list?action=unsubscribe /post.php?id=7&do=trash /
     /blog/delete.php?id=7 /cart?remove_item=ab12 /?add-to-cart=5 /orders/12/cancel /cancel-subscription
     /posts/7/archive /inbox/mark-all-read /x?_method=DELETE /x?sesskey=Ab3 /x?token=9f8e7d6c5b4a /cart/clear
     /unsubscribe /vote?id=3 /users/ann/unfollow /#/posts/7/delete /?delete=7 /admin?op=purge_cache
-    /index.php?r=post/delete&id=1 /beitrag/7/l%C3%B6schen /plugins?action=deactivate /c/5/approve"""
+    /index.php?r=post/delete&id=1 /beitrag/7/l%C3%B6schen /plugins?action=deactivate /c/5/approve
+    /unsub?u=3 /newsletter/opt-out /tasks/7/complete /keys/3/regenerate /jobs/3/stop /cart/add/7 /t?unwatch=3
+    /tbl.php?action=truncate /confirm/9f8e7d6c5b4a39281706 /notifications/read_all /posts/7/move_up"""
 PAGES = """/login /blog-outline /catalog/offers /design-office /AnalogOutput /weekend-sessions
     /blog/how-we-built-logout /process/design-signoff /help/disconnect-a-printer /news/blogout-2020
     /blog/rethinking-logout /features/logout-button /search?q=logout /login?next=/logout /js/logout.js
@@ -25,7 +27,8 @@ PAGES = """/login /blog-outline /catalog/offers /design-office /AnalogOutput /we
     /subscribe /password/reset /search?q=delete /posts?status=trash /w?action=edit /w?action=history
     /list?include_deleted=1 /list?pageToken=9f8e7d6c5b4a /img/delete.png /a.pdf?token=9f8e7d6c5b4a
     /costa-del-sol /deleted-scenes /help/articles/123/delete-account /list?mode=archive /watch?id=7
-    /posts/7/edit /list?hide=1 /cancellation-policy /std/fs/remove_dir.html /sql-delete.html"""
+    /posts/7/edit /list?hide=1 /cancellation-policy /std/fs/remove_dir.html /sql-delete.html
+    /bus/stop/7 /join /books/7/complete-works /help/opt-out /verify/getting-started-in-2020 /posts/add"""
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,7 @@ def judged(markup):
         ),
         (
             "Delete|Delete my account|Remove from cart|Unsubscribe|Cancel order|Mark all as read|Löschen"
-            "|Move to Trash|Approve|<img alt=Delete>|🗑 Delete this post",
+            "|Move to Trash|Approve|<img alt=Delete>|🗑 Delete this post|Opt out|Leave group",
             Hazard.UNSAFE,
         ),
         (

@@ -38,7 +38,15 @@ def found(markup):
     ],
 )
 def test_only_a_move_that_every_visitor_makes_counts(script, expected):
-    assert found(f"<p>Moved.</p><script>{script}</script>") == expected
+    assert found(f"<p>Tea.</p><script>{script}</script>") == expected
+
+
+@pytest.mark.parametrize(
+    "script", ["if (a) location = '/a'; else location = '/b'", "$(location).attr('href', '/a')"]
+)
+def test_a_browser_is_to_find_any_other_move_that_a_page_announces_without_a_link(script):
+    assert found(f"<p>Moved.</p><script>{script}</script>") == (0, None)
+    assert found(f"<p>Moved <a href=/a>here</a>.</p><script>{script}</script>") is None
 
 
 @pytest.mark.parametrize(

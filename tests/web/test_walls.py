@@ -59,6 +59,11 @@ def test_only_a_short_page_without_links_is_judged_by_its_text(body, is_certain)
     assert (wall and wall.is_certain) == is_certain
 
 
+@pytest.mark.parametrize(("status", "is_wall"), [(202, True), (405, True), (404, False)])
+def test_a_firewall_may_give_its_page_another_status(status, is_wall):
+    assert bool(wall_of(status, None, b"<title>Human Verification</title>")) == is_wall
+
+
 def test_a_wording_leaves_out_what_changes_from_one_request_to_the_next():
     body = b"<title>Halt</title><p>Stufe 2 f&uuml;r /tee?n=1 von 10.0.0.7, 12:30:01, Nr. 8f3a9c<style>x"
     assert wording(outline(URL, 200, None, body), body) == "halt stufe 2 für von nr."

@@ -4,9 +4,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from webcrawler.errors import FetchError
+from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.checks import LinkChecker
 from webcrawler.frontier.frontier import Frontier
+from webcrawler.frontier.outages import TRIES_DURING_AN_OUTAGE, is_turned_away
 from webcrawler.records import Fetched
 from webcrawler.store.checks import LinkResult
 from webcrawler.store.records import Kind, Reason, Ticket, timestamp
@@ -73,12 +74,30 @@ class FileKeeper(AssetChecker):
         return super()._is_page(ticket) and self._store.pages.has_bytes_of(ticket.id)
 
     async def _ask(self, ticket: Ticket) -> tuple[LinkResult, Fetched | None, Ticket | None]:
-        check, fetched, hop = await super()._ask(ticket)
+        for _ in range(TRIES_DURING_AN_OUTAGE):
+            attempt = replace(ticket)
+            check, fetched, hop = await super()._ask(attempt)
+            if check.skipped or await self._is_its_own_answer(attempt, check, fetched):
+                break
+        if fetched and not (hop or check.error or 300 <= fetched.status < 400):
+            await self._want_assets_of(attempt, fetched)
+            check = self._store.with_body(check, fetched)._replace(variant=attempt.variant)
         return check if check.skipped else check._replace(fetched_at=timestamp()), fetched, hop
 
     async def _answered(self, ticket: Ticket, fetched: Fetched, check: LinkResult) -> LinkResult:
-        await self._want_assets_of(ticket, fetched)
-        return self._store.with_body(check, fetched)._replace(variant=ticket.variant)
+        return check  # until it is known to be no wall's
+
+    async def _is_its_own_answer(self, ticket: Ticket, check: LinkResult, fetched: Fetched | None) -> bool:
+        """As for a page, an outage or a wall is waited out. Other sites have no control to ask."""
+        retries = self._frontier.dispatcher.retries
+        if not self._is_own(ticket.url):
+            return True
+        declared = media.parse_content_type(content_type(fetched.headers))[0] if fetched else None
+        if fetched and fetched.status == 200 and declared in media.HTML_TYPES:
+            retries.look_for_wall(ticket, 200, None, fetched.body)
+        code = ErrorCode(check.error_code) if check.error_code else None
+        is_in_doubt = ticket.wall or is_turned_away(check.status, code)
+        return not is_in_doubt or await retries.is_page_at_fault(ticket)
 
 
 def _may_load_assets(fetched: Fetched) -> bool:

@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 # Seconds to wait for a host that is down, and the same where the user limits retries.
 OUTAGE_PATIENCE, _SHORT_PATIENCE = 30, 2
+TRIES_DURING_AN_OUTAGE = 3
 _PAGES_OWN = ErrorCode.TOO_LARGE, ErrorCode.DECODING, ErrorCode.UNSENDABLE, ErrorCode.NEEDS_BROWSER
 _MOST_HOPS_THROUGH_A_WALL = 4
 

@@ -3,11 +3,10 @@
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.frontier.dispatcher import next_hop
 from webcrawler.frontier.frontier import Frontier
-from webcrawler.frontier.outages import is_turned_away
+from webcrawler.frontier.outages import TRIES_DURING_AN_OUTAGE, is_turned_away
 from webcrawler.records import Fetched
 from webcrawler.store.records import Kind, Ticket
 
-_TRIES_DURING_AN_OUTAGE = 3
 # Of a file that is asked for in place of a page, the headers say enough.
 _ENOUGH_OF_A_FILE = 1024
 
@@ -17,7 +16,7 @@ async def probe(frontier: Frontier, url: str, method: str = "GET", *, whole: boo
 
     It goes only where a page of the crawl may be: a redirect to anywhere else is itself the answer.
     """
-    for _ in range(_TRIES_DURING_AN_OUTAGE):
+    for _ in range(TRIES_DURING_AN_OUTAGE):
         ticket = Ticket(url, kind=Kind.PROBE, method=method, body_prefix=None if whole else _ENOUGH_OF_A_FILE)
         try:
             fetched = await _follow(frontier, ticket)

@@ -115,7 +115,8 @@ class WallWatch:
         words = self._last_wording
         needed = _SAME_ERRORS_IN_A_ROW if now.status >= 400 else _SAME_IN_A_ROW
         is_repeated = self._in_a_row >= needed * _BACK_OFF ** self._acquittals[hash(words)]
-        breaks_the_rule = now.is_bare and (self._linked_pages or 0) >= _LINKED_PAGES_THAT_MAKE_A_RULE
+        has_rule = (self._linked_pages or 0) >= _LINKED_PAGES_THAT_MAKE_A_RULE
+        breaks_the_rule = has_rule and now.is_bare and now.status < 300
         if not (is_repeated or breaks_the_rule):
             return None
         if self._is_signed_in and (now.location or mentions_signing_in(body)):

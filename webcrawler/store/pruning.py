@@ -11,6 +11,7 @@ _ALL_TABLES_OF_A_CRAWL = (*_TABLES_OF_A_CRAWL, "dead_host", "feed_tail")
 _FINISHED = """
     SELECT id,
         json_extract(options, '$.follow') AND json_extract(progress, '$.pages') > 1
+        AND json_extract(progress, '$.sitemap_failed') IS NOT 1
         AND NOT EXISTS (SELECT 1 FROM link_check WHERE crawl_id = id AND origin NOT NULL)
         AND (fin OR 'trap' IS (
             SELECT group_concat(DISTINCT reason) FROM frontier

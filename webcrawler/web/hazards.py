@@ -46,7 +46,8 @@ _FILLERS = _set("""do me my se sich się user users account customer member admi
 
 # Verbs that change something wherever they stand as a command.
 _DESTRUCTIVE = _set("""delete del remove destroy erase purge wipe unsubscribe revoke deactivate unpublish
-    unfollow unfriend unlike unban unblock uninstall upvote downvote
+    unfollow unfriend unlike unban unblock uninstall upvote downvote unsub optout unwatch unpin unstar
+    undelete unarchive
     löschen loeschen entfernen abbestellen supprimer eliminar borrar excluir elimina verwijderen usuń
     удалить 删除 削除 삭제""")
 # Verbs that also name pages, such as `/subscribe`. They count only with something to act on.
@@ -54,13 +55,16 @@ _CHANGING = _set("""cancel disable enable activate approve unapprove reject acce
     untrash reset clear empty flush toggle subscribe follow like vote ban suspend close reopen unlock mute
     unmute dismiss leave resend duplicate restart reboot terminate refund rollback revert discard""")
 # Verbs that are also nouns, so that `/archive/7` is a page where `/posts/7/archive` is not.
-_CHANGING_OR_NOUN = _set("archive trash spam block lock star flag pin hide watch")
+_CHANGING_OR_NOUN = _set("""archive trash spam block lock star flag pin hide watch favorite favourite join
+    complete done resolve send resubmit void clone promote demote impersonate regenerate rotate retry stop
+    kill shutdown drop truncate""")
 _VERBS = _DESTRUCTIVE | _CHANGING | _CHANGING_OR_NOUN
 _OBJECTS = _set("""account user member profile post comment item entry record row file message order booking
     subscription membership plan invitation invite request cart basket cache session token key plugin
-    all selected this""")
+    group team project all selected this""")
 _PHRASE = re.compile(
     r"mark (?:\w+ ){0,3}(?:read|unread|done|spam|complete)|add ?to ?(?:cart|basket|wishlist)"
+    r"|opt out|read all|move (?:up|down)"
 )
 
 _PROSE = _set("a an the how why what when we you your i is are it and or in on for with without about vs not")
@@ -77,6 +81,10 @@ _TEXT_PARAMETER = re.compile(
 )
 _NONCE_PARAMETER = re.compile(
     r".*(?:nonce|csrf|xsrf).*|(?:authenticity|atl|form|)_token|sesskey|sectok|form_key"
+)
+# The link in an e-mail, which works once.
+_ONE_TIME_PATH = re.compile(
+    r"/(?:confirm|verify|activate|accept|reset)[\w-]*/(?=[\w-]*\d)(?:\w{16,}|[0-9a-f-]{36})/?$", re.IGNORECASE
 )
 _RANDOM = re.compile(r"(?=.*\d)[\w+/=.~ -]{10,}")
 _ID = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[0-9a-f-]{8,}", re.IGNORECASE)
@@ -117,7 +125,7 @@ def url_hazard(url: str, *, is_page: bool = False) -> Hazard | None:
     is_unsafe = _path_changes(segments, has_id, in_articles) or any(
         _parameter_changes(name, value) for name, value in parameters
     )
-    return Hazard.UNSAFE if is_unsafe else None
+    return Hazard.UNSAFE if is_unsafe or _ONE_TIME_PATH.search(path) else None
 
 
 def link_hazard(link: "Element", labels: Iterable[str]) -> Hazard | None:
@@ -172,6 +180,8 @@ def _path_changes(segments: list[str], has_id: bool, in_articles: bool) -> bool:
         words = _words(segment)
         if _PHRASE.fullmatch(" ".join(words)) and not in_articles:
             return True
+        if words == ("add",) and before in ("cart", "basket", "wishlist"):
+            return True
         if not (command := _command(words)):
             continue
         verb, objects = command
@@ -208,7 +218,7 @@ def _command(words: tuple[str, ...]) -> tuple[str, tuple[str, ...]] | None:
 
 def _parameter_changes(name: str, value: str) -> bool:
     key = name.lower()
-    if value and (_NONCE_PARAMETER.fullmatch(key) or (key == "token" and _RANDOM.fullmatch(value))):
+    if value and (_NONCE_PARAMETER.fullmatch(key) or (key in ("token", "otp") and _RANDOM.fullmatch(value))):
         return True
     if key == "_method":
         return value.lower() not in ("", "get")

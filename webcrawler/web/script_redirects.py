@@ -5,6 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from webcrawler.web.document import Document
+from webcrawler.web.text import page_text
 
 _LONGEST_SCRIPT = 4000
 # A longer wait is a session's time-out or a slide show, and no move.
@@ -34,6 +35,7 @@ _ALWAYS_RUNS = re.compile(
     rf"(?:(?:\w+\.)?(?:setTimeout\(|onload=|addEventListener\(LOAD,){_FUNCTION}\{{?"
     rf"|(?:[(!]|\$\(|\$¤\.ready\(){_FUNCTION}\{{|try\{{|function(?P<name>[\w$]+)¤\{{)*"
 )
+_SAYS_MOVED = re.compile(r"\b(?:moved|redirect|forward|weiterge?leit|umgezogen|redirig)", re.IGNORECASE)
 _WAIT = re.compile(r",\s*(\d{1,9}(?:\s*\*\s*\d{1,9}){0,3})\s*\)")
 
 
@@ -43,7 +45,7 @@ class ScriptRedirect(NamedTuple):
 
 
 def script_redirect(document: Document) -> ScriptRedirect | None:
-    """The move that no condition and no click stands before."""
+    """The move that no condition and no click stands before, or that a page without links announces."""
     body = document.tree.find("body")
     on_load = (body.attr("onload") if body else None) or ""
     inline = [(each, each.text) for each in document.tree.select(_SCRIPTS)]
@@ -52,7 +54,11 @@ def script_redirect(document: Document) -> ScriptRedirect | None:
         return None
     small = [script for script in (*scripts, on_load) if len(script) <= _LONGEST_SCRIPT]
     moves = (_redirect_in(script, on_load) for script in small if "location" in script)
-    return next((move for move in moves if move and move.seconds <= _LONGEST_WAIT), None)
+    if move := next((move for move in moves if move and move.seconds <= _LONGEST_WAIT), None):
+        return move
+    if len(document.source[0]) > _LONGEST_SCRIPT or document.hrefs():
+        return None
+    return ScriptRedirect(0, None) if _SAYS_MOVED.search(page_text(document.url, *document.source)) else None
 
 
 def _redirect_in(script: str, on_load: str) -> ScriptRedirect | None:

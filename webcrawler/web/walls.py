@@ -9,6 +9,7 @@ import can_ada
 from webcrawler.web import urls
 
 _TEMPORARY = (302, 303, 307)
+_SENT_BY_FIREWALLS = (400, 405, 406, 412, 418, 451)  # besides those that are always in doubt, such as 403
 _TITLE = re.compile(rb"<title[^>]{0,80}>\s*([^<]{1,120})<", re.IGNORECASE)
 _TITLE_WITHIN = 4096
 LARGEST_NOTICE = 64 * 1024
@@ -101,7 +102,7 @@ def outline(url: str, status: int, location: bytes | None, body: bytes) -> Outli
     if not _MARKUP.match(body):
         return Outline(status, len(body), len(body) <= _LARGEST_PLAIN_NOTICE)
     title = _TITLE.search(body, 0, _TITLE_WITHIN)
-    return Outline(status, len(body), True, title[1] if title else b"", status < 300 and _is_bare(body))
+    return Outline(status, len(body), True, title[1] if title else b"", _is_bare(body))
 
 
 def _is_bare(body: bytes) -> bool:
@@ -129,7 +130,7 @@ def wall_in(url: str, answer: Outline, body: bytes) -> Wall | None:
     """By what the answer says, or where it leads."""
     if answer.location:
         return _redirect_to_wall(url, answer.location)
-    if answer.status >= 300:
+    if answer.status >= 300 and answer.status not in _SENT_BY_FIREWALLS:
         return None
     title = answer.shown_title
     for part in _BESIDE_THE_SITE_NAME.split(title.lower()):
