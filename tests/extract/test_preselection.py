@@ -45,7 +45,24 @@ def test_answers_made_in_advance_are_those_of_scrapys_selectors():
             assert ask(quick, query).re(r"\w+") == ask(stock, query).re(r"\w+")
 
 
-@pytest.mark.parametrize("query", ["h1", "h1::text, p", "//p", "//p | //a/@href", "count(//p)"])
+@pytest.mark.parametrize(
+    ("body", "charsets", "is_answered"),
+    [
+        ("<p>caf\u00e9</html>\n<!-- cached -->\n", ["utf-8"], True),
+        ("<p>caf\u00e9</HTML><p>more", ["utf-8"], False),
+        ("<p>caf\u00e9", ["utf-8", "latin-1"], False),
+    ],
+)
+def test_a_page_that_scrapy_reads_otherwise_is_left_to_it(body, charsets, is_answered):
+    headers = {b"Content-Type": [f"text/html; charset={each}".encode() for each in charsets]}
+    fetched = Fetched("http://site.test/", 200, headers, body.encode())
+    answers = Parser(ParseOptions())(fetched, Hints(queries=["p::text"])).answers
+    assert answers == ({"p::text": ["caf\u00e9"]} if is_answered else None)
+
+
+@pytest.mark.parametrize(
+    "query", ["h1", "h1::text, p", "//p", "//p | //a/@href", "count(//p)", "svg::attr(viewBox)"]
+)
 def test_only_what_selects_text_is_asked_in_advance(query):
     assert having_asked(query).queries == ()
 

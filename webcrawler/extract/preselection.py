@@ -18,7 +18,8 @@ from scrapy.selector import Selector, SelectorList
 _PAGES_UNTIL_USUAL = 3
 _MOST_USUAL = 40
 _MOST_COUNTED = 1000
-_ENDS_IN_TEXT = re.compile(r".*(?:(?:/|::)text\(\)|/@[\w-]+)", re.DOTALL)
+# Scrapy finds no attribute by a name with a capital, such as `viewBox`, and frostwork would.
+_ENDS_IN_TEXT = re.compile(r".*(?:(?:/|::)text\(\)|/@[a-z\d_-]+)", re.DOTALL)
 _XPATH_STARTS = ("/", "./")  # frostwork tells the languages apart by these
 
 

@@ -1,5 +1,6 @@
 """Parsing one response: its head, links, keywords and stored body, from a single tree."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, count
@@ -32,6 +33,7 @@ from webcrawler.web.text import page_text, visible_text
 _REDIRECT_SECONDS = 1
 # A page with more text than a notice stays a page, whatever its script does.
 _LONGEST_NOTICE = 500
+_LAST_TAG = re.compile(rb"</html\s*>(?:\s|<!--[^<>]*-->)*+", re.IGNORECASE)
 _HEADERS_THAT_SHAPE_A_PAGE = (b"Content-Type", b"Link", b"Location", b"Refresh", b"X-Robots-Tag")
 
 
@@ -123,12 +125,7 @@ class Parser:
             parsed.is_shell = is_route or moves_out_of_sight or is_shell(document.tree)
         if self._options.find_assets and document:
             parsed.assets = self._distinct(assets(document))
-        if (
-            hints.queries
-            and page.content_type == "text/html"
-            and document
-            and document.tree.encoding == "UTF-8"
-        ):
+        if hints.queries and page.content_type == "text/html" and _reads_alike_for_scrapy(source):
             values = frostwork.extract(fetched.body, hints.queries, "utf-8")
             parsed.answers = dict(zip(hints.queries, values, strict=True))
         self._read_content(parsed, source)
@@ -302,6 +299,14 @@ class Parser:
 
 def _identities(links: Iterable[ResolvedLink | None]) -> Iterator[str]:
     return map(itemgetter(1), filter(None, links))
+
+
+def _reads_alike_for_scrapy(source: _Source) -> bool:
+    """Scrapy's selectors may take another encoding or Content-Type header, and they stop at `</html>`."""
+    document, body = source.document, source.fetched.body
+    if not document or document.tree.encoding != "UTF-8" or len(source.headers.get("content-type", ())) > 1:
+        return False
+    return (end := body.lower().find(b"</html")) < 0 or bool(_LAST_TAG.fullmatch(body, end))
 
 
 def _is_notice(document: Document) -> bool:
