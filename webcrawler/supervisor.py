@@ -2,23 +2,29 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeVar
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import CrawlClosingError, CrawlError
 
 logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_LOOKS = 0.2  # Scrapy sends no signal when it begins to close
 
 
 class Supervisor(ExitStack):
     """`interrupt` stops the engine. Closing this ends the tasks, and frees what was pushed on it."""
 
-    def __init__(self, interrupt: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self, interrupt: Callable[[], object] = lambda: None, is_closing: Callable[[], bool] = lambda: False
+    ) -> None:
         super().__init__()
         #: What ended the crawl early, or kept it from writing its results.
         self.failure: CrawlError | None = None
-        self._interrupt = interrupt
+        self._interrupt, self._is_closing = interrupt, is_closing
         self._tasks: set[asyncio.Task[None]] = set()
 
     def run(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -34,6 +40,20 @@ class Supervisor(ExitStack):
             if not isinstance(error, CrawlError):
                 logger.error("A task of the crawl failed", exc_info=error)
             self.fail(error if isinstance(error, CrawlError) else CrawlError(f"The crawl failed: {error!r}."))
+
+    async def unless_closing(self, work: Awaitable[Result]) -> Result:
+        """For a request in hand whose `work` needs other requests. Raises CrawlClosingError.
+
+        A closing engine sends no more requests, yet waits for those in hand, so the two would wait for ever.
+        """
+        task = asyncio.ensure_future(work)
+        try:
+            while not (await asyncio.wait([task], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
+                if self._is_closing():
+                    raise CrawlClosingError("the crawl is closing")
+            return task.result()
+        finally:
+            task.cancel()
 
     def fail(self, error: CrawlError) -> None:
         """Interrupt the crawl, so that the same command resumes it, and have it exit non-zero."""

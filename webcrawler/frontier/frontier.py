@@ -42,6 +42,7 @@ class Frontier:
         self.admission = admission = Admission(options, settings, starts.public_origins, credentials, store)
         self.dispatcher = Dispatcher(admission, settings, store, supervisor)
         self.seen, self.queues, self.scope = admission.seen, admission.queues, admission.scope
+        self.unless_closing = supervisor.unless_closing
         self.jars = CookieJars(credentials, admission, store)
         self.cookie_gates = CookieGates(self.seen, self.jars, self._offer_redirect, self.dispatcher.requeue)
         #: How many more pages `limit` allows.
@@ -257,7 +258,7 @@ class Frontier:
         is_doubtful = ticket.wall or is_turned_away(status, code)
         if not is_doubtful or ticket.second_chances >= _MOST_SECOND_CHANCES:
             return True
-        if await self.dispatcher.retries.is_page_at_fault(ticket):
+        if await self.unless_closing(self.dispatcher.retries.is_page_at_fault(ticket)):
             return True
         ticket.second_chances += 1
         ticket.attempts, ticket.failed_at, ticket.given_up = 0, 0, None

@@ -80,7 +80,7 @@ class Session:
         if self._bytes_waiting + size <= _MOST_BYTES_WAITING:
             self._bytes_waiting += size
             try:
-                return await self._judge(site, ticket, parsed, cause)
+                return await self._frontier.unless_closing(self._judge(site, ticket, parsed, cause))
             finally:
                 self._bytes_waiting -= size
         if size > _MOST_BYTES_WAITING:  # no sign-in page is so large

@@ -7,6 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.spiders import CrawlSpider
 
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from webcrawler.cluster.assembly import Cluster
 
 _FEW_HOSTS = 10
+_CLOSING = (EngineState.SPIDER_CLOSING, EngineState.STOPPING, EngineState.STOPPED)
 
 
 def assemble(
@@ -94,7 +96,7 @@ def assemble(
         open_shape=open_shape_of(shaping, starts) if credentials.may_sign_in else None,
     )
     extraction.tallies = store.progress.extractor_tallies
-    supervisor = Supervisor(lambda: _interrupt(crawler))
+    supervisor = Supervisor(lambda: _interrupt(crawler), lambda: crawler.engine.state in _CLOSING)
     parser = cluster.parser if cluster else ParserPool(parse_options, settings.getint("WORKERS"))
     for close in store.close, parser.close, supervisor.cancel_tasks:
         supervisor.callback(close)

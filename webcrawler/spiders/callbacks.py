@@ -1,6 +1,7 @@
 """What happens when a ticket's download has ended, and how the user's callbacks get their turn."""
 
 from collections.abc import AsyncIterator
+from functools import cached_property
 from inspect import isawaitable
 from typing import Any, cast
 
@@ -44,12 +45,19 @@ class Callbacks:
             requests,
             supervisor,
         )
-        has_callbacks = has_users_spider(crawler) or any(rule.callback for rule in self._spider.rules)
-        self._has_only_our_code = not (has_callbacks or crawler.settings["SPIDER_MIDDLEWARES"])
         self._follows_redirects = crawler.settings.getbool("REDIRECT_ENABLED")
         # As a spider middleware, it would keep error pages from the store.
         self._http_errors = HttpErrorMiddleware(crawler.settings)
         self._http_errors.crawler = crawler
+
+    @cached_property
+    def _has_only_our_code(self) -> bool:
+        """Whether no callback or spider middleware could add to a page's outputs, or look at them."""
+        has_callbacks = has_users_spider(self._crawler) or any(rule.callback for rule in self._spider.rules)
+        middlewares = self._crawler.engine.scraper.spidermw.middlewares
+        return not has_callbacks and all(
+            type(each).__module__.startswith("webcrawler.") for each in middlewares
+        )
 
     def on_response(self, response: Response, cb_kwargs: dict[str, Any]) -> Any:
         """Returns what a callback may."""
@@ -87,15 +95,17 @@ class Callbacks:
             return None
         response, parsed, visit = visited
         self._crawler.signals.send_catch_log(signals.page_parsed, parsed=parsed)
-        if not self._has_only_our_code or parsed.page.redirect or response.status >= 300:
+        if not self._has_only_our_code or ticket.request or parsed.page.redirect or response.status >= 300:
             return self._outputs_of_page(ticket, response, cb_kwargs, parsed, visit)
         # The same, for most pages of most crawls, without Scrapy's generators and its task for each output.
-        if ticket.new_links:
-            async for _ in self._adopted(self._call_back(ticket, response, cb_kwargs), ticket, parsed):
-                pass
-        for page in self._frontier.complete(visit, parsed, follow_redirect=False):
-            await self._crawler.engine.scraper.start_itemproc_async(page, response=served)
-        self._finish(ticket)
+        try:
+            if ticket.new_links:
+                async for _ in self._adopted(self._call_back(ticket, response, cb_kwargs), ticket, parsed):
+                    pass
+        finally:  # a failing dupefilter does not cost the page
+            for page in self._frontier.complete(visit, parsed, follow_redirect=False):
+                await self._crawler.engine.scraper.start_itemproc_async(page, response=served)
+            self._finish(ticket)
         return None
 
     async def _outputs_of_page(
@@ -150,12 +160,15 @@ class Callbacks:
             frontier.note_outcome(ticket, str(error))
         elif error.code in (ErrorCode.SKIPPED, ErrorCode.PRIVATE):
             frontier.take_back(ticket, Reason.PRIVATE if error.code is ErrorCode.PRIVATE else Reason.DENIED)
-        elif await frontier.accept_failure(ticket, None, error.code):
+        else:
+            try:
+                if not await frontier.accept_failure(ticket, None, error.code):
+                    return
+            except CrawlClosingError:
+                return
             parsed = Parsed(Page(ticket.url)).fail(error.code, str(error))
             for page in frontier.complete(discover(frontier, ticket, parsed), parsed):
                 yield page
-        else:
-            return
         errback = self._errback(ticket, cast("Any", failure).request)
         self._finish(ticket)
         if errback:
