@@ -2,6 +2,7 @@
 
 import pickle
 import sqlite3
+import weakref
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,7 @@ class Shelf:
         """On a full disk they are lost, so they must be such as can be found out again."""
         if not self._db:
             self._db = sqlite3.connect("", check_same_thread=False)
+            weakref.finalize(self, self._db.close)
             self._db.execute("CREATE TABLE shelf (key TEXT PRIMARY KEY, value BLOB)")
         rows = ((key, pickle.dumps(value)) for key, value in values.items())
         with suppress(sqlite3.OperationalError), self._db:
