@@ -13,6 +13,8 @@ from webcrawler.frontier.queues import HostQueues
 from webcrawler.store.records import Ticket
 from webcrawler.store.writer import Writer
 
+STEPS = ("last", "last", "first", "first", "take", "take", "commit", "resume")
+
 
 @pytest.fixture(autouse=True, scope="module")
 def little_memory():
@@ -65,18 +67,21 @@ def test_urls_come_out_in_the_order_they_went_in(steps):
 
 
 @settings(max_examples=60)
-@given(st.lists(st.sampled_from(["last", "last", "first", "take", "commit"]), min_size=20))
-def test_a_url_that_jumps_its_hosts_queue_comes_out_once(steps):
+@given(st.lists(st.tuples(st.sampled_from(STEPS), st.sampled_from("aaabc")), min_size=20))
+def test_a_url_that_jumps_the_queue_comes_out_once(steps):
     with TemporaryDirectory() as folder:
         frontier, expected = Frontier(folder), []
-        for number, step in enumerate(steps):
+        for number, (step, host) in enumerate(steps):
             if step == "take":
                 assert frontier.take() == (expected.pop(0) if expected else None)
-            elif step == "commit":
+            elif step in ("commit", "resume"):
                 frontier.store.commit()
+                if step == "resume":
+                    frontier.store.close()
+                    frontier = Frontier(folder)
             else:
-                expected.insert(0 if step == "first" else len(expected), f"http://a.test/{number}")
-                frontier.add(f"http://a.test/{number}", first=step == "first")
+                expected.insert(0 if step == "first" else len(expected), f"http://{host}.test/{number}")
+                frontier.add(f"http://{host}.test/{number}", first=step == "first")
         assert frontier.drain() == expected
         frontier.store.close()
 
@@ -103,6 +108,6 @@ def test_a_url_jumps_the_queue_of_a_parked_host_and_a_redirect_waits_on_disk_who
     frontier.queues.add_page(target)
 
     assert "http://d.test" not in frontier.queues.hosts.in_memory
-    assert [frontier.take().rpartition("/")[2] for _ in range(5)] == ["0", "1", "first", "2", "3"]
+    assert [frontier.take().rpartition("/")[2] for _ in range(5)] == ["first", "0", "1", "2", "3"]
     assert frontier.queues.pop(frontier.queues.next_lane(0)).redirects == way
     frontier.store.close()

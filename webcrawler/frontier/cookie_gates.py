@@ -47,7 +47,8 @@ class CookieGates:
         is_crowded = len(self._held) >= _FEW
         # Few gates open with a permanent redirect, and many sites have thousands: those keep their turn.
         may_be_gate = len(chain) > 1 or page.status not in _PERMANENT or not is_crowded
-        is_queued = self._offer_target(target, ticket, may_be_gate and is_crowded)
+        # In a long list of starts that redirect, the first real page would else come after them all.
+        is_queued = self._offer_target(target, ticket, (may_be_gate or ticket.is_start) and is_crowded)
         if may_be_gate and (is_queued or target in self._held):
             self._held[target] += chain
             return []

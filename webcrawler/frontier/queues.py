@@ -54,15 +54,18 @@ class HostQueues:
         self._unstored: dict[int, tuple[Any, ...]] = {}  # by url id: what a row on disk lacks of its ticket
         self._asleep: list[tuple[float, int, Lane | Ticket]] = []
         self._tie_breaks = count(1)
+        self._first_turn = 0  # those that go first count down from it
         for origin, priority, first_turn, length in store.frontier.queue_lengths():
             self._park(origin, priority, first_turn, length)
             self.page_count += length
+            self._first_turn = min(self._first_turn, first_turn)
 
     def _lane(self, host: Host, priority: int, *, has_new_pages: bool) -> Lane:
         key = priority, has_new_pages
         return host.lanes.get(key) or host.lanes.setdefault(key, Lane(host, *key))
 
     def add_page(self, ticket: Ticket, *, first: bool = False) -> None:
+        """With `first`, it goes before all other pages of its priority."""
         origin, priority = urls.origin(ticket.url), ticket.priority
         if first and origin in self._parked[priority]:
             self._unpark(origin, priority)
@@ -75,18 +78,20 @@ class HostQueues:
                 self._leave_on_disk(ticket)
                 return
             lane = self._lane(host or self.host_of(ticket.url), priority, has_new_pages=True)
-        if not lane.tickets or (not lane.on_disk and not first and self._in_memory < _MOST_IN_MEMORY):
+        if first:
+            if not lane.on_disk:
+                lane.last_in_memory = ticket.turn
+            ticket.turn = self._first_turn = self._first_turn - 1  # and so no refill brings it again
+            lane.tickets.appendleft(ticket)
+            self._in_memory += 1
+        elif not lane.tickets or (not lane.on_disk and self._in_memory < _MOST_IN_MEMORY):
             lane.tickets.append(ticket)
             lane.last_in_memory = ticket.turn
-            self._in_memory += 1
-        elif first:
-            ticket.turn = min(lane.tickets[0].turn, lane.last_in_memory)  # so that no refill brings it again
-            lane.tickets.appendleft(ticket)
             self._in_memory += 1
         else:
             lane.on_disk += 1
             self._leave_on_disk(ticket)
-        if lane.turn is None:
+        if first or lane.turn is None:
             self._line_up(lane)
 
     def _leave_on_disk(self, ticket: Ticket) -> None:
@@ -103,7 +108,7 @@ class HostQueues:
         lane = self._lane(self.host_of(f"{origin}/"), priority, has_new_pages=True)
         first_turn, lane.on_disk = self._parked[priority].pop(origin)
         lane.last_in_memory = first_turn - 1
-        self._refill(lane, _LEAST_REFILL)
+        self._refill(lane)
         self._line_up(lane)
 
     def add_other(self, ticket: Ticket) -> None:
@@ -184,13 +189,14 @@ class HostQueues:
         else:
             self.other_count -= 1
         if lane.on_disk and not lane.tickets:
-            self._refill(lane, max(_LEAST_REFILL, min(_REFILL, _MOST_IN_MEMORY - self._in_memory)))
+            self._refill(lane)
         if not lane.tickets:
             del lane.host.lanes[lane.priority, lane.has_new_pages]
         self._line_up(lane)
         return ticket
 
-    def _refill(self, lane: Lane, most: int) -> None:
+    def _refill(self, lane: Lane) -> None:
+        most = max(_LEAST_REFILL, min(_REFILL, _MOST_IN_MEMORY - self._in_memory))
         query = lane.host.origin, lane.priority, lane.last_in_memory, most
         if not (tickets := self._store.frontier.queued(*query)):
             self._store.commit()

@@ -32,7 +32,7 @@ class FrontierTable:
         self._starts: list[tuple[int, int, int]] = []
         self._listed: list[tuple[int, int, str | None]] = []
         last = db.execute("SELECT max(turn) FROM frontier WHERE crawl_id = ?", (crawl_id,)).fetchone()[0]
-        self._turn: int = last or 0
+        self._turn: int = max(last or 0, 0)
         self.queued_ever = 0  # in this run
         #: Why each host was given up, by origin.
         self.dead_hosts: dict[str, str] = {}
