@@ -23,9 +23,8 @@ def resolve_links(root: Element, document: Document) -> None:
         known.clear()
     targets = _Targets(document, known)
     root.strip_tags("code a").rewrite_links(targets.__getitem__)
-    for link in root.select("a[title]"):
-        del link.attrs["title"]  # a tooltip mostly repeats the link
-    for link in root.select("a + a"):
+    for link in root.select("a:is([title], a + *)"):
+        link.attrs.pop("title", None)  # a tooltip mostly repeats the link
         if isinstance(before := link.previous_sibling, Element) and before.tag == "a":
             link.insert_before(Text(" "))  # only a style sheet keeps the two apart
     for element in innermost_first(root, ("a", "img")) if targets.has_dead_ends else ():

@@ -26,10 +26,12 @@ _MARK = "\0"
 _HEADING_MARK = f"{_MARK}h{_MARK}"
 _BACKSLASH_MARK = f"{_MARK}{_MARK}b{_MARK}{_MARK}"
 
+_ESCAPED_UNDERSCORE = re.compile(r"\\_")  # on long text, a pattern is quicker than `in`
 _UNDERSCORES_IN_A_WORD = re.compile(r"\\_(?<=[^\W_]\\_)(?:\\_)*(?=[^\W_])")
 # The library keeps the white space around a URL, and writes a link that has no text.
 _FAULTY_LINK = re.compile(r"\]\((?:<\s|<[^\0\s>]*\s|(?<=[^!]\[\]\()|(?<=^\[\]\())")
 _RAW_HTML = re.compile(r"</(?:table|ul|ol|dl|menu|blockquote|li|div)>")
+_FLAWS = re.compile("&#160;"), _FAULTY_LINK, _RAW_HTML
 _HEADING_LINE = re.compile(r"[ >]*(?:[-*+] |\d+[.)] )*(#{1,6}) ")
 _HARMLESS_ATTRIBUTES = frozenset({"href", "src", "alt", "start", "class", "type", "checked"})
 _EMPHASIS = {
@@ -129,14 +131,9 @@ def _written(root: Element) -> str:
             anchor.extract()
     options = _options_for(root)
     text = root.to_markdown(options)
-    has_escapes = "\\" in text and "\\_" in text
-    has_own_escapes = has_escapes and "\\_" in root.text  # in code, these must stay
-    if (
-        is_scrubbed := has_own_escapes
-        or "&#160;" in text
-        or _FAULTY_LINK.search(text)
-        or _RAW_HTML.search(text)
-    ):
+    has_escapes = _ESCAPED_UNDERSCORE.search(text)
+    has_own_escapes = has_escapes and _ESCAPED_UNDERSCORE.search(root.text)  # in code, these must stay
+    if is_scrubbed := has_own_escapes or any(flaw.search(text) for flaw in _FLAWS):
         _scrub(root)
         text = root.to_markdown(options)
     if has_escapes:
