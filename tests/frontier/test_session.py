@@ -75,14 +75,14 @@ def test_a_sign_in_box_on_every_page_costs_no_request(serve, tmp_path):
     assert sorted(site.server.requested) == ["/", "/a", "/b"]
 
 
-@pytest.mark.parametrize("answered_first", ["/bye", "/a"])
-def test_a_link_that_ends_each_session_is_left_alone(serve, tmp_path, answered_first):
+@pytest.mark.parametrize(("looks_after", "bye_takes"), [(0.05, 0), (0.05, 0.1), (0.7, 0)])
+def test_a_link_that_ends_each_session_is_left_alone(serve, tmp_path, looks_after, bye_takes):
     site = Members(serve)
 
     def look_late(asked):
         """Sent together, `/bye` always ends the session first."""
         site.server.lock.release()
-        time.sleep(0.05)
+        time.sleep(looks_after)
         site.server.lock.acquire()
         return site.inside(asked)
 
@@ -90,7 +90,7 @@ def test_a_link_that_ends_each_session_is_left_alone(serve, tmp_path, answered_f
 
     def leave(asked):
         site.left.update(dict.fromkeys(site.left, 0))
-        return replace(moved("/login"), delay=0.1 * (answered_first == "/a"))
+        return replace(moved("/login"), delay=bye_takes)
 
     site.pages = {"/": html("/bye", "/a"), "/a": html(), "/bye": leave}
     assert site.crawl(tmp_path, **site.login) == {"/": 200, "/a": 200}

@@ -23,8 +23,7 @@ from webcrawler.web.sign_in import is_sign_in_url
 
 _NOT_SIGNED_IN = (401, 419, 440)  # the last two are Laravel's and IIS's
 _PERMANENT = (301, 308)
-_MOST_RENEWALS_FOR_A_PAGE = 2
-_HEAD_START = 0.3  # seconds
+_ENDINGS_THAT_MAKE_A_SUSPECT = 2
 _FEW_PROMPTS = 5
 # Of answers that wait for a control, which is not sent while the crawl has too many bytes in hand.
 _MOST_BYTES_WAITING = 4 << 20
@@ -50,11 +49,13 @@ class Session:
         self._judging, self._bytes_waiting = asyncio.Lock(), 0
         self._sign_in_pages: set[str] = set()  # those whose URL does not say so
         self._may_be_closed: set[int] = set()
-        self._renewals: Counter[int] = Counter()  # by url id
+        self._endings: Counter[int] = Counter()  # by url id: the sessions that ended while it was in flight
+        self._suspects: list[Ticket] = []  # of ending sessions. Each waits to be sent alone
+        self._alone: Ticket | None = None  # the only page that a working session has been sent
         self._began, self._has_served, self._was_in_vain = 0.0, False, False
         self._said = ""
         self._failure: CrawlError | None = None
-        frontier.idle_steps.insert(0, self._judge_set_aside)
+        frontier.idle_steps[:0] = self._send_a_suspect_alone, self._judge_set_aside
         self._dispatcher.accept = self._accept_file
         if sign_in:
             self._dispatcher.pause()
@@ -93,7 +94,7 @@ class Session:
         answered_at = time()
         async with self._judging:
             if self._is_stale(ticket):
-                self._ask_again([ticket])
+                self._ask_in_the_new_session([ticket])
             elif ended := await self._has_ended(site, ticket.url, parsed, answered_at):
                 self._set_aside(site, ticket, parsed, ended)
                 await self._recover(site, ticket.url, ended)
@@ -222,22 +223,37 @@ class Session:
 
     async def _recover(self, site: SiteRecord, url: str, cause: str) -> None:
         """The session has ended."""
-        is_in_vain = not self._has_served and self._was_in_vain
-        if is_in_vain and len(site.set_aside) == 1 and self._renewals[site.set_aside[0].id]:
-            self._frontier.take_back(site.set_aside.pop(), Reason.SIGNOUT)  # alone, it ends each new session
-        elif is_in_vain or not self._sign_in:
+        if self._alone and self._alone in site.set_aside:
+            site.set_aside.remove(self._alone)
+            self._frontier.take_back(self._alone, Reason.SIGNOUT)
+            self._has_served = True  # a control, just before
+        elif not self._sign_in or (self._was_in_vain and not self._has_served):
             self._give_up(site, url, f"the session has ended: {cause}")
             return
         await self._renew()
-        # A page that ends the session itself must not do so again and again while others wait.
-        self._renewals.update(ticket.id for ticket in site.set_aside)
-        due = [each for each in site.set_aside if self._renewals[each.id] <= _MOST_RENEWALS_FOR_A_PAGE]
-        site.set_aside = [
-            each for each in site.set_aside if self._renewals[each.id] > _MOST_RENEWALS_FOR_A_PAGE
-        ]
-        for ticket in due:  # behind those that were in flight beside it, so that the one at fault shows
-            ticket.not_before = time() + _HEAD_START * (1 + self._was_in_vain)
-        self._ask_again(due)
+        self._ask_in_the_new_session(site.set_aside)
+        site.set_aside = []
+
+    def _ask_in_the_new_session(self, tickets: list[Ticket]) -> None:
+        """A page that ends the session itself must not do so again and again."""
+        for ticket in tickets:
+            self._endings[ticket.id] += 1
+            if self._endings[ticket.id] < _ENDINGS_THAT_MAKE_A_SUSPECT:
+                self._ask_again([ticket])
+            else:
+                self._suspects.append(ticket)
+
+    async def _send_a_suspect_alone(self) -> None:
+        """With nothing else in flight, it alone can be the end of a session that is new, and works."""
+        self._alone = None
+        if not self._suspects:
+            return
+        ticket = self._suspects.pop()
+        site = self._site(ticket.url)
+        for control in [] if self._has_served else site.controls_for(ticket.url)[:1]:
+            if not await self._ask(control, had_no_prompt=site.controls[control]):
+                self._alone = ticket
+        self._ask_again([ticket])
 
     async def _renew(self) -> None:
         self._was_in_vain = not self._has_served
