@@ -30,13 +30,13 @@ from webcrawler.supervisor import Supervisor
 
 
 class _InPipelines(NamedTuple):
-    url: str | None
-    is_refill: bool = False
+    url: str | None = None
+    refill: Any = None  # the item itself, where it is an earlier run's
     only_for: "_OwnItems | None" = None  # a refill that one feed had before
 
 
 # The user's pipelines may turn a page into any other item. They run in its task, and so do the feeds.
-_current: ContextVar[_InPipelines] = ContextVar("page_in_pipelines")
+_current = ContextVar("page_in_pipelines", default=_InPipelines())  # noqa: B039 (a tuple)
 
 
 class FeedResume(Component):
@@ -55,7 +55,7 @@ class FeedResume(Component):
             crawler.signals.connect(self._left_pipelines, signal)
 
     def process_item(self, item: Any) -> Any:
-        if not _current.get(_InPipelines(None)).is_refill:
+        if _current.get().refill is not item:  # a task inherits this from the one that started it
             is_new_page = isinstance(item, Page) and item.url in self._store.staged
             _current.set(_InPipelines(item.url if is_new_page else None))
             if is_new_page:
@@ -88,12 +88,12 @@ class FeedResume(Component):
         stored = self._store.reader().pages()
         assert self.crawler.spider
         for items in own:
-            _current.set(_InPipelines(None, is_refill=True, only_for=items))
+            _current.set(_InPipelines(only_for=items))
             for item in items.from_earlier_runs():
                 await exporter.item_scraped(item, self.crawler.spider)
 
         async def feed(page: Page) -> None:
-            _current.set(_InPipelines(page.url, is_refill=True))
+            _current.set(_InPipelines(page.url, refill=page))
             await engine.scraper.start_itemproc_async(page, response=None)
             places.release()
 
@@ -153,10 +153,10 @@ class _Filter(ItemFilter):
 
     def accepts(self, item: Any) -> bool:
         self._on_item()
-        url, is_refill, only_for = _current.get()
+        url, refill, only_for = _current.get()
         if only_for:
             return only_for is self._items
-        has_it = is_refill and self._wanted_refills is not None and url not in self._wanted_refills
+        has_it = refill and self._wanted_refills is not None and url not in self._wanted_refills
         is_accepted = not has_it and self._own.accepts(item)
         if is_accepted and not url:
             self._items.keep(item)
