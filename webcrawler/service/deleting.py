@@ -7,7 +7,9 @@ from pathlib import Path
 from webcrawler.reports.results import write_results
 from webcrawler.service import folder_settings
 from webcrawler.store import database, lock, pruning, search_index
+from webcrawler.store.history import open_history
 from webcrawler.store.reader import open_crawl
+from webcrawler.store.session_file import remove_session_files
 
 _RESULT_FILES = ("result.json", "site-map.json", "keywords.json")
 
@@ -17,6 +19,7 @@ def delete_folder(folder: Path) -> None:
     with lock.lock_folder(folder), database.explained("delete", folder):
         _delete_database(folder, database.FILE_NAME)
         _delete_what_was_derived(folder)
+        remove_session_files(folder, but_for=())
         shutil.rmtree(folder / folder_settings.DIRECTORY, ignore_errors=True)
         (folder / lock.FILE_NAME).unlink()
     with suppress(OSError):  # it holds something else
@@ -26,10 +29,12 @@ def delete_folder(folder: Path) -> None:
 def delete_crawl(folder: Path, crawl_id: int) -> None:
     """Delete one of a folder's several crawls. Raises CrawlError."""
     with lock.lock_folder(folder), database.explained("delete from", folder):
-        with open_crawl(folder) as newest:
-            was_newest = newest.id == crawl_id
+        with open_history(folder) as crawls:
+            was_newest = crawls[-1].id == crawl_id
+            others = [crawl.started_at for crawl in crawls if crawl.id != crawl_id]
         with closing(database.open_for_writing(folder)) as db:
             pruning.delete_crawls(db, [crawl_id])
+        remove_session_files(folder, but_for=others)
         if was_newest:
             _delete_what_was_derived(folder)
             with open_crawl(folder) as newest:
