@@ -47,6 +47,17 @@ class FetchError(Exception):
         return str(self.args[1])
 
 
+class BadArgumentError(CrawlError):
+    """One argument is at fault. The service calls it by another name, so the two parts stay apart."""
+
+    def __init__(self, argument: str, problem: str) -> None:
+        super().__init__(argument, problem)
+        self.argument, self.problem = argument, problem
+
+    def __str__(self) -> str:
+        return f"Bad {self.argument}: {self.problem}"
+
+
 class CrawlClosingError(Exception):
     """The crawl is stopping, so the page stays in the queue rather than be stored half done."""
 

@@ -18,7 +18,7 @@ from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
 from webcrawler.service.plans import Plan
 from webcrawler.service.refusals import BadRequest, Conflict
-from webcrawler.service.schedules import Scheduler
+from webcrawler.service.schedules import Timetable
 from webcrawler.store.lock import lock_folder
 from webcrawler.store.reader import open_crawl
 
@@ -98,13 +98,13 @@ def test_a_schedule_repeats_its_crawl_and_the_webhook_hears_only_of_news(queue, 
     site, hook = serve({"/": html("/a", "/b"), "/a": html(text="old"), "/b": html()}), serve({"/": Answer()})
     job = submit(site, keywords="tea")
     job.wait()
-    now, scheduler = datetime.now(UTC), Scheduler(library, queue)
+    now, timetable = datetime.now(UTC), Timetable(library, queue)
     with open_crawl(job.folder) as crawl, editing_settings(job.folder) as settings:
         settings.webhook = hook.url()
         settings.schedule = Schedule(hours=24, next_at=now + timedelta(hours=1), options=crawl.options)
 
     def run_after(hours):
-        scheduler.run_due(now + timedelta(hours=hours))
+        timetable.run_due(now + timedelta(hours=hours))
         queue.jobs[-1].wait()
         in_thread(webhooks.tell_webhook, queue.jobs[-1])
 
@@ -122,7 +122,7 @@ def test_a_schedule_repeats_its_crawl_and_the_webhook_hears_only_of_news(queue, 
 
     with editing_settings(job.folder) as settings:
         settings.schedule.options["signed_in"] = True  # as after a restart
-    in_thread(scheduler.run_due, now + timedelta(hours=200))
+    in_thread(timetable.run_due, now + timedelta(hours=200))
     message = json.loads(hook.log[1].body)
     assert (message["event"], "password" in message["error"], len(queue.jobs)) == ("failed", True, 3)
 
@@ -146,3 +146,13 @@ def test_a_webhook_is_http_follows_no_redirect_and_has_a_time_limit(tmp_path, se
         delivery = read_settings(tmp_path).last_delivery
         assert delivery.is_failure and problem in delivery.text
     assert hook.requested == ["/moved", "/slow"]
+
+
+def test_what_a_site_said_is_no_markup_in_the_webhooks_text(tmp_path, serve):
+    hook, cause = serve({"/": html()}), "the site says <!channel> <http://site.test/|sign in here>"
+    with editing_settings(tmp_path) as settings:
+        settings.webhook = hook.url()
+    in_thread(webhooks.tell_of_failure, tmp_path, "http://site.test/", cause)
+    message = json.loads(hook.log[0].body)
+    assert "!channel" in message["text"] and not set("<>") & set(message["text"])
+    assert message["error"] == cause

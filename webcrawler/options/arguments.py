@@ -19,7 +19,7 @@ from pydantic import (
     field_validator,
 )
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError, CrawlError
 from webcrawler.options.fields import parse_fields
 from webcrawler.options.files import expanded, read_text
 from webcrawler.web import urls as web_urls
@@ -47,7 +47,7 @@ _MEANT = {
 def _json(text: str, example: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"expected JSON such as {example} ({error})") from None
 
 
@@ -140,14 +140,14 @@ class Options(BaseModel):
             raise CrawlError(for_terminal(f"Unknown argument {name}.{cls._hint(name)}"))
         for name, value in arguments.items():
             if isinstance(value, str) and _UNDECODED.search(value):
-                raise CrawlError(f"Bad {name}: it holds bytes that are not UTF-8.")
+                raise BadArgumentError(name, "it holds bytes that are not UTF-8.")
         try:
             return cls(**{name: value for name, value in arguments.items() if value not in (None, "")})
         except ValidationError as invalid:
             error = invalid.errors()[0]
             problem = error["msg"].removeprefix("Value error, ")
-            raise CrawlError(
-                for_terminal(f"Bad {error['loc'][0]}: {problem[0].lower()}{problem[1:]}.")
+            raise BadArgumentError(
+                str(error["loc"][0]), for_terminal(f"{problem[0].lower()}{problem[1:]}.")
             ) from None
 
     @classmethod
@@ -189,7 +189,7 @@ class Options(BaseModel):
     def _regular_expression(cls, value: Any) -> Any:
         try:
             return re.compile(value) if isinstance(value, str) else value
-        except (re.error, OverflowError) as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"not a regular expression ({error})") from None
 
     @field_validator("urls", mode="before")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError
 from webcrawler.options.files import read_text
 from webcrawler.web import urls
 
@@ -33,15 +33,15 @@ def read_browser_state(path: Path) -> BrowserState:
         else:
             state = BrowserState(_sendable(_from_lines(text)), {})
     except json.JSONDecodeError as error:
-        raise CrawlError(f"Bad cookies: {path} is not JSON at line {error.lineno}.") from None
+        raise BadArgumentError("cookies", f"{path} is not JSON at line {error.lineno}.") from None
     except _BadLineError as error:
-        raise CrawlError(f"Bad cookies: line {error} of {path} is no cookie: {_FORMATS}.") from None
+        raise BadArgumentError("cookies", f"line {error} of {path} is no cookie: {_FORMATS}.") from None
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-        raise CrawlError(
-            f"Bad cookies: a cookie in {path} lacks its name, value or domain, or has a bad date: {_FORMATS}."
+        raise BadArgumentError(
+            "cookies", f"a cookie in {path} lacks its name, value or domain, or has a bad date: {_FORMATS}."
         ) from None
     if not (state.cookies or state.local_storage):
-        raise CrawlError(f"Bad cookies: {path} holds no cookie.")
+        raise BadArgumentError("cookies", f"{path} holds no cookie.")
     return state
 
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError
 
 
 def expanded(path: str | Path) -> Path:
@@ -18,4 +18,4 @@ def read_text(path: Path, argument: str) -> str:
     try:
         return decode_plain(path.read_bytes(), "text/plain")
     except OSError as error:
-        raise CrawlError(f"Bad {argument}: cannot read {path}: {error.strerror}.") from None
+        raise BadArgumentError(argument, f"cannot read {path}: {error.strerror}.") from None

@@ -11,8 +11,9 @@ from webcrawler.options.arguments import Options
 from webcrawler.options.credentials import Credentials
 from webcrawler.options.starts import Starts
 
-# Arguments that say how a crawl is kept, not what it finds.
-_HOUSEKEEPING = ("output", "results", "fresh", "resume_hours", "keep", "urls", "login_password")
+#: Arguments that say how a crawl is kept, not what it finds.
+HOUSEKEEPING = ("output", "results", "fresh", "resume_hours", "keep")
+_HASHED_BY_CONTENT = ("urls", "login_password")  # with the starts and the credentials
 _SIGN_IN = ("headers", "cookies", "login", "login_user", "login_fields")
 # Format 1 hashed these. A newer argument counts only where it is given, so that its crawls still resume.
 _ALWAYS_HASHED = """root_url follow hosts within ignore_params allow deny limit stop_after keywords
@@ -43,7 +44,7 @@ def _hash(description: Mapping[str, Any], secret: bytes, *, is_secret: bool) -> 
     shaping = {
         name: value
         for name, value in description.items()
-        if name in always or (name not in _HOUSEKEEPING and value != defaults[name])
+        if name in always or (name not in HOUSEKEEPING + _HASHED_BY_CONTENT and value != defaults[name])
     }
     public = orjson.dumps(shaping, option=orjson.OPT_SORT_KEYS)
     return hashlib.pbkdf2_hmac("sha256", secret, public, 200_000 if is_secret else 1).hex()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xxhash import xxh3_128_hexdigest
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError, CrawlError
 from webcrawler.options.arguments import Options
 from webcrawler.options.url_list import UrlList
 from webcrawler.web import urls
@@ -33,7 +33,7 @@ class Starts:
         #: The distinct origins, in order, with the user name and password that each was given.
         self.origins = list(dict.fromkeys([*map(urls.origin, self._given), *self._file_origins()]))
         if not self.origins and options.urls:
-            raise CrawlError(f"Bad urls: {options.urls} lists no URL.")
+            raise BadArgumentError("urls", f"{options.urls} lists no URL.")
         if not self.origins and not fallback_name:
             raise CrawlError("No root_url: say where to start with -a root_url=https://example.com.")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError, CrawlError
 from webcrawler.options.files import read_text
 
 _SAMPLED_ROWS = 1000
@@ -36,7 +36,7 @@ class UrlList:
         self._path = path
         self.text = read_text(path, "urls")
         if "\0" in self.text[:1000]:
-            raise CrawlError(f"Bad urls: {path} is not a text file. Save a spreadsheet as CSV.")
+            raise BadArgumentError("urls", f"{path} is not a text file. Save a spreadsheet as CSV.")
         self._delimiter = self._find_delimiter()
         sample = list(islice(self._rows(self._delimiter), _SAMPLED_ROWS))
         self._has_schemes = any(_SCHEME.search(cell) for _, cells in sample for cell in cells)
@@ -71,7 +71,9 @@ class UrlList:
 
     def bad_line(self, number: int, fault: str) -> CrawlError:
         where = f"line {number} of {self._path}"
-        return CrawlError(f"Bad urls: {where} {fault}. Give one URL a line, and start other lines with #.")
+        return BadArgumentError(
+            "urls", f"{where} {fault}. Give one URL a line, and start other lines with #."
+        )
 
     def _rows(self, delimiter: str | None) -> Iterator[_Row]:
         """The rows that are neither empty nor comments."""
@@ -87,7 +89,9 @@ class UrlList:
                 if any(cells) and not next(filter(None, cells)).startswith("#"):
                     yield number, cells
         except csv.Error:
-            raise CrawlError(f"Bad urls: {self._path} has a quotation mark that is never closed.") from None
+            raise BadArgumentError(
+                "urls", f"{self._path} has a quotation mark that is never closed."
+            ) from None
 
     def _find_delimiter(self) -> str | None:
         """The one that parts the most rows alike. In a plain list, a comma or semicolon is part of a URL."""
@@ -117,9 +121,10 @@ class UrlList:
             names = [
                 f'{at + 1} ("{headings[at][:40]}")' if headings.get(at) else str(at + 1) for at in columns
             ]
-            raise CrawlError(
-                f"Bad urls: {self._path} has several columns of URLs: {' and '.join(names)}. "
-                "Keep only the column to crawl."
+            raise BadArgumentError(
+                "urls",
+                f"{self._path} has several columns of URLs: {' and '.join(names)}. "
+                "Keep only the column to crawl.",
             )
         return columns[0] if columns else max(found, key=found.__getitem__, default=0)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError
 from webcrawler.options.arguments import Options
 from webcrawler.service.hits import KeywordIndex
 from webcrawler.service.messages import Error, Order, Status, Storage
@@ -81,8 +81,8 @@ def view(
     """A stored page that has all the keywords, with each hit in `<mark>` and none of its scripts."""
     try:
         wanted = Options.parse({"keywords": keywords, "hosts": hostname})
-    except CrawlError as error:
-        raise labelled(str(error), {"hosts": "hostname"}) from None
+    except BadArgumentError as error:
+        raise labelled(error.argument, error.problem, {"hosts": "hostname"}) from None
     if not wanted.keywords:
         raise BadRequest("Bad keywords: name at least one.")
     hosts = [HostPattern.parse(host) for host in wanted.hosts or ["*"]]

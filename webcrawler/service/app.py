@@ -16,7 +16,7 @@ from webcrawler.service.access import Access
 from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
 from webcrawler.service.middleware import AccessMiddleware, error_answer
-from webcrawler.service.schedules import Scheduler
+from webcrawler.service.schedules import Timetable
 from webcrawler.service.state import ServiceState
 from webcrawler.service.ui import (
     audit,
@@ -47,11 +47,11 @@ _SCREENS = (
 
 def create_app(data: Path, access: Access, at_once: int) -> FastAPI:
     library, queue = Library(data), JobQueue(at_once, on_end=tell_webhook)
-    state = ServiceState(library, queue, Scheduler(library, queue), access)
+    state = ServiceState(library, queue, Timetable(library, queue), access)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(queue), state.scheduler.running():
+        with closing(queue), state.timetable.running():
             yield
 
     app = FastAPI(

@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from webcrawler.errors import CrawlError
+from webcrawler.errors import BadArgumentError
 from webcrawler.options.arguments import Options
+from webcrawler.options.shape import HOUSEKEEPING
 from webcrawler.options.starts import Starts
 from webcrawler.service.arguments import ARGUMENTS
 from webcrawler.service.refusals import BadRequest
 from webcrawler.web import urls
 from webcrawler.web.harmless import for_xml
 
-#: They say how a crawl is kept, and not what it finds.
-HOUSEKEEPING = ("results", "fresh", "resume_hours", "keep")
 # Text that starts with @ is taken for a file's name by some arguments, and is known not to be by these.
 _PLAIN_TEXT = ("root_url", "within", "login_user")
 _DEFAULTS = Options.parse({}).public()
@@ -66,18 +65,18 @@ class Plan:
                     texts | {name: file_prefix(name) + str(paths[name]) for name in paths}
                 )
                 if not (options.root_url or options.urls):
-                    raise CrawlError("Bad root_url: say where to start, such as https://example.com/.")
+                    raise BadArgumentError("root_url", "say where to start, such as https://example.com/.")
                 starts = Starts(options)
-            except CrawlError as error:
-                message = str(error)
+            except BadArgumentError as error:
+                problem = error.problem
                 for path in paths.values():
-                    message = message.replace(str(path), "the text")
-                raise labelled(message, labels) from None
+                    problem = problem.replace(str(path), "the text")
+                raise labelled(error.argument, problem, labels) from None
         if any(for_xml(keyword) != keyword for keyword in options.keywords):
             raise BadRequest("Bad keywords: one holds a control character.")
         typed_origin = urls.origin(options.root_url) if options.root_url else None
         if any("@" in origin and origin != typed_origin for origin in starts.origins):
-            raise labelled("Bad urls: the list is saved, so it may hold no user name or password.", labels)
+            raise labelled("urls", "the list is saved, so it may hold no user name or password.", labels)
         if options.root_url:
             folder = Path(*starts.default_folder.parts[1:])
         else:
@@ -108,12 +107,9 @@ def file_prefix(name: str) -> str:
     return "" if ARGUMENTS[name].kind == "file" else "@"
 
 
-def labelled(message: str, labels: Mapping[str, str]) -> BadRequest:
-    """`Bad NAME: ...`, with the name by which the asker knows that argument."""
-    for name, label in labels.items():
-        if message.startswith(f"Bad {name}:"):
-            return BadRequest(message.replace(name, label, 1), name)
-    return BadRequest(message)
+def labelled(argument: str, problem: str, labels: Mapping[str, str]) -> BadRequest:
+    """With the name by which the asker knows that argument."""
+    return BadRequest(f"Bad {labels.get(argument, argument)}: {problem}", argument)
 
 
 def scope_of(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -142,11 +138,11 @@ def _sorted_out(
         text = value.text if isinstance(value, Upload) else value
         text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
         if text.encode(errors="replace").decode() != text:
-            raise labelled(f"Bad {name}: it holds half of a surrogate pair.", labels)
+            raise labelled(name, "it holds half of a surrogate pair.", labels)
         if argument.kind == "file" or argument.reads_at_file:
             uploads[name] = value if isinstance(value, Upload) else Upload(text)
         elif text.lstrip().startswith("@") and argument.kind in ("json", "text") and name not in _PLAIN_TEXT:
-            raise labelled(f"Bad {name}: it cannot start with @.", labels)
+            raise labelled(name, "it cannot start with @.", labels)
         else:
             texts[name] = text
     return texts, uploads

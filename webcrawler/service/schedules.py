@@ -19,7 +19,7 @@ from webcrawler.store.records import timestamp
 _LOOK_SECONDS = 20
 
 
-class Scheduler:
+class Timetable:
     def __init__(self, library: Library, queue: JobQueue) -> None:
         self._library = library
         self._queue = queue

@@ -8,14 +8,14 @@ from fastapi import Depends, Request
 from webcrawler.service.access import Access
 from webcrawler.service.job_queue import JobQueue
 from webcrawler.service.library import Library
-from webcrawler.service.schedules import Scheduler
+from webcrawler.service.schedules import Timetable
 
 
 @dataclass(frozen=True)
 class ServiceState:
     library: Library
     queue: JobQueue
-    scheduler: Scheduler
+    timetable: Timetable
     access: Access
 
 

@@ -88,8 +88,9 @@ def _deliver(folder: Path, site: str, event: str, summary: str, **details: Any) 
     settings = read_settings(folder)
     if not settings.webhook:
         return
-    # Chat services show the field `text`.
-    message = {"event": event, "text": f"{settings.title or site}: {summary}", "site": site, **details}
+    # Chat services show `text`, which may quote the site. To them, `<!channel>` or `<URL|words>` is markup.
+    text = f"{settings.title or site}: {summary}".replace("<", "\u2039").replace(">", "\u203a")
+    message = {"event": event, "text": text, "site": site, **details}
     problem = asyncio.run(_post(settings.webhook, orjson.dumps(message)))
     outcome = f"Not delivered: {problem}." if problem else f"Delivered: {summary}"
     with editing_settings(folder) as settings:

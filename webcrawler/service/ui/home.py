@@ -85,7 +85,7 @@ def home(service: Service, at: Position = 0) -> HTMLResponse:
         crawls=Part(crawls, at),
         unreadable=unreadable,
         describe=lambda crawl: described(scope_of(crawl.stored.options)),
-        lacks_secrets=service.scheduler.lacks_secrets,
+        lacks_secrets=service.timetable.lacks_secrets,
         groups=GROUPS,
     )
 

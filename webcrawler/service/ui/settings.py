@@ -43,7 +43,7 @@ def _screen(
         intervals=INTERVALS,
         secret_fields=secret_fields(secrets_of(crawl.options)),
         remembers_secrets=remembered_plan(service, crawl) or _scheduled_plan_fits(service, crawl),
-        lacks_secrets=service.scheduler.lacks_secrets,
+        lacks_secrets=service.timetable.lacks_secrets,
         refusal=refusal,
         saved=saved,
     )
@@ -64,9 +64,9 @@ def schedule(service: Service, crawl: Shown, form: Form) -> Response:
         schedule = _schedule_from(crawl, form)
         if schedule and (secrets := secrets_of(schedule.options)):
             if has_secrets(form, secrets) or not _scheduled_plan_fits(service, crawl):
-                service.scheduler.signed_in[folder] = plan_to_repeat(service, crawl, form)
+                service.timetable.signed_in[folder] = plan_to_repeat(service, crawl, form)
         else:
-            service.scheduler.signed_in.pop(folder, None)
+            service.timetable.signed_in.pop(folder, None)
     except BadRequest as refusal:
         return _screen(service, crawl, refusal)
     with editing_settings(folder) as settings:
@@ -75,7 +75,7 @@ def schedule(service: Service, crawl: Shown, form: Form) -> Response:
 
 
 def _scheduled_plan_fits(service: Service, crawl: ShownCrawl) -> bool:
-    plan = service.scheduler.signed_in.get(crawl.stored.folder)
+    plan = service.timetable.signed_in.get(crawl.stored.folder)
     return plan is not None and scope_of(plan.public) == scope_of(crawl.stored.options)
 
 
@@ -131,7 +131,7 @@ def delete_folder(service: Service, name: str) -> Response:
         deleting.delete_folder(folder)
     except CrawlError as error:
         raise Conflict(str(error)) from None
-    service.scheduler.signed_in.pop(folder, None)
+    service.timetable.signed_in.pop(folder, None)
     for job in service.queue.jobs:
         job.is_dismissed |= job.folder == folder and not job.is_active
     return go_to()
