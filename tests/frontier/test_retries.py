@@ -164,6 +164,8 @@ WALLS_IN_ANY_WORDS = {
     "with links": (lambda asked: in_german(asked, "/"), 30),
     "at the one page that is queued": (in_german, 1),
     "a redirect": (lambda asked: moved(f"/tor?zu={asked.target}"), 30),
+    "a sign-in form": (lambda asked: Answer("<form><input name=u><input type=password name=p></form>"), 1),
+    "a blank page": (lambda asked: Answer(""), 30),
     "a proxy's 404": (lambda asked: Answer("404 page not found", 404, "text/plain"), 30),
 }
 
@@ -175,7 +177,7 @@ def test_a_wall_is_known_by_a_control_that_now_gives_the_same_answer(serve, tmp_
     pages = branching(30, fan)
     site = serve({...: lambda asked: pages[asked.target] if len(site.requested) < 12 else wall(asked)})
     for _the_wall_is_still_up_for_the_first_resume in range(2):
-        with pytest.raises(CrawlError, match=r"(every URL|every page|that it served).*resumes"):
+        with pytest.raises(CrawlError, match=r"(every URL|every page|that it served|sign-in).*resumes"):
             stored(site, tmp_path, RETRY_TIMES=0)
     site.routes = pages
     assert stored(site, tmp_path).items() >= as_stored(pages).items()

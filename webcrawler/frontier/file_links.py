@@ -15,7 +15,7 @@ from webcrawler.web.heads import header_texts
 
 # Some sites have a folder for each picture. After this many in one section, the rest are taken for files.
 _MOST_FOLDERS_OF_FILES = 20
-_NO_HEAD = (405, 501)
+_NO_HEAD = (400, 403, 405, 501)  # how servers and firewalls refuse the method
 
 
 class FileLinks:

@@ -13,7 +13,7 @@ from webcrawler.web import urls
 from webcrawler.web.walls import Outline, Wall, mentions_signing_in, outline, wall_in, wording
 
 _SAME_IN_A_ROW = 3
-_SAME_ERRORS_IN_A_ROW = 12  # broken links often stand together
+_COMMON_IN_A_ROW = 12  # of errors, permanent redirects and empty answers, which often stand together
 _LINKED_PAGES_THAT_MAKE_A_RULE = 8
 _FEWEST_WORDS = 3
 # An answer that proved to be the pages' own has to come this many times as often for another test.
@@ -113,7 +113,8 @@ class WallWatch:
 
     def _suspect(self, now: Outline, body: bytes) -> _Suspicion | None:
         words = self._last_wording
-        needed = _SAME_ERRORS_IN_A_ROW if now.status >= 400 else _SAME_IN_A_ROW
+        is_common = now.status >= 400 or now.status in (301, 308) or not (now.size or now.location)
+        needed = _COMMON_IN_A_ROW if is_common else _SAME_IN_A_ROW
         is_repeated = self._in_a_row >= needed * _BACK_OFF ** self._acquittals[hash(words)]
         has_rule = (self._linked_pages or 0) >= _LINKED_PAGES_THAT_MAKE_A_RULE
         breaks_the_rule = has_rule and now.is_bare and now.status < 300
@@ -122,7 +123,9 @@ class WallWatch:
         if self._is_signed_in and (now.location or mentions_signing_in(body)):
             return None
         words = wording(now, body) if words is None else words
-        says_something = now.status != 200 or len(words.split()) >= _FEWEST_WORDS or b"<script" in body
+        says_something = (
+            now.status != 200 or not body or len(words.split()) >= _FEWEST_WORDS or b"<script" in body
+        )
         control = next((each for each in (self._served, self._served_unlike) if _can_test(each, now)), None)
         return _Suspicion(now, words, control.url) if control and says_something else None
 

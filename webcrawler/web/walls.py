@@ -19,6 +19,7 @@ _MOST_LINKS_OF_A_NOTICE = 3  # to its maker, say
 _UNSEEN = re.compile(rb"<(script|style|noscript)\b.*?(?:</\1|\Z)[^>]*>?|<[^>]*>?", re.I | re.S)
 # What a wall changes from one answer to the next: a request's id, the time, an address, the URL.
 _VARYING = re.compile(r"\S*(?:\d[a-z]|[a-z]\d|\d{6}|\d[:.-]\d|[/=%])\S*")
+_PASSWORD_FIELD = re.compile(rb"""type=["']?password""", re.I)
 _SIGNING_IN = re.compile(rb"(?:log|sign).?in|password", re.I)
 _LARGEST_PLAIN_NOTICE = 512
 _MOST_WORDS_OF_A_NOTICE = 120
@@ -68,7 +69,7 @@ class Outline(NamedTuple):
 
     status: int
     size: int
-    may_be_wall: bool = False  # it is a temporary redirect, or a short page or message
+    may_be_wall: bool = False  # it is a redirect, or a short page or message
     title: bytes = b""
     is_bare: bool = False  # it is a short page with no relative link, and few others
     location: str = ""
@@ -93,7 +94,7 @@ class Outline(NamedTuple):
 
 
 def outline(url: str, status: int, location: bytes | None, body: bytes) -> Outline:
-    if status in _TEMPORARY and location:
+    if 300 <= status < 400 and location:
         target = urls.resolve(location.decode("latin-1"), can_ada.parse(url))
         is_web = bool(target and urls.is_web(target))
         return Outline(status, 0, is_web, location=urls.identity(target) if target and is_web else "")
@@ -129,7 +130,7 @@ def mentions_signing_in(body: bytes) -> bool:
 def wall_in(url: str, answer: Outline, body: bytes) -> Wall | None:
     """By what the answer says, or where it leads."""
     if answer.location:
-        return _redirect_to_wall(url, answer.location)
+        return _redirect_to_wall(url, answer.location) if answer.status in _TEMPORARY else None
     if answer.status >= 300 and answer.status not in _SENT_BY_FIREWALLS:
         return None
     title = answer.shown_title
@@ -138,6 +139,8 @@ def wall_in(url: str, answer: Outline, body: bytes) -> Wall | None:
             return Wall(f"it shows a bot check, “{title}”", is_certain=True)
         if notice := _NOTICE.fullmatch(part):
             return Wall(f"it shows “{title}”", is_sign_in=bool(notice["sign_in"]))
+    if answer.is_bare and _PASSWORD_FIELD.search(body):
+        return None if _is_sign_in_url(url) else Wall("it shows a sign-in page", is_sign_in=True)
     if answer.is_bare and (words := wording(answer, body)).count(" ") < _MOST_WORDS_OF_A_NOTICE:
         if (notice := _NOTICE_WORDS.search(words)) and notice["bot_check"]:
             return Wall(f"it shows a bot check, “{notice[0]}”", is_certain=True)
@@ -145,11 +148,15 @@ def wall_in(url: str, answer: Outline, body: bytes) -> Wall | None:
     return None
 
 
-def _redirect_to_wall(url: str, target: str) -> Wall | None:
+def _is_sign_in_url(url: str, linked_from: str = "") -> bool:
     from webcrawler.web.sign_in import is_sign_in_url  # which loads the HTML parser
 
+    return is_sign_in_url(url, linked_from)
+
+
+def _redirect_to_wall(url: str, target: str) -> Wall | None:
     place = target.partition("?")[0]
-    if is_sign_in_url(target, url) and not is_sign_in_url(url):
+    if _is_sign_in_url(target, url) and not _is_sign_in_url(url):
         return Wall(f"it redirects to the sign-in page {place[:200]}", is_sign_in=True)
     if _NOTICE_PATH.search(urls.target(place)) and not _NOTICE_PATH.search(urls.target(url)):
         return Wall(f"it redirects to {place[:200]}")
