@@ -7,7 +7,7 @@ import pytest
 from scrapy import Request, signals
 from scrapy.exceptions import IgnoreRequest
 
-from tests.sites import Answer, Raw, html, moved, text, until
+from tests.sites import Answer, Raw, html, moved, spelled, text, until
 from webcrawler import Crawler
 
 
@@ -81,3 +81,10 @@ def test_a_pipelines_download_keeps_to_robots_txt_while_the_engine_does_not_run(
     assert crawl(site, tmp_path, {"ITEM_PIPELINES": {Downloading: 1}}).pages == 1
     assert outcomes == ["yes", "robots.txt forbids it"]
     assert other.requested == ["/yes"]
+
+
+def test_pages_that_wait_for_the_parser_do_not_run_far_past_an_item_count(serve, tmp_path):
+    targets = [f"/{spelled(number)}" for number in range(300)]
+    site = serve({"/": html(*targets), ...: lambda asked: html("/", text=f"<b>{asked.target}</b>" * 2000)})
+    settings = {"CLOSESPIDER_ITEMCOUNT": 40, "CONCURRENT_REQUESTS": 4, "WORKERS": 1}
+    assert 40 <= crawl(site, tmp_path, settings, keywords="tea").pages <= 60

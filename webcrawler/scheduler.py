@@ -48,6 +48,8 @@ class FrontierScheduler(BaseScheduler):
             load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler
         )
         self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
+        # Each page in hand becomes an item, even once the count is reached.
+        self._counts_items = bool(crawler.settings.getint("CLOSESPIDER_ITEMCOUNT"))
         self._ticketless: deque[Request] = deque()  # refused, or for no web URL
         self._deferred: dict[int, int] = {}  # under DEPTH_LIMIT: by url id, the level that a page waits for
         self._warnings: Counter[Reason] = Counter()
@@ -227,7 +229,8 @@ class FrontierScheduler(BaseScheduler):
         """Downloads must not run away from a slow extractor, nor stop while one huge page is parsed."""
         scraping = self._crawler.engine.scraper.slot
         in_hand = len(scraping.active) if scraping else 0
-        return in_hand - self._parser.pages_away < 2 * self._frontier.settings.concurrency + 8
+        away = 0 if self._counts_items else self._parser.pages_away
+        return in_hand - away < 2 * self._frontier.settings.concurrency + 8
 
     def _is_downloading(self, ticket: Ticket) -> bool:
         request = ticket.carrier
