@@ -8,7 +8,7 @@ from webcrawler import Crawler
 from webcrawler.items import Page
 
 
-def test_what_a_pipeline_asks_for_during_a_refill_is_no_refill_itself(serve, tmp_path):
+def test_what_a_pipeline_asks_for_during_a_refeed_is_no_refeed_itself(serve, tmp_path):
     site = serve({"/": html("/slow"), "/slow": html(delay=0.5), "/extra": html()})
 
     class Asking:

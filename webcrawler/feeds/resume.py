@@ -31,8 +31,8 @@ from webcrawler.supervisor import Supervisor
 
 class _InPipelines(NamedTuple):
     url: str | None = None
-    refill: Any = None  # the item itself, where it is an earlier run's
-    only_for: "_OwnItems | None" = None  # a refill that one feed had before
+    refeed: Any = None  # the item itself, where it is an earlier run's
+    only_for: "_OwnItems | None" = None  # a refeed that one feed had before
 
 
 # The user's pipelines may turn a page into any other item. They run in its task, and so do the feeds.
@@ -48,14 +48,14 @@ class FeedResume(Component):
             raise NotConfigured
         self._store = part(crawler, Writer)
         self._unfed = self._store.progress.unfed
-        self._refilling: asyncio.Task[None] | None = None
+        self._refeeding: asyncio.Task[None] | None = None
         crawler.signals.connect(self._feeds_opened, signals.feed_slots_initialized)
         crawler.signals.connect(self._spider_idle, signals.spider_idle)
         for signal in signals.item_dropped, signals.item_error:
             crawler.signals.connect(self._left_pipelines, signal)
 
     def process_item(self, item: Any) -> Any:
-        if _current.get().refill is not item:  # a task inherits this from the one that started it
+        if _current.get().refeed is not item:  # a task inherits this from the one that started it
             is_new_page = isinstance(item, Page) and item.url in self._store.staged
             _current.set(_InPipelines(item.url if is_new_page else None))
             if is_new_page:
@@ -77,9 +77,9 @@ class FeedResume(Component):
         if self._store.is_resumed and (missed or len(going_on) < len(slots)):
             only = missed if len(going_on) == len(slots) else None
             own = [items for slot, items in zip(slots, own, strict=True) if slot not in going_on]
-            self._refilling = part(self.crawler, Supervisor).run(self._refill(exporter, own, only))
+            self._refeeding = part(self.crawler, Supervisor).run(self._refeed(exporter, own, only))
 
-    async def _refill(self, exporter: FeedExporter, own: list["_OwnItems"], only: set[str] | None) -> None:
+    async def _refeed(self, exporter: FeedExporter, own: list["_OwnItems"], only: set[str] | None) -> None:
         engine, places = (
             self.crawler.engine,
             asyncio.Semaphore(self.crawler.settings.getint("CONCURRENT_ITEMS")),
@@ -93,7 +93,7 @@ class FeedResume(Component):
                 await exporter.item_scraped(item, self.crawler.spider)
 
         async def feed(page: Page) -> None:
-            _current.set(_InPipelines(page.url, refill=page))
+            _current.set(_InPipelines(page.url, refeed=page))
             await engine.scraper.start_itemproc_async(page, response=None)
             places.release()
 
@@ -108,7 +108,7 @@ class FeedResume(Component):
         asyncio.get_running_loop().call_soon(part(self.crawler, Frontier).dispatcher.wake)
 
     def _spider_idle(self) -> None:
-        if self._refilling and not self._refilling.done():
+        if self._refeeding and not self._refeeding.done():
             raise DontCloseSpider
 
 
@@ -147,16 +147,16 @@ class _Filter(ItemFilter):
     """The feed's own filter, which also sees each item go in."""
 
     def __init__(
-        self, own: ItemFilter, wanted_refills: set[str] | None, items: _OwnItems, on_item: Callable[[], None]
+        self, own: ItemFilter, wanted_refeeds: set[str] | None, items: _OwnItems, on_item: Callable[[], None]
     ) -> None:
-        self._own, self._wanted_refills, self._items, self._on_item = own, wanted_refills, items, on_item
+        self._own, self._wanted_refeeds, self._items, self._on_item = own, wanted_refeeds, items, on_item
 
     def accepts(self, item: Any) -> bool:
         self._on_item()
-        url, refill, only_for = _current.get()
+        url, refeed, only_for = _current.get()
         if only_for:
             return only_for is self._items
-        has_it = refill and self._wanted_refills is not None and url not in self._wanted_refills
+        has_it = refeed and self._wanted_refeeds is not None and url not in self._wanted_refeeds
         is_accepted = not has_it and self._own.accepts(item)
         if is_accepted and not url:
             self._items.keep(item)

@@ -10,13 +10,13 @@ from webcrawler.store.contents import StoredPage
 from webcrawler.store.readable import ReadablePage, readable_pages
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import urls
-from webcrawler.web.content import main_content, outline
+from webcrawler.web.content import main_content, sketch
 from webcrawler.web.content.markdown import MarkdownSection, markdown, markdown_around_urls, markdown_sections
 from webcrawler.web.content.template import (
     FEWEST_PAGES,
     FEWEST_PAGES_OF_A_FOLDER,
-    Outline,
     Repeats,
+    Sketch,
     Template,
     folder_of,
 )
@@ -36,10 +36,10 @@ def learn_template(crawl: StoredCrawl, pages: Iterable[ReadablePage] | None = No
     """`pages` are the crawl's readable ones, for a caller that has them already."""
     samples = _samples(readable_pages(crawl) if pages is None else pages)
     content_ids = sorted({page.content_id for sample in samples.values() for page in sample})
-    outlines = dict(zip(content_ids, reread(crawl, content_ids, _outline), strict=True))
+    sketchs = dict(zip(content_ids, reread(crawl, content_ids, _sketch), strict=True))
     repeats: dict[str, Repeats] = {}
     for place, sample in sorted(samples.items()):  # a site comes before its folders
-        found = [each for page in sample if (each := outlines[page.content_id])]
+        found = [each for page in sample if (each := sketchs[page.content_id])]
         if place.endswith("/"):
             repeats[place] = repeats[urls.origin(place)] | Repeats.among(found, is_folder=True)
         else:
@@ -76,9 +76,9 @@ def _lot(page: ReadablePage) -> bytes:
     return bodies.digest(urls.target(page.url).encode())
 
 
-def _outline(page: StoredPage) -> Outline | None:
+def _sketch(page: StoredPage) -> Sketch | None:
     document = document_of(page) if len(page.body) <= _LARGEST_SAMPLED_BODY else None
-    return outline(document) if document else None
+    return sketch(document) if document else None
 
 
 def main_text(page: StoredPage, template: Template) -> str:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import orjson
 
-from webcrawler.errors import CrawlError, ErrorCode
+from webcrawler.errors import CrawlError
 from webcrawler.items import CONTENT_FIELDS, Page
 from webcrawler.store import database
 from webcrawler.store.records import Progress, Reason
@@ -147,10 +147,6 @@ class StoredCrawl:
     def dead_hosts(self) -> list[tuple[str, str]]:
         """The origin of each host that was given up, and why."""
         return self._rows("SELECT origin, cause FROM dead_host WHERE crawl_id = :crawl").fetchall()
-
-    def count_failures(self, code: ErrorCode) -> int:
-        query = "SELECT count(*) FROM visit WHERE crawl_id = :crawl AND error_code = :code"
-        return int(self._rows(query, code=code).fetchone()[0])
 
     def failure_counts(self) -> list[tuple[str | int, int]]:
         """How many pages failed with each error, or else each status, most first."""

@@ -22,11 +22,6 @@ _SAFE_IN_TARGET = "%!$&'()*+,/:;=?@"
 _DOCUMENT_TYPES = media.READABLE_TYPES | {"application/pdf"}
 
 
-def is_indexable(page: Page) -> bool:
-    """Whether the URL is a document's own address, and the document lets search engines have it."""
-    return _is_document(page) and not page.noindex and page.canonical in (None, page.url)
-
-
 def _is_document(page: Page) -> bool:
     return (
         page.status is not None

@@ -14,7 +14,7 @@ from webcrawler.web.content.code import drop_line_numbers
 from webcrawler.web.content.elements import HEADINGS, holds, link_size, text_of
 from webcrawler.web.content.shown import keep_shown
 from webcrawler.web.content.surroundings import drop_surroundings, headline, marked_main
-from webcrawler.web.content.template import NO_TEMPLATE, Outline, Template
+from webcrawler.web.content.template import NO_TEMPLATE, Sketch, Template
 from webcrawler.web.content.text import plain_text
 from webcrawler.web.document import Document
 
@@ -68,11 +68,11 @@ def _narrow(content: MainContent, is_declared: bool) -> None:
     content.root, content.is_article = article, is_declared
 
 
-def outline(document: Document) -> Outline:
+def sketch(document: Document) -> Sketch:
     """What the page tells about its site's template. This takes the document's tree apart."""
     labels = frozenset(map(text_of, islice(document.tree.iter_elements("a"), _SAMPLED_LINKS))) - {""}
     head = " ".join(name for name, _ in document.named_metas)
-    return Outline.of(document.url, _own_part(document).root, labels, head)
+    return Sketch.of(document.url, _own_part(document).root, labels, head)
 
 
 def _own_part(document: Document) -> MainContent:

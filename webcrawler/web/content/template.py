@@ -92,7 +92,7 @@ def _is_table_of_data(element: Element) -> bool:
     )
 
 
-class Outline(NamedTuple):
+class Sketch(NamedTuple):
     """What one page tells about its site's template."""
 
     url: str
@@ -105,7 +105,7 @@ class Outline(NamedTuple):
     head: str
 
     @classmethod
-    def of(cls, url: str, root: Element, link_labels: frozenset[str], head: str) -> "Outline":
+    def of(cls, url: str, root: Element, link_labels: frozenset[str], head: str) -> "Sketch":
         blocks = list(_blocks(root, "", lambda path: path.count("/") < _DEEPEST))
         del blocks[_BLOCKS_AT_EACH_END:-_BLOCKS_AT_EACH_END]
         blocks = [block for block in blocks if block.tag != "pre" and len(block.text) <= _LONGEST_BLOCK]
@@ -130,9 +130,9 @@ class Repeats:
     is_one_site: bool = False
 
     @classmethod
-    def among(cls, outlines: Sequence[Outline], *, is_folder: bool) -> "Repeats":
+    def among(cls, sketchs: Sequence[Sketch], *, is_folder: bool) -> "Repeats":
         # Copies of one page count once, or its own text would seem to repeat.
-        pages = list({outline.blocks: outline for outline in outlines}.values())
+        pages = list({sketch.blocks: sketch for sketch in sketchs}.values())
         share, fewest = (
             (_SHARE_OF_A_FOLDER, FEWEST_PAGES_OF_A_FOLDER) if is_folder else (_SHARE_OF_A_SITE, FEWEST_PAGES)
         )
