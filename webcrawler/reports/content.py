@@ -36,10 +36,10 @@ def learn_template(crawl: StoredCrawl, pages: Iterable[ReadablePage] | None = No
     """`pages` are the crawl's readable ones, for a caller that has them already."""
     samples = _samples(readable_pages(crawl) if pages is None else pages)
     content_ids = sorted({page.content_id for sample in samples.values() for page in sample})
-    sketchs = dict(zip(content_ids, reread(crawl, content_ids, _sketch), strict=True))
+    sketches = dict(zip(content_ids, reread(crawl, content_ids, _sketch), strict=True))
     repeats: dict[str, Repeats] = {}
     for place, sample in sorted(samples.items()):  # a site comes before its folders
-        found = [each for page in sample if (each := sketchs[page.content_id])]
+        found = [each for page in sample if (each := sketches[page.content_id])]
         if place.endswith("/"):
             repeats[place] = repeats[urls.origin(place)] | Repeats.among(found, is_folder=True)
         else:

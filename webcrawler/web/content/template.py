@@ -130,9 +130,9 @@ class Repeats:
     is_one_site: bool = False
 
     @classmethod
-    def among(cls, sketchs: Sequence[Sketch], *, is_folder: bool) -> "Repeats":
+    def among(cls, sketches: Sequence[Sketch], *, is_folder: bool) -> "Repeats":
         # Copies of one page count once, or its own text would seem to repeat.
-        pages = list({sketch.blocks: sketch for sketch in sketchs}.values())
+        pages = list({sketch.blocks: sketch for sketch in sketches}.values())
         share, fewest = (
             (_SHARE_OF_A_FOLDER, FEWEST_PAGES_OF_A_FOLDER) if is_folder else (_SHARE_OF_A_SITE, FEWEST_PAGES)
         )
