@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from time import monotonic
-from urllib.parse import urljoin
 
 from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.answers import Answer, Listener
@@ -19,6 +18,7 @@ from webcrawler.fetch.shortages import shortage
 from webcrawler.fetch.transfers import Transfer
 from webcrawler.records import Fetched
 from webcrawler.web.heads import BadHeadError
+from webcrawler.web.redirects import redirect_target
 
 _ROUTES_KEPT = 4096
 _DESCRIPTORS_FOR_OTHERS = 64  # the store, the workers' pipes, feeds and the event loop
@@ -119,10 +119,10 @@ class Fetcher:
         for _ in range(_ISSUER_REDIRECTS + 1):
             with suppress(FetchError, ValueError):  # a failure uses up a turn, and is tried again
                 fetched = await self._fetch(request, self._route(split_url(request.url)[0], *way), None)
-                if not (location := fetched.headers.get(b"Location")) and fetched.status < 500:
+                if target := redirect_target(request.url, fetched.status, fetched.headers):
+                    request = request._replace(url=target)
+                elif fetched.status < 500:
                     return fetched.body
-                if location:
-                    request = request._replace(url=urljoin(request.url, location[0].decode("latin-1")))
         return b""
 
 

@@ -48,7 +48,6 @@ ChangeKind = Literal[
 
 _ANCHOR_MARK = "\U000f0000"  # a private-use character
 _MOST_SOURCES = 5
-_MOST_REDIRECTS = 20
 
 _template_of = cached_by_state(most=4)(learn_template)
 
@@ -117,7 +116,7 @@ def _page_at(crawl: StoredCrawl, typed: str | None) -> tuple[int, int]:
     if not (candidates := [url for url in meant if url and urls.is_web(url)]):
         raise CrawlError("Bad url: expected one that `search` gives, or a path such as /about.")
     ignored = crawl.options["ignore_params"]
-    for _ in range(_MOST_REDIRECTS):
+    for _ in range(urls.MOST_REDIRECTS):
         names = (name(url, ignored) for url in candidates for name in (urls.start_identity, urls.identity))
         if not (found := next(filter(None, (find_page(crawl, each) for each in names)), None)):
             raise CrawlError(f"{candidates[0]} is not among the crawl's pages. Find one with `search`.")
