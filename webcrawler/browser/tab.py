@@ -127,18 +127,17 @@ class Tab:
             self.snapshot = Snapshot(redirect=interceptor.redirect)
 
     async def _look(self, page: playwright.Page) -> Any:
-        """Have the page look at itself a few times. The first time, a snapshot may come with that."""
+        """Tell the activity how the page looks. The first call has several looks, and may give a snapshot."""
         is_first = not self._looks
         if not is_first:
             await asyncio.sleep(_TICK)
         self._looks += 1
         policy = b",".join(self.interceptor.served.headers.getlist("Content-Security-Policy"))
+        has_timers = b"sandbox" not in policy.lower()
         order = {
             "mayScroll": not self.interceptor.is_live,
             "tickMs": _TICK * 1000,
-            "calmLooks": CALM_LOOKS
-            if is_first and b"sandbox" not in policy.lower()
-            else 0,  # it has no timers
+            "calmLooks": CALM_LOOKS if is_first and has_timers else 0,
             "limits": self._limits if is_first else None,
         }
         seen = await page.evaluate("order => webcrawlerProbe.watch(order)", order)
