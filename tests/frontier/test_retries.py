@@ -183,6 +183,12 @@ def test_a_wall_is_known_by_a_control_that_now_gives_the_same_answer(serve, tmp_
     assert stored(site, tmp_path).items() >= as_stored(pages).items()
 
 
+def test_a_page_without_words_or_links_is_no_wall_among_pages_without_words(serve, tmp_path):
+    pages = {f"/{n}": Answer(f"<a href=/{n + 1}><img src=data:,></a>") for n in range(10)}
+    pages |= {"/": moved("/0"), "/10": Answer("<canvas></canvas><script>draw()</script>")}
+    assert stored(serve(pages), tmp_path) == as_stored(pages)
+
+
 def test_pages_that_are_alike_cost_few_controls_and_an_app_s_shells_none(serve, tmp_path):
     alike = dict.fromkeys([f"/{n}" for n in range(20)], html(head="<title>Sold</title>", text="It has gone."))
     site = serve(pages := {"/": html(*alike), **alike})

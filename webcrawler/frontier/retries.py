@@ -8,7 +8,14 @@ from time import time
 from webcrawler.errors import ErrorCode
 from webcrawler.frontier.flakiness import RandomFailures
 from webcrawler.frontier.hosts import Host
-from webcrawler.frontier.outages import OUTAGE_PATIENCE, Health, Outages, Sender, control_ticket
+from webcrawler.frontier.outages import (
+    OUTAGE_PATIENCE,
+    Health,
+    Outages,
+    Sender,
+    control_ticket,
+    is_turned_away,
+)
 from webcrawler.frontier.queues import HostQueues
 from webcrawler.frontier.refusals import PROMPTLY, Refusals
 from webcrawler.frontier.settings import FrontierSettings
@@ -52,7 +59,7 @@ class Retries:
     def look_for_wall(self, ticket: Ticket, status: int, location: bytes | None, body: bytes) -> None:
         """Set the page's `wall`. This comes before `answered`."""
         health = self._health(ticket.url)
-        wall = health.walls.wall(ticket, status, location, body)
+        wall = None if is_turned_away(status) else health.walls.wall(ticket, status, location, body)
         ticket.wall = wall.cause if wall else ""
         # With no other page to go by, it is its own control where it cannot always have been like this.
         if wall and not health.refusals.control and (wall.is_certain or self._was_no_wall(ticket)):
@@ -64,7 +71,9 @@ class Retries:
         return bool(body and not wall_in(url, outline(url, 200, None, body), body))
 
     def _served_body(self, stored: StoredVersion | None) -> bytes | None:
-        return self._store.pages.body(stored.served_body_id or stored.body_id) if stored else None
+        """Release 1.0.0 did not keep that of a rendered page."""
+        body_id = stored and (stored.served_body_id or (not stored.rendered and stored.body_id))
+        return self._store.pages.body(body_id) if body_id else None
 
     def answered(self, ticket: Ticket, status: int, retry_after: float | None) -> bool:
         health = self._health(ticket.url)

@@ -30,6 +30,9 @@ class _Suspicion(NamedTuple):
     wording: str
     control: str
 
+    def fits(self, answer: Outline, body: bytes) -> bool:
+        return not answer.is_unlike(self.outline) and wording(answer, body) == self.wording
+
 
 class WallWatch:
     """`passed` has the latest answers that were not suspected. All hosts share it, which bounds it."""
@@ -63,7 +66,7 @@ class WallWatch:
         self._count_repeats(now, body)
         if not self._suspicion and (self._in_a_row >= _SAME_IN_A_ROW or now.is_bare):
             self._suspicion = self._suspect(now, body)
-        if self._suspicion and self._suspicion.wording == wording(now, body):
+        if self._suspicion and self._suspicion.fits(now, body):
             return _same_everywhere(now)
         self._passed.append((ticket, now))
         if status == 200:
@@ -72,7 +75,7 @@ class WallWatch:
 
     def wall_at_control(self, url: str, status: int, location: bytes | None, body: bytes) -> str:
         now = outline(url, status, location, body)
-        if self._suspicion and url == self.control and self._suspicion.wording == wording(now, body):
+        if self._suspicion and url == self.control and self._suspicion.fits(now, body):
             return _same_everywhere(now).cause
         return wall.cause if (wall := self._worded_wall(url, now, body)) else ""
 
@@ -123,9 +126,9 @@ class WallWatch:
         if self._is_signed_in and (now.location or mentions_signing_in(body)):
             return None
         words = wording(now, body) if words is None else words
-        says_something = (
-            now.status != 200 or not body or len(words.split()) >= _FEWEST_WORDS or b"<script" in body
-        )
+        # An app's shells are alike too, so a script without words counts only where it breaks the rule.
+        is_a_script = breaks_the_rule and b"<script" in body
+        says_something = now.status != 200 or not body or len(words.split()) >= _FEWEST_WORDS or is_a_script
         control = next((each for each in (self._served, self._served_unlike) if _can_test(each, now)), None)
         return _Suspicion(now, words, control.url) if control and says_something else None
 
