@@ -22,10 +22,12 @@ from webcrawler.signals import heard_signals
 from webcrawler.spiders.links import allowed_hosts
 from webcrawler.spiders.requests import TicketRequests, is_from_a_rule, is_plain
 from webcrawler.store.records import Kind, Reason, Ticket
+from webcrawler.store.writer import Writer
 from webcrawler.web import urls
 
 logger = logging.getLogger(__name__)
 
+_FEW_PAGES = 8
 _MOST_WARNINGS = 10  # for each reason to refuse a request
 # Scheduling a request is the only public way to wake the engine. This one goes nowhere.
 _WAKE_UP = Request("about:blank", dont_filter=True)
@@ -43,7 +45,7 @@ class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._frontier, self._parser = part(crawler, Frontier), part(crawler, ParserPool)
-        self._requests = part(crawler, TicketRequests)
+        self._requests, self._progress = part(crawler, TicketRequests), part(crawler, Writer).progress
         self.df: BaseDupeFilter = build_from_crawler(
             load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler
         )
@@ -229,7 +231,8 @@ class FrontierScheduler(BaseScheduler):
         """Downloads must not run away from a slow extractor, nor stop while one huge page is parsed."""
         scraping = self._crawler.engine.scraper.slot
         in_hand = len(scraping.active) if scraping else 0
-        away = 0 if self._counts_items else self._parser.pages_away
+        # Many may wait for the parser only once pages have proved to get through what follows it.
+        away = 0 if self._counts_items else min(self._parser.pages_away, _FEW_PAGES + self._progress.pages)
         return in_hand - away < 2 * self._frontier.settings.concurrency + 8
 
     def _is_downloading(self, ticket: Ticket) -> bool:
