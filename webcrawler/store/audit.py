@@ -90,14 +90,20 @@ def skip_reasons(crawl: StoredCrawl) -> dict[int, str]:
     return dict(rows)
 
 
-def served_headers(crawl: StoredCrawl) -> Iterator[tuple[int, Fields]]:
-    """By url id: the headers of each page and checked link that answered 200, where they were kept."""
+def has_unread_pages(crawl: StoredCrawl) -> bool:
+    """Whether any page with a body has an error, as one has that a browser should have read."""
+    query = f"SELECT 1 FROM {_VISITS} AND error IS NOT NULL AND body_id IS NOT NULL"
+    return crawl.db.execute(query, {"crawl": crawl.id}).fetchone() is not None
+
+
+def served_heads(crawl: StoredCrawl) -> Iterator[tuple[int, bytes]]:
+    """By url id: the head of each page and checked link that answered 200, where it was kept."""
     rows = crawl.db.execute(
         f"""SELECT url.id, head FROM {_VISITS} AND status IN (200, 304) AND head IS NOT NULL
         UNION ALL SELECT url.id, head FROM {_CHECKS} AND status = 200 AND head IS NOT NULL""",
         {"crawl": crawl.id},
     )
-    return ((url_id, _fields(head)) for url_id, head in rows)
+    return iter(rows)
 
 
 def header_alternates(crawl: StoredCrawl) -> Iterator[tuple[int, list[Alternate]]]:

@@ -112,5 +112,10 @@ def join_head(version: str, status: int, fields: Fields) -> bytes:
     return b"\r\n".join([b"%b %d" % (version.encode(), status), *lines, b"\r\n"])
 
 
+def joined_values(head: bytes, name: bytes) -> list[bytes]:
+    """One field's values in what `join_head` wrote, without reading the others."""
+    return [rest.partition(b"\r\n")[0] for rest in head.split(b"\n%b: " % name)[1:]]
+
+
 def referrer_policy(fields: Fields) -> str | None:
     return ",".join(header_texts(fields, b"Referrer-Policy"))[-200:] or None

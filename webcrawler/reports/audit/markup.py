@@ -115,6 +115,13 @@ class Markup:
 Inspector = Callable[[Markup], Any]
 _Inspector = TypeVar("_Inspector", bound=Inspector)
 CONTENT_INSPECTORS: set[Inspector] = set()
+_LATE_INSPECTORS: set[Inspector] = set()
+
+
+def late_inspector(inspector: _Inspector) -> _Inspector:
+    """Mark one that changes the tree for a moment, after which the library has to index it anew."""
+    _LATE_INSPECTORS.add(inspector)
+    return inspector
 
 
 def content_inspector(inspector: _Inspector) -> _Inspector:
@@ -135,7 +142,9 @@ class Inspection:
         with_lines: bool = False,
     ) -> None:
         self._with_lines = with_lines
-        self.inspectors = sorted(dict.fromkeys(inspectors), key=CONTENT_INSPECTORS.__contains__)
+        self.inspectors = sorted(
+            dict.fromkeys(inspectors), key=lambda each: (each in CONTENT_INSPECTORS, each in _LATE_INSPECTORS)
+        )
         self._resolver, self._template = LinkResolver(ignore_params), template
 
     def __call__(self, page: StoredPage) -> list[Any] | None:

@@ -17,7 +17,7 @@ from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import media, urls
 from webcrawler.web.content.template import NO_TEMPLATE
-from webcrawler.web.heads import Fields
+from webcrawler.web.heads import joined_values
 from webcrawler.web.shells import is_shell
 from webcrawler.workers.rereading import reread
 
@@ -63,7 +63,9 @@ class Survey:
         self.loaded: set[int] = set()
 
         template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(crawl)
-        own: list[Inspector] = [_is_shell, _assets] if "assets" in crawl.options["check"] else [_is_shell]
+        own: list[Inspector] = [_assets] if "assets" in crawl.options["check"] else []
+        if crawl.options["render"] == "never" or stored.has_unread_pages(crawl):  # else the crawl saw to them
+            own.append(_is_shell)
         #: In a folder, the URLs that fail or redirect. Noting their lines now spares a second reading.
         self.suspects = set(map(self.url, self.destinations.not_plain())) if folder else set()
         self.lines_of_suspects = partial(Markup.lines_naming, targets=self.suspects)
@@ -93,7 +95,7 @@ class Survey:
         self._links.setdefault(page, array("I")).fromlist(list(targets))
 
     def _keep(self, readings: Iterator[list[Any] | None]) -> None:
-        shells, assets = self._readings[_is_shell], self._readings.get(_assets, {})
+        shells, assets = self.readings(_is_shell), self.readings(_assets)
         nested = nested_assets(self.crawl) if _assets in self._readings else {}
         for page, values in zip(self.summaries.values(), readings, strict=True):
             if values is None:
@@ -163,14 +165,12 @@ class Survey:
         return None
 
     @cached_property
-    def headers(self) -> dict[int, Fields]:
-        """Of each page and checked link that answered 200."""
-        return dict(stored.served_headers(self.crawl))
+    def _heads(self) -> dict[int, bytes]:
+        return dict(stored.served_heads(self.crawl))
 
     def header(self, url_id: int, name: bytes) -> str:
-        """The values in lower case, or nothing."""
-        values = self.headers.get(url_id, {}).get(name)
-        return b", ".join(values).decode("latin-1").lower() if values else ""
+        """The values in lower case, of a page or checked link that answered 200. Or nothing."""
+        return b", ".join(joined_values(self._heads.get(url_id, b""), name)).decode("latin-1").lower()
 
     @cached_property
     def why_no_server_facts(self) -> str | None:

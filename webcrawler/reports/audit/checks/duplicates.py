@@ -3,13 +3,15 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import count, repeat
 from operator import eq
+from struct import Struct
 
 from rensa import RMinHash  # type: ignore[import-untyped]
 from turbohtml import Comment
 from xxhash import xxh3_64_intdigest
 
-from webcrawler.reports.audit.markup import Fault, Markup, content_inspector, quoted
+from webcrawler.reports.audit.markup import Fault, Markup, content_inspector, late_inspector, quoted
 from webcrawler.reports.audit.registry import Group, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
@@ -27,6 +29,7 @@ _LEAST_OVERLAP = 0.8
 # MinHash. Pages are compared only where one band of their signatures is equal, and a band leads to only a
 # few pages, so that the time stays linear however alike the pages are.
 _HASHES, _BAND, _PAGES_OF_A_BAND = 128, 8, 3
+_BANDS = Struct(f"{_BAND * array('I').itemsize}s" * (_HASHES // _BAND))
 
 
 def _compared(site: Survey) -> list[PageSummary]:
@@ -50,6 +53,7 @@ def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, 
             yield page, one_and_others(other.url, len(rest) - 1), first.url
 
 
+@late_inspector
 def _text_hash(page: Markup) -> int:
     """Of the visible text and pictures, or 0 without text."""
     if (root := page.tree.find("body")) is None:
@@ -148,9 +152,10 @@ def _clusters(site: Survey) -> Iterable[list[PageSummary]]:
     for page in _compared(site):
         if not (signature := signatures.get(url_id := page.url_id)):
             continue
-        its_site, step = site_of(urls.origin(page.url)), len(signature) * _BAND // _HASHES
-        bands = [hash((its_site, at, signature[at : at + step])) for at in range(0, len(signature), step)]
-        candidates = sorted({first for band in bands for first in firsts_by_band.get(band, ())})
+        bands = list(
+            map(hash, zip(repeat(site_of(urls.origin(page.url))), count(), _BANDS.unpack(signature)))
+        )
+        candidates = sorted(set().union(*filter(None, map(firsts_by_band.get, bands))))
         if first := next((each for each in candidates if _are_alike(signature, signatures[each])), None):
             clusters[first].append(page)
             continue

@@ -91,7 +91,10 @@ def redirect_loop(site: Survey) -> Iterator[Fault]:
 def _invalid_hrefs(page: Markup) -> list[str]:
     # Only an href that names a scheme or a host can be invalid.
     absolute = {href: None for href in page.hrefs if ":" in href or "//" in href or "\\" in href}
-    return [href for href in absolute if page.document.resolve(href) is None]
+    links, _ = page.resolver.resolve_apart(page.document, list(absolute))  # which knows most already
+    return [
+        href for href, link in zip(absolute, links, strict=True) if not (link or page.document.resolve(href))
+    ]
 
 
 @check(
