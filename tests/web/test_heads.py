@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawler.web.heads import BadHeadError, split_head
+from webcrawler.web.heads import BadHeadError, join_head, joined_values, split_head
 
 PIECES = [b"HTTP/1.1 ", b"200", b"\r", b"\n", b"\r\n", b" ", b":", b",", b"Content-Length:", b"7", b"chunked"]
 
@@ -22,3 +22,8 @@ def test_any_bytes_are_a_head_or_incomplete_or_refused(noise):
     assert data.endswith(rest)
     assert head.length is None or head.length >= 0
     assert not any(b"\n" in value or b"\r" in value for values in head.fields.values() for value in values)
+
+
+def test_one_field_is_read_from_a_joined_head():
+    head = join_head("HTTP/1.1", 200, {b"Link": [b"a", b"b: c"], b"X-Link": [b"Link: d"], b"Vary": [b""]})
+    assert [joined_values(head, name) for name in (b"Link", b"Vary", b"Age")] == [[b"a", b"b: c"], [b""], []]

@@ -114,7 +114,7 @@ def join_head(version: str, status: int, fields: Fields) -> bytes:
 
 def joined_values(head: bytes, name: bytes) -> list[bytes]:
     """One field's values in what `join_head` wrote, without reading the others."""
-    return [rest.partition(b"\r\n")[0] for rest in head.split(b"\n%b: " % name)[1:]]
+    return [rest.partition(b"\r\n")[0] for rest in head.split(b"\r\n%b: " % name)[1:]]
 
 
 def referrer_policy(fields: Fields) -> str | None:
