@@ -150,3 +150,21 @@ def test_an_extensions_request_for_a_page_ends_in_its_callback(serve, tmp_path):
 def test_a_spider_middleware_that_only_a_setting_turns_on_costs_no_link(serve, tmp_path):
     site = serve({"/": html("/a"), "/a": html()})
     assert len(crawl(site, tmp_path, {"STICKY_META_KEYS": ["shop"]})["feed"]) == 2
+
+
+def test_an_extension_that_times_downloads_finds_their_slots(serve, tmp_path):
+    site, slots = serve({"/": html("/a"), "/a": html()}), []
+
+    class Throttle:
+        @classmethod
+        def from_crawler(cls, crawler):
+            self = cls()
+            self.crawler = crawler
+            crawler.signals.connect(self.downloaded, signals.response_downloaded)
+            return self
+
+        def downloaded(self, request):
+            slots.append(self.crawler.engine.downloader.slots[request.meta["download_slot"]])
+
+    crawl(site, tmp_path, {"EXTENSIONS": {Throttle: 0}})
+    assert len(slots) == len(site.log) >= 3

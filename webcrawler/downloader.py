@@ -59,7 +59,7 @@ class DirectDownloader(Downloader):
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         ticket = meta.ticket_of(request)
         # A request that a subclass made its own may ask for a delay, or a slot of its own.
-        if self._slots_set_the_pace or not ticket or ticket.request:
+        if not ticket or ticket.request or self._needs_slots():
             return super().fetch(request)
         self.active.add(request)
         chain = self._chain_for(ticket) or self.middleware
@@ -76,11 +76,7 @@ class DirectDownloader(Downloader):
     def fetch_robots(self, request: Request) -> bool:
         """A broad crawl has one such request for each host. False where it has to go through the engine."""
         ticket = meta.ticket_of(request)
-        if (
-            self._slots_set_the_pace
-            or self._is_debugging
-            or not (ticket and (chain := self._chain_for(ticket)))
-        ):
+        if self._needs_slots() or self._is_debugging or not (ticket and (chain := self._chain_for(ticket))):
             return False
         self.active.add(request)
         part(self.crawler, Supervisor).run(self._answer(chain, request))
@@ -109,23 +105,22 @@ class DirectDownloader(Downloader):
         elif engine.running:
             engine.crawl(outcome)
 
+    def _needs_slots(self) -> bool:
+        """An extension that times downloads, as a throttle does, looks up each one's slot."""
+        heard = heard_signals(self.crawler)
+        is_timed = signals.response_downloaded in heard or signals.request_left_downloader in heard
+        return self._slots_set_the_pace or is_timed
+
     def _chain_for(self, ticket: Ticket) -> ShortChain | None:
         return self._short_chain if not ticket.body and "@" not in ticket.url else None
 
     async def _transfer(self, request: Request) -> Response:
-        send, spider, heard = self.signals.send_catch_log, self.crawler.spider, heard_signals(self.crawler)
-        download = (
-            self._handler.download_request if self._short_chain else self.handlers.download_request_async
+        self.signals.send_catch_log(
+            signals.request_reached_downloader, request=request, spider=self.crawler.spider
         )
-        send(signals.request_reached_downloader, request=request, spider=spider)
-        try:
-            response = await download(request)
-            if signals.response_downloaded in heard:
-                send(signals.response_downloaded, response=response, request=request, spider=spider)
-            return response
-        finally:
-            if signals.request_left_downloader in heard:
-                send(signals.request_left_downloader, request=request, spider=spider)
+        if self._short_chain:
+            return await self._handler.download_request(request)
+        return await self.handlers.download_request_async(request)
 
     async def stop(self) -> int:
         """Drop the downloads in flight, and say how many there were."""
