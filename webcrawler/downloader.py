@@ -2,7 +2,6 @@
 
 import asyncio
 from functools import cached_property
-from typing import Any, cast
 from urllib.request import getproxies
 
 from scrapy import Request, Spider, signals
@@ -10,11 +9,12 @@ from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
-from twisted.python.failure import Failure
 
 from webcrawler import meta
 from webcrawler.frontier.frontier import Frontier
+from webcrawler.handlers.errors import request_failure
 from webcrawler.handlers.http import HttpHandler
+from webcrawler.log_formatter import logs_each_page
 from webcrawler.middlewares.short_chain import ShortChain
 from webcrawler.parts import part
 from webcrawler.settings import RESPONSE_MAX_ACTIVE_SIZE
@@ -38,7 +38,7 @@ class DirectDownloader(Downloader):
             or settings["DOWNLOADER_MIDDLEWARES"]  # the user's may give a page a delay, or a slot of its own
         )
         self._fetching: set[asyncio.Task[Response | Request]] = set()
-        self._is_debugging = settings["LOG_LEVEL"] in ("DEBUG", 10)  # the engine then logs each response
+        self._is_debugging = logs_each_page(settings)  # it is the engine that logs each response
         self._handler = HttpHandler(crawler)
 
     @cached_property
@@ -88,10 +88,8 @@ class DirectDownloader(Downloader):
         engine, spider = self.crawler.engine, self.crawler.spider
         try:
             outcome = await chain.download_async(self._transfer, request)
-        except Exception:
-            failure = cast("Any", Failure)()
-            failure.request = request
-            request.errback(failure)
+        except Exception as error:
+            request.errback(request_failure(error, request))
             return
         finally:
             self.active.remove(request)

@@ -6,7 +6,12 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter
+from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
+
+
+def logs_each_page(settings: BaseSettings) -> bool:
+    return settings["LOG_LEVEL"] in ("DEBUG", 10)
 
 
 class QuietLogFormatter(LogFormatter):
@@ -17,7 +22,7 @@ class QuietLogFormatter(LogFormatter):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         formatter = cls()
-        formatter.is_debugging = crawler.settings["LOG_LEVEL"] in ("DEBUG", 10)
+        formatter.is_debugging = logs_each_page(crawler.settings)
         return formatter
 
     def crawled(self, request: Request, response: Response, spider: Spider) -> Any:

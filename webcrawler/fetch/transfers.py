@@ -16,7 +16,7 @@ from webcrawler.fetch.answers import Answer
 from webcrawler.fetch.multi import Multi
 from webcrawler.fetch.routes import Route
 from webcrawler.fetch.shortages import check_descriptors, shortage
-from webcrawler.web.addresses import is_private, literal
+from webcrawler.web.addresses import is_private, literal, resolve_entry
 from webcrawler.web.chunks import BadChunkError, ChunkDecoder
 
 _ABORT = -1  # makes libcurl give up, from a callback
@@ -97,8 +97,7 @@ class Transfer:
                 curl.setopt(option, value)
             self._options = None if extra else route.options
         if not literal(route.host):
-            listed = ",".join(f"[{each}]" if ":" in each else each for each in addresses)
-            curl.setopt(pycurl.RESOLVE, [f"+{route.host}:{route.port}:{listed}"])
+            curl.setopt(pycurl.RESOLVE, ["+" + resolve_entry(route.host, route.port, addresses)])
 
     async def _get(self, route: Route) -> int:
         curl, request = self._curl, self._answer.request

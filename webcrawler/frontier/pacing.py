@@ -50,7 +50,6 @@ class Pace:
         self.rounds_refused = 0
         self.sends: deque[float] = deque(maxlen=REMEMBERED_SENDS)  # when the latest requests went
         self._throttle: Throttle | None = None
-        self._last_sent = 0.0
         self._told_to_wait_until = 0.0
         self._first_round_began = 0.0
         self._round_began = 0.0
@@ -71,10 +70,13 @@ class Pace:
     def is_locked_out(self) -> bool:
         return self.rounds_refused >= _ROUNDS_OF_A_LOCKOUT
 
+    @property
+    def _last_sent(self) -> float:
+        return self.sends[-1] if self.sends else 0.0
+
     def sent(self, now: float) -> None:
         if self.rounds_refused and now > self.ready_at + _LONGEST_PAUSE and not self.is_shut(now):
             self._resume()  # we had nothing to ask, so the time since was no lockout
-        self._last_sent = now
         self.sends.append(now)
         self._throttle = self._throttle or Throttle(now)
         self.ready_at = max(self.ready_at, now + max(self.floor, self._throttle.gap, self._pause))

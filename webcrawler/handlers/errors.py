@@ -2,9 +2,11 @@
 
 import re
 import ssl
+from typing import Any, cast
 
-from scrapy import exceptions
+from scrapy import Request, exceptions
 from twisted.internet import error as twisted
+from twisted.python.failure import Failure
 
 from webcrawler.errors import ErrorCode as Code
 from webcrawler.errors import FetchError
@@ -44,6 +46,13 @@ def scrapy_error(error: FetchError) -> Exception:
             exception.__cause__ = error
             return exception
     return error
+
+
+def request_failure(error: Exception, request: Request) -> Any:
+    """What the errback of `request` is called with."""
+    failure = cast("Any", Failure)(error)
+    failure.request = request
+    return failure
 
 
 def fetch_error(exception: BaseException) -> FetchError:

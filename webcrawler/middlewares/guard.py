@@ -13,7 +13,7 @@ from webcrawler.errors import ErrorCode, FetchError
 from webcrawler.fetch.guard import AddressGuard
 from webcrawler.handlers.errors import scrapy_error
 from webcrawler.parts import Component, part
-from webcrawler.web.addresses import literal
+from webcrawler.web.addresses import literal, resolve_entry
 
 _OURS = ("webcrawler.handlers.http.HttpHandler",)
 
@@ -63,6 +63,7 @@ def _pin_for_curl(request: Request, host: str, addresses: Sequence[str]) -> None
     """scrapy-impersonate has a resolver of its own, and does not say which address it dialled."""
     if not literal(host):
         port = urlparse_cached(request).port or (443 if request.url.startswith("https:") else 80)
-        listed = ",".join(f"[{each}]" if ":" in each else each for each in addresses)
         options = request.meta.get("impersonate_curl_options", {})
-        request.meta["impersonate_curl_options"] = options | {"resolve": [f"{host}:{port}:{listed}"]}
+        request.meta["impersonate_curl_options"] = options | {
+            "resolve": [resolve_entry(host, port, addresses)]
+        }

@@ -18,7 +18,7 @@ from webcrawler import meta, signals
 from webcrawler.errors import CrawlClosingError, CrawlError, ErrorCode
 from webcrawler.frontier.discovery import discover
 from webcrawler.frontier.frontier import Frontier
-from webcrawler.handlers.errors import fetch_error
+from webcrawler.handlers.errors import fetch_error, request_failure
 from webcrawler.items import Page
 from webcrawler.parts import has_users_spider
 from webcrawler.records import Parsed
@@ -135,7 +135,9 @@ class Callbacks:
     def _looped(self, ticket: Ticket, response: Response) -> AsyncIterator[Any]:
         assert response.request
         if errback := self._errback(ticket, response.request):
-            return _outputs(errback(_failure(IgnoreRequest("it redirects in a loop"), response.request)))
+            return _outputs(
+                errback(request_failure(IgnoreRequest("it redirects in a loop"), response.request))
+            )
         if ticket.request and ticket.rule is None:
             self._spider.logger.warning("No callback for %s: it redirects in a loop.", ticket.url[:200])
         return _outputs(None)
@@ -222,7 +224,7 @@ class Callbacks:
             self._http_errors.process_spider_input(response)
         except HttpError as error:
             if errback := self._errback(ticket, response.request):
-                return _outputs(errback(_failure(error, response.request)))
+                return _outputs(errback(request_failure(error, response.request)))
             self._http_errors.process_spider_exception(response, error)
             if own and own.callback:
                 spider.logger.warning(
@@ -282,12 +284,6 @@ class Callbacks:
 
 def _way_to(ticket: Ticket) -> list[str]:
     return [*(url for url, _ in ticket.redirects), ticket.url]
-
-
-def _failure(error: Exception, request: Request) -> Any:
-    failure = cast("Any", Failure)(error)
-    failure.request = request
-    return failure
 
 
 async def _outputs(returned: Any) -> AsyncIterator[Any]:

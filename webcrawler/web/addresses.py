@@ -1,5 +1,6 @@
 """Which IP addresses lead into somebody's own network rather than to the public internet."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -39,3 +40,8 @@ def _carried_ipv4(ip: IPv6Address) -> IPv4Address | None:
 def is_localhost(host: str) -> bool:
     """Whether `host` is a name that means this machine, whatever DNS says (RFC 6761)."""
     return host.lower().rstrip(".").rpartition(".")[2] == "localhost"
+
+
+def resolve_entry(host: str, port: int, addresses: Iterable[str]) -> str:
+    """An entry of curl's RESOLVE option, which makes it dial only the `addresses` that were judged."""
+    return f"{host}:{port}:" + ",".join(f"[{each}]" if ":" in each else each for each in addresses)

@@ -5,7 +5,7 @@ from typing import cast
 from urllib.parse import unquote
 
 import can_ada
-from turbohtml import Element, XPath
+from turbohtml import Element, Node, XPath
 
 from webcrawler.web.document import Document
 
@@ -15,8 +15,12 @@ _IDS, _NAMES = XPath("descendant::*/@id"), XPath("descendant::a/@name")
 _CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-toggle], [aria-controls]"
 
 
+def ids_under(node: Node) -> list[str]:
+    return cast("list[str]", _IDS(node))
+
+
 def anchor_names(document: Document) -> list[str]:
-    return cast("list[str]", _IDS(document.tree)) + cast("list[str]", _NAMES(document.tree))
+    return ids_under(document.tree) + cast("list[str]", _NAMES(document.tree))
 
 
 def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | None:

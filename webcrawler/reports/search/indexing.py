@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import cast
 from urllib.parse import unquote
 
 import orjson
-from turbohtml import Element, XPath
+from turbohtml import Element
 
 from webcrawler.reports.content import learn_template, main_text
 from webcrawler.reports.search import Watcher, words
@@ -21,6 +20,7 @@ from webcrawler.store.readable import ReadablePage, readable_pages, redirect_tar
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.search_index import Entry, SearchIndex, Words
 from webcrawler.web import urls
+from webcrawler.web.anchors import ids_under
 from webcrawler.web.content import main_content
 from webcrawler.web.content.template import Template
 from webcrawler.web.content.text import SectionedText, sectioned_text
@@ -33,7 +33,6 @@ _MOST_LINKS, _FEWEST_LINKS_OF_A_PAGE = 100_000, 8
 _LONGEST_LINK_TEXT = 200
 _MOST_TEXTS_OF_A_TARGET = 500
 _PACKER = bodies.Packer()
-_IDS = XPath("descendant::*/@id")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?![a-z])")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _FIRST_WORD = re.compile(r"^[a-z]+[.-]", re.MULTILINE)
@@ -75,7 +74,7 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
     if document := document_of(page):
         root = main_content(document, template).root
         links = list(_links(document, root, most_links))
-        ids = cast("list[str]", _IDS(root))
+        ids = ids_under(root)
         found = sectioned_text(root)
         declared = _LANGUAGE.match(((document.tree.root or root).attr("lang") or "").lower())
         language = declared[0] if declared else ""
