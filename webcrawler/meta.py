@@ -14,6 +14,13 @@ PAGE_BODY_ONLY = "webcrawler_page_body_only"  # a large body that is neither HTM
 READS_DOCUMENTS = "webcrawler_reads_documents"  # even so, a document's body is kept
 IN_BROWSER = "webcrawler_in_browser"  # it has been downloaded, and is being rendered
 
+SECRETS = ("proxy", "proxy_headers", "http_user", "http_pass")  # Scrapy's keys that may hold credentials
+
+
+def is_private(key: object) -> bool:
+    """Whether the value must reach neither `crawl.db` nor a cluster's worker."""
+    return key in SECRETS or str(key).startswith(("webcrawler_", "_"))
+
 
 def ticket_of(request: Request) -> Ticket | None:
     """None for a request that passed the scheduler by, as a pipeline's does, whatever `meta` it copied."""

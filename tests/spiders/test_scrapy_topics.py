@@ -462,6 +462,29 @@ async def test_a_resume_has_the_waiting_posts_and_the_earlier_items(serve, crawl
 
 
 @ensureDeferred
+@pytest.mark.parametrize("secret", ["Bearer hunter2", b"Bearer hunter2"])
+async def test_a_resume_has_the_proxy_headers_and_crawl_db_does_not(serve, crawl, tmp_path, secret):
+    class Proxied(Own):
+        async def start(self):
+            yield Request(site.url(), self.first)
+
+        def first(self, response):
+            self.crawler.engine.pause()
+            yield response.follow("/next", self.second, meta={"proxy_headers": {"X-Proxy-Key": secret}})
+            raise CloseSpider("shutdown")
+
+        def second(self, response):
+            yield {"got": response.meta["proxy_headers"]["X-Proxy-Key"]}
+
+    site = serve({"/": html(), "/next": html()})
+    assert await crawl(Proxied, None) == []
+    stored = b"".join(file.read_bytes() for file in tmp_path.rglob("crawl.db*"))
+    assert b"/next" in stored
+    assert b"hunter2" not in stored
+    assert await crawl(Proxied, None) == ["Bearer hunter2"]
+
+
+@ensureDeferred
 async def test_a_resume_passes_over_what_start_has_done_but_signs_in_again(serve, crawl):
     class Busy(Own):
         is_interrupted = False

@@ -12,8 +12,8 @@ from scrapy.http import Response
 from scrapy.utils.response import response_from_dict
 
 from webcrawler.cluster.records import Exchange
+from webcrawler.meta import is_private
 
-_SECRET_META = ("proxy", "proxy_headers", "http_user", "http_pass")
 _PLAIN = (str, int, float, bytes, type(None))
 _LIBRARIES = ("site-packages", "dist-packages")
 
@@ -25,11 +25,7 @@ def can_travel(response: Response) -> bool:
 
 def pack(response: Response) -> Exchange:
     request = response.request or Request(response.url)
-    meta = {
-        key: value
-        for key, value in request.meta.items()
-        if not (key in _SECRET_META or str(key).startswith(("webcrawler_", "_"))) and _is_plain(value)
-    }
+    meta = {key: value for key, value in request.meta.items() if not is_private(key) and _is_plain(value)}
     headers = {name: values for name, values in dict.items(request.headers) if name != b"Proxy-Authorization"}
     asked = {"url": request.url, "method": request.method, "headers": headers}
     return Exchange(response.to_dict(), asked | {"meta": meta | {"verbatim_url": True}})

@@ -22,7 +22,6 @@ from webcrawler.web import urls
 _PLAIN_META = frozenset({"rule", "verbatim_url", "depth"})
 _DONT_FILTER = "webcrawler_dont_filter"  # among the stored `meta`
 _LATER_TRIES = ("redirect_urls", "retry_times")
-_SECRET_META = ("proxy", "http_user", "http_pass")
 # What a resume needs of the ticket of a request that is no page.
 _WAITING = (
     "url depth parent parent_id rule request priority referrer_policy exact_url ignores_robots is_start"
@@ -102,7 +101,7 @@ class TicketRequests:
         has_secrets = request.headers or request.cookies
         methods = request.callback, request.errback
         names = [getattr(method, "__name__", "") for method in methods]
-        own_meta = _jsonable({key: value for key, value in request.meta.items() if not _may_be_secret(key)})
+        own_meta = _jsonable({key: value for key, value in request.meta.items() if not meta.is_private(key)})
         saved: list[Any] = [names, own_meta, _jsonable(request.cb_kwargs)]
         lost = [
             name
@@ -118,7 +117,7 @@ class TicketRequests:
             self._kept[key := next(self._keys)] = request
             saved.append(key)
             if may_wait or (ticket.kind is Kind.PAGE and (has_secrets or not is_whole)):
-                lost += [name for name in request.meta if name not in own_meta and not _may_be_secret(name)]
+                lost += [name for name in request.meta if name not in own_meta and not meta.is_private(name)]
                 lost += request.cb_kwargs.keys() - saved[2].keys()
                 self._session_file.put("request", str(key), _private_parts(request) | {"lost": lost})
         if request.dont_filter:
@@ -267,7 +266,7 @@ def _private_parts(request: Request) -> dict[str, Any]:
         "headers": headers,
         "cookies": _mapped(request.cookies, _as_text),
         "body": request.body.decode("latin-1"),
-        "meta": {key: request.meta[key] for key in _SECRET_META if key in request.meta},
+        "meta": _mapped({key: request.meta[key] for key in meta.SECRETS if key in request.meta}, _as_text),
     }
 
 
@@ -279,10 +278,6 @@ def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
 
 def _as_text(value: Any) -> Any:
     return value.decode(errors="replace") if isinstance(value, bytes) else value
-
-
-def _may_be_secret(key: str) -> bool:
-    return key in _SECRET_META or key.startswith(("webcrawler_", "_"))
 
 
 def _jsonable(values: dict[str, Any]) -> dict[str, Any]:
