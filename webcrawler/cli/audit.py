@@ -33,9 +33,10 @@ class AuditCommand(FolderCommand):
         from webcrawler.reports.audit.summary import caveats
         from webcrawler.store.reader import open_crawl
         from webcrawler.wording import counted
+        from webcrawler.workers.rereading import worker_ready_for
 
         request = AuditRequest(opts)
-        with open_crawl(opts.folder) as crawl:
+        with open_crawl(opts.folder) as crawl, worker_ready_for(crawl, "webcrawler.reports.audit"):
             found = request.audit(crawl)
             self.exit_code = found.exit_code(request.fail_on)
             heading = f"Audit of {found.site}: {counted(crawl.progress.pages, 'page')}"

@@ -54,6 +54,14 @@ class Graph:
     def __iter__(self) -> Iterator[int]:
         return iter(range(1, len(self.url_ids)))
 
+    @property
+    def most_steps(self) -> int:
+        """How many links lead from a start URL to the farthest page that they reach."""
+        steps, page_id = 0, self.reachable
+        while page_id := self.reached_from[page_id]:
+            steps += 1
+        return steps
+
     def url(self, page_id: int) -> str:
         return self._url(self.url_ids[page_id])
 
@@ -69,7 +77,11 @@ class Graph:
 
     def links(self, page_id: int) -> list[int]:
         """The ids of the pages that a page links to, in page order, with repeats."""
-        return list(filter(None, map(self.page_ids.__getitem__, self.link_url_ids(page_id))))
+        return self.pages_among(self.link_url_ids(page_id))
+
+    def pages_among(self, url_ids: Iterable[int]) -> list[int]:
+        """The page ids of those that are pages."""
+        return list(filter(None, map(self.page_ids.__getitem__, url_ids)))
 
     def neighbours(self, page_id: int) -> set[int]:
         """The ids of the other pages that a page links to."""

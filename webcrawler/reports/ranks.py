@@ -24,8 +24,9 @@ class Ranks:
         graph = self._graph
         redirects = {graph.page_ids[url_id] for url_id in graph.crawl.redirect_ids()}
         depths: list[int | None] = [None] * (len(graph) + 1)
-        queued = {graph.page_ids[url_id] for url_id in graph.crawl.start_ids()} - {0}
-        waiting = deque((page, 0) for page in queued)
+        seen = set(graph.crawl.start_ids())  # url ids, since few of a page's links are new
+        waiting = deque((page, 0) for page in graph.pages_among(seen))
+        queued = len(waiting)
         while waiting:
             page, depth = waiting.popleft()
             if depths[page] is not None:
@@ -33,9 +34,10 @@ class Ranks:
             depths[page] = depth
             if page in redirects:
                 waiting.extendleft((target, depth) for target in graph.links(page))
-            elif len(queued) < len(graph):
-                new = graph.neighbours(page) - queued
-                queued |= new
+            elif queued < len(graph) and not seen.issuperset(links := graph.link_url_ids(page)):
+                new = graph.pages_among(set(links) - seen)
+                seen.update(links)
+                queued += len(new)
                 waiting.extend((target, depth + 1) for target in new)
         return depths
 

@@ -10,8 +10,7 @@ from turbohtml import Element, Node, XPath
 from webcrawler.web.document import Document
 
 _ANY_PAGE = can_ada.parse("http://host/")
-# A union would cost more than both, since it sorts its results.
-_IDS, _NAMES = XPath("descendant::*/@id"), XPath("descendant::a/@name")
+_IDS = XPath("descendant::*/@id")
 _CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-toggle], [aria-controls]"
 
 
@@ -20,7 +19,8 @@ def ids_under(node: Node) -> list[str]:
 
 
 def anchor_names(document: Document) -> list[str]:
-    return ids_under(document.tree) + cast("list[str]", _NAMES(document.tree))
+    named = document.tree.select("a[name]")  # from an index, without a walk
+    return ids_under(document.tree) + [link.attr("name") or "" for link in named]
 
 
 def missing_anchor(fragment: str, has_anchor: Callable[[str], bool]) -> str | None:

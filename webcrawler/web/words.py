@@ -10,9 +10,12 @@ _ANY_UNSPACED = re.compile(f"[{_SYLLABIC}{_IDEOGRAPHIC}]")
 _SAMPLED = 7
 
 
-def words_of(text: str) -> list[str]:
-    """Where a script has no spaces, a character or a few stand in for a word."""
+def words_of(text: str) -> list[bytes]:
+    """In UTF-8, which is quicker to split and hash.
+
+    Where a script has no spaces, a character or a few stand in for a word.
+    """
     # Searching costs more than splitting, and a sample finds any run that is long enough to matter.
     if not text.isascii() and _ANY_UNSPACED.search(text[::_SAMPLED]):
         text = " ".join(_UNSPACED.split(text))
-    return text.split()
+    return text.replace("\xa0", " ").encode().split()

@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 _BATCH_ITEMS, _BATCH_BYTES = 32, 100_000
 _HUGE_BYTES = 200_000
 _BATCHES_FOR_A_WORKER = 10  # so that none runs dry while this process is busy
+_LONG_HEAD_START = 60  # batches
 
 
 def call_in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -28,23 +29,29 @@ def call_in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def map_on_every_core(
-    function: Callable[[Item], Result], items: Iterable[Item], size: Callable[[Item], int]
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    size: Callable[[Item], int],
+    *,
+    is_read_late: bool = False,
 ) -> Iterator[Result]:
     """Like `map`, but the workers start at once, so the caller may do other work before it reads on.
 
+    With `is_read_late` that is much work, and they get a longer head start.
     This process takes a batch too, whenever the workers have enough. A process keeps the memory that a huge
     item took, so those that stand out by `size` are all done here. Raises CrawlError.
     """
-    results = _map_batches(function, _batches(items, size))
+    results = _map_batches(function, _batches(items, size), _LONG_HEAD_START if is_read_late else 0)
     next(results)
     return chain.from_iterable(results)
 
 
 def _map_batches(
-    function: Callable[[Item], Result], batches: Iterator[tuple[list[Item], bool]]
+    function: Callable[[Item], Result], batches: Iterator[tuple[list[Item], bool]], head_start: int
 ) -> Iterator[list[Result]]:
     """First an empty list, once the workers have their head start."""
     most = _BATCHES_FOR_A_WORKER * spare_cores()
+    head_start = max(head_start, 2 * most)
     results: deque[Future[list[Result]]] = deque()
     sent: dict[Future[list[Result]], list[Item]] = {}
 
@@ -58,13 +65,13 @@ def _map_batches(
         sent[results[-1]] = batch
 
     with _pool_in_a_thread(partial(_map, function), spare_cores()) as submit:
-        for batch, stands_out in islice(batches, 2 * most):
+        for batch, stands_out in islice(batches, head_start):
             take(batch, here=stands_out)
         yield []
         for batch, stands_out in batches:
             sent = {result: its for result, its in sent.items() if not result.done()}
             take(batch, here=stands_out or len(sent) >= most)
-            while results and (results[0].done() or len(results) > 4 * most):
+            while results and (results[0].done() or len(results) > head_start + 2 * most):
                 yield results.popleft().result()
         # Rather than wait, this process does the last batches too, from the other end.
         last = [result if result.done() else done_here(sent[result]) for result in reversed(results)]

@@ -1,6 +1,7 @@
 """Reading stored bodies again, for what the crawl did not record: text, anchors, link labels, assets."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
@@ -9,6 +10,7 @@ from webcrawler.store.contents import StoredPage, packed_page
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
 from webcrawler.web.document import Document
+from webcrawler.workers.launch import worker_started_ahead
 
 T = TypeVar("T")
 
@@ -16,7 +18,11 @@ _WORTH_MORE_PROCESSES = 300  # pages
 
 
 def reread(
-    crawl: StoredCrawl, content_ids: Iterable[int], read: Callable[[StoredPage], T]
+    crawl: StoredCrawl,
+    content_ids: Iterable[int],
+    read: Callable[[StoredPage], T],
+    *,
+    is_read_late: bool = False,
 ) -> Iterator[T | None]:
     """What `read` makes of each content's body, in order, or None where it has none.
 
@@ -29,7 +35,16 @@ def reread(
         return map(partial(_read_packed, read), pages)
     from webcrawler.workers.blocking import map_on_every_core  # asyncio is slow to import
 
-    return map_on_every_core(partial(_read_packed, read), pages, lambda page: len(page.body) if page else 0)
+    return map_on_every_core(partial(_read_packed, read), pages, _size, is_read_late=is_read_late)
+
+
+def worker_ready_for(crawl: StoredCrawl, module: str) -> AbstractContextManager[None]:
+    """Where `reread` will want a worker, have that start up and import `module` meanwhile."""
+    return worker_started_ahead(module) if crawl.progress.pages >= _WORTH_MORE_PROCESSES else nullcontext()
+
+
+def _size(page: StoredPage | None) -> int:
+    return len(page.body) if page else 0
 
 
 def _read_packed(read: Callable[[StoredPage], T], page: StoredPage | None) -> T | None:

@@ -50,7 +50,8 @@ def audit(
         crawl, [inspector for check in checks for inspector in check.inspectors], is_ignored, folder
     )
     merger, not_tested = Merger(site), {}
-    for check in checks:
+    # Those that need no markup run while the workers read it for the others.
+    for check in sorted(checks, key=lambda check: bool(check.inspectors)):
         faults = []
         for result in check.find(site):
             if isinstance(result, NotTested):
@@ -69,7 +70,7 @@ def audit(
         _unchecked_reasons(site),
         unrendered=len(site.unrendered),
         is_whole=crawl.fin and not _left_checks_undone(crawl),
-        not_tested=not_tested,
+        not_tested={kind: not_tested[kind] for kind in CHECKS if kind in not_tested},
     )
 
 

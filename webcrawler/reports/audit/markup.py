@@ -56,7 +56,7 @@ class Markup:
 
     def tagged(self, *tags: str) -> list[Element]:
         """The elements with these tags, tag by tag. The library finds one tag without a walk of the tree."""
-        return [element for tag in tags for element in self.tree.select(tag)]
+        return [element for tag in tags for element in self.tree.find_all(tag)]
 
     def identity(self, href: str) -> str | None:
         """The URL that the crawl knows `href` by, unless it is invalid or not http(s)."""
@@ -108,7 +108,7 @@ class Markup:
         return main_content(self.document, self._template)
 
     @cached_property
-    def main_words(self) -> list[str]:
+    def main_words(self) -> list[bytes]:
         return words_of(loose_text(self.main.root))
 
 

@@ -1,6 +1,7 @@
 """What the checks know about a crawl: its pages, its links, and one reading of every page's markup."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property, partial
 from operator import attrgetter
@@ -17,7 +18,9 @@ from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.url_ids import UrlIds
 from webcrawler.web import media, urls
 from webcrawler.web.content.template import NO_TEMPLATE
+from webcrawler.web.formats import DOCUMENT_TYPES
 from webcrawler.web.heads import joined_values
+from webcrawler.web.scope import Site, site_of
 from webcrawler.web.shells import is_shell
 from webcrawler.workers.rereading import reread
 
@@ -53,29 +56,7 @@ class Survey:
         self.summaries = {
             page.url_id: page for page in sorted(stored.page_summaries(crawl), key=attrgetter("url"))
         }
-        #: The HTML pages whose markup shows what a visitor sees.
-        self.readable: set[int] = set()
-        #: The PDFs and the like that were read as pages. They have a title, text and links, but no markup.
-        self.documents: set[int] = set()
-        #: The pages that scripts build, and that no browser was there to read.
-        self.unrendered: set[int] = set()
-        #: The assets that any page loads, where the crawl tested those.
-        self.loaded: set[int] = set()
-
-        template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(crawl)
-        own: list[Inspector] = [_assets] if "assets" in crawl.options["check"] else []
-        if crawl.options["render"] == "never" or stored.has_unread_pages(crawl):  # else the crawl saw to them
-            own.append(_is_shell)
-        #: In a folder, the URLs that fail or redirect. Noting their lines now spares a second reading.
-        self.suspects = set(map(self.url, self.destinations.not_plain())) if folder else set()
-        self.lines_of_suspects = partial(Markup.lines_naming, targets=self.suspects)
-        own += [self.lines_of_suspects] if self.suspects else []
-        inspection = Inspection(
-            [*own, *inspectors], crawl.options["ignore_params"], template, with_lines=bool(self.suspects)
-        )
-        self._readings: dict[Inspector, dict[int, Any]] = {each: {} for each in inspection.inspectors}
-        # By URL, as a folder's pages share most of their links. Workers begin while the rest is set up.
-        readings = reread(crawl, [page.content_id for page in self.summaries.values()], inspection)
+        self._start_reading(inspectors)
 
         self.url_ids = UrlIds(crawl.db)
         self.graph = Graph(crawl)
@@ -87,38 +68,67 @@ class Survey:
         for page_id, page in enumerate(self.graph.url_ids[1:], 1):
             if not self.destinations.answer(page).redirect_id:
                 self._add_links(page, set(self.graph.link_url_ids(page_id)))
-        self._keep(readings)
+        #: The assets that any page loads, where the crawl tested those.
+        self.loaded: set[int] = set()
+        if _assets in self._inspectors:
+            self._add_assets()
+
+        #: The pages that scripts build, and that no browser was there to read.
+        self.unrendered = {page for page in self.readings(_is_shell) if not self.summaries[page].rendered}
+        #: The HTML pages whose markup shows what a visitor sees.
+        self.readable = self._of_types(media.HTML_TYPES) - self.unrendered
+        #: The PDFs and the like that were read as pages. They have a title, text and links, but no markup.
+        self.documents = self._of_types(DOCUMENT_TYPES.values()) - self.unrendered
+
+    def _start_reading(self, inspectors: Collection[Inspector]) -> None:
+        """Workers read the pages' markup from now on. The first call of `readings` waits for them."""
+        crawl, folder = self.crawl, self.folder
+        template = NO_TEMPLATE if CONTENT_INSPECTORS.isdisjoint(inspectors) else learn_template(crawl)
+        own: list[Inspector] = [_assets] if "assets" in crawl.options["check"] else []
+        if crawl.options["render"] == "never" or stored.has_unread_pages(crawl):  # else the crawl saw to them
+            own.append(_is_shell)
+        #: In a folder, the URLs that fail or redirect. Noting their lines now spares a second reading.
+        self.suspects = set(map(self.url, self.destinations.not_plain())) if folder else set()
+        self.lines_of_suspects = partial(Markup.lines_naming, targets=self.suspects)
+        own += [self.lines_of_suspects] if self.suspects else []
+        inspection = Inspection(
+            [*own, *inspectors], crawl.options["ignore_params"], template, with_lines=bool(self.suspects)
+        )
+        self._inspectors = inspection.inspectors
+        # By URL, as a folder's pages share most of their links.
+        content_ids = [page.content_id for page in self.summaries.values()] if self._inspectors else []
+        self._unread = reread(crawl, content_ids, inspection, is_read_late=True)
 
     def _add_links(self, page: int, targets: set[int]) -> None:
         targets.discard(page)
         self.linked |= targets
         self._links.setdefault(page, array("I")).fromlist(list(targets))
 
-    def _keep(self, readings: Iterator[list[Any] | None]) -> None:
-        shells, assets = self.readings(_is_shell), self.readings(_assets)
-        nested = nested_assets(self.crawl) if _assets in self._readings else {}
-        for page, values in zip(self.summaries.values(), readings, strict=True):
-            if values is None:
-                continue
-            for kept, value in zip(self._readings.values(), values, strict=True):
-                if value:
-                    kept[page.url_id] = value
-            if page.url_id in shells and not page.rendered:
-                self.unrendered.add(page.url_id)
-            elif page.content_type in media.HTML_TYPES:
-                self.readable.add(page.url_id)
-            else:
-                self.documents.add(page.url_id)
-            named = filter(None, map(self.url_ids.find, assets.pop(page.url_id, ())))
-            if url_ids := [*named, *nested.get(page.url_id, ())]:
+    def _add_assets(self) -> None:
+        nested, assets = nested_assets(self.crawl), self.readings(_assets)
+        for page in self.summaries:
+            named = filter(None, map(self.url_ids.find, assets.pop(page, ())))
+            if url_ids := [*named, *nested.get(page, ())]:
                 for url_id in url_ids:  # which grows by what its style sheets load
                     url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
                 self.loaded.update(url_ids)
-                self._add_links(page.url_id, set(url_ids))
+                self._add_links(page, set(url_ids))
+
+    def _of_types(self, content_types: Collection[str]) -> set[int]:
+        return {url_id for url_id, page in self.summaries.items() if page.content_type in content_types}
+
+    @cached_property
+    def _readings(self) -> dict[Inspector, dict[int, Any]]:
+        found: dict[Inspector, dict[int, Any]] = {each: {} for each in self._inspectors}
+        for page, values in zip(self.summaries, self._unread, strict=True):
+            for kept, value in zip(found.values(), values or (), strict=False):
+                if value:
+                    kept[page] = value
+        return found
 
     def readings(self, inspector: Callable[[Markup], T]) -> dict[int, T]:
         """What one of a check's `reads` made of each HTML page. Empty values are left out."""
-        return self._readings.get(inspector, {})
+        return self._readings[inspector] if inspector in self._inspectors else {}
 
     def read_again(self, pages: Collection[int], inspector: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:
         """A closer look at some HTML pages, for what would cost too much on all."""
@@ -138,6 +148,15 @@ class Survey:
     @cached_property
     def indexed_pages(self) -> dict[int, PageSummary]:
         return {url_id: page for url_id, page in self.pages.items() if self.is_indexed(page)}
+
+    @cached_property
+    def indexed_by_site(self) -> dict[Site, list[PageSummary]]:
+        """The same, and then the documents that search engines would list."""
+        documents = (page for page in self.summaries.values() if page.url_id in self.documents)
+        found = defaultdict(list)
+        for page in *self.indexed_pages.values(), *filter(self.is_indexed, documents):
+            found[site_of(urls.origin(page.url))].append(page)
+        return found
 
     def is_indexed(self, page: PageSummary) -> bool:
         """Whether a search engine would list it: it is not `noindex`, another's copy or a script's route."""

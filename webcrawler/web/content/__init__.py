@@ -30,6 +30,8 @@ class MainContent:
     classes: Classes
     #: Whether the page marks `root` as its main content.
     is_marked: bool
+    #: Whether blocks were dropped because the site repeats them.
+    had_template: bool = False
     #: Whether it was cut down to the text of an article.
     is_article: bool = False
 
@@ -44,7 +46,7 @@ def main_content(document: Document, template: Template = NO_TEMPLATE) -> MainCo
     # On a site little hangs on it, and so the body is spared a search.
     is_declared = declares_article((repeats.is_one_site and document.tree.find("head")) or document.tree)
     content = _own_part(document)
-    repeats.drop_from(content.root)
+    content.had_template = repeats.drop_from(content.root)
     if repeats.is_one_site:
         if is_declared:
             drop_apart(content.root, content.root.find("h1"))

@@ -175,9 +175,10 @@ class Repeats:
         """The paths of the elements that hold a repeated block."""
         return {way for path in self.paths for way in accumulate(path.split("/")[:-1], "{}/{}".format)}
 
-    def drop_from(self, root: Element) -> None:
+    def drop_from(self, root: Element) -> bool:
+        """Whether it had any of them."""
         if not self.paths:
-            return
+            return False
         blocks = list(_blocks(root, "", self._ways.__contains__))
         dropped: list[_Block] = []
         kept_next: _Block | None = None  # backwards, since a heading or a label stays with what it names
@@ -193,6 +194,7 @@ class Repeats:
         for block in dropped:
             for node in block.nodes:
                 node.extract()
+        return bool(dropped)
 
     def _repeats(self, block: _Block) -> bool:
         if block.path not in self.paths:

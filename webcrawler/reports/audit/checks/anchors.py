@@ -21,7 +21,8 @@ from webcrawler.web.shells import is_shell
 from webcrawler.wording import counted
 from webcrawler.workers.rereading import document_of
 
-Fragments = dict[str, list[str]]  # by the identity of the page that they point into
+# By the identity of the page that they point into. They are joined, since many pages have the same ones.
+Fragments = dict[str, str]
 
 _PACKER = bodies.Packer()
 _WORTH_PACKING = 2000  # bytes
@@ -35,18 +36,18 @@ def _anchors_and_fragments(page: Markup) -> tuple[str, bytes]:
     Both are packed, since they are kept for every page of the site.
     """
     anchors = anchor_names(page.document)
-    by_address: Fragments = defaultdict(list)
+    by_address: defaultdict[str, list[str]] = defaultdict(list)
     for href in {href: None for href in page.hrefs if "#" in href}:
         address, _, fragment = href.partition("#")
         by_address[address].append(fragment)
     links, _ = page.resolver.resolve_apart(page.document, [f"{address}#" for address in by_address])
-    found: Fragments = defaultdict(list)
+    found: defaultdict[str, list[str]] = defaultdict(list)
     for link, fragments in zip(links, by_address.values(), strict=True):
         if link:
             found[link.identity] += fragments
     if own := _leading_nowhere(page, found.pop(page.url.partition("#")[0], []), set(anchors)):
         found[page.url] = own
-    text = orjson.dumps(found)
+    text = orjson.dumps({identity: _SEPARATOR.join(each) for identity, each in found.items()})
     return _SEPARATOR.join(anchors), _PACKER.pack(text) if len(text) > _WORTH_PACKING else text
 
 
@@ -75,8 +76,8 @@ def broken_anchor(site: Survey) -> Iterator[Fault | NotTested]:
     wanted: defaultdict[str, set[str]] = defaultdict(set)
     for page in site.readings(_anchors_and_fragments):
         for identity, fragments in _fragments(site, page).items():
-            wanted[identity].update(fragments)
-    asked = {url_id: each for url, each in wanted.items() if (url_id := site.url_ids.find(url))}
+            wanted[identity].add(fragments)
+    asked = {url_id: _apart(*each) for url, each in wanted.items() if (url_id := site.url_ids.find(url))}
     imposed = dict(_anchors_of_redirects(site))
     asked |= {url_id: {fragment} for url_id, fragment in imposed.items()}
     missing = dict(_missing_anchors(site, asked))
@@ -90,8 +91,9 @@ def broken_anchor(site: Survey) -> Iterator[Fault | NotTested]:
             continue
         sources: defaultdict[str, dict[int, None]] = defaultdict(dict)
         for page in sorted([target, *pages], key=site.graph.page_ids.__getitem__):
-            for fragment in missing[target].keys() & _fragments(site, page).get(url, ()):
-                sources[missing[target][fragment]][page] = None
+            if (joined := _fragments(site, page).get(url)) is not None:
+                for fragment in missing[target].keys() & _apart(joined):
+                    sources[missing[target][fragment]][page] = None
         for name, linking in sources.items():
             # A template's link, such as "skip to content", fails on each page under that page's own URL.
             cause = _lacks("a link into the page itself", name, "finds") if [*linking] == [target] else ""
@@ -102,6 +104,10 @@ def broken_anchor(site: Survey) -> Iterator[Fault | NotTested]:
 
 def _lacks(subject: str, name: str, verb: str = "has") -> str:
     return f"{subject} {verb} no anchor {quoted(unquote(name))}"
+
+
+def _apart(*joined: str) -> set[str]:
+    return set(_SEPARATOR.join(joined).split(_SEPARATOR))
 
 
 def _fragments(site: Survey, page: int) -> Fragments:
@@ -115,9 +121,7 @@ def _missing_anchors(site: Survey, asked: dict[int, set[str]]) -> Iterator[tuple
     for target in asked:
         by_end[site.destinations.end(target)].append(target)
     readings = site.readings(_anchors_and_fragments)
-    own = (
-        (end, set(readings[end][0].split(_SEPARATOR)).__contains__) for end in by_end if end in site.readable
-    )
+    own = ((end, _apart(readings[end][0]).__contains__) for end in by_end if end in site.readable)
     others = ((end, _foreign_anchors(page)) for end, page in checked_pages(site.crawl) if end in by_end)
     for end, has_anchor in chain(own, others):
         for target in by_end[end]:

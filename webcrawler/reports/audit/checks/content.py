@@ -141,10 +141,8 @@ def _has_controls(page: Markup) -> bool:
 @content_inspector
 def _too_few_words(page: Markup) -> str:
     main = page.main.root
-    if (
-        main.select_one(_OTHER_CONTENT)
-        or len(main.find_all("a", limit=_LINKS_OF_AN_INDEX)) == _LINKS_OF_AN_INDEX
-    ):
+    is_index = len(main.find_all("a", limit=_LINKS_OF_AN_INDEX)) == _LINKS_OF_AN_INDEX
+    if is_index or main.select_one(_OTHER_CONTENT):
         return ""
     return counted(len(page.main_words), "word") if len(page.main_words) < _FEWEST_WORDS else ""
 

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import count, repeat
+from itertools import count
 from operator import eq
 from struct import Struct
 
@@ -15,14 +15,13 @@ from webcrawler.reports.audit.markup import Fault, Markup, content_inspector, la
 from webcrawler.reports.audit.registry import Group, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
-from webcrawler.web import urls
 from webcrawler.web.content import main_content
 from webcrawler.web.document import Document
-from webcrawler.web.scope import site_of
 from webcrawler.web.text import hidden_elements
 from webcrawler.web.words import words_of
 from webcrawler.wording import one_and_others
 
+_WHITE_SPACE = b" \t\n\f\r"
 _FEWEST_WORDS, _WORDS_OF_A_HEADING = 30, 10
 # Two texts are near duplicates where this share of their three-word phrases is common to both.
 _LEAST_OVERLAP = 0.8
@@ -32,17 +31,13 @@ _HASHES, _BAND, _PAGES_OF_A_BAND = 128, 8, 3
 _BANDS = Struct(f"{_BAND * array('I').itemsize}s" * (_HASHES // _BAND))
 
 
-def _compared(site: Survey) -> list[PageSummary]:
-    documents = (page for page in site.summaries.values() if page.url_id in site.documents)
-    return [*site.indexed_pages.values(), *filter(site.is_indexed, documents)]
-
-
 def _sharing(site: Survey, value_of: Callable[[PageSummary], Hashable]) -> list[list[PageSummary]]:
     groups = defaultdict(list)
-    for page in _compared(site):
-        if value := value_of(page):
-            groups[site_of(urls.origin(page.url)), value].append(page)
-    return list(groups.values())
+    for its_site, pages in site.indexed_by_site.items():
+        for page in pages:
+            if value := value_of(page):
+                groups[its_site, value].append(page)
+    return [pages for pages in groups.values() if len(pages) > 1]
 
 
 def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, str, str]]:
@@ -55,7 +50,7 @@ def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, 
 
 @late_inspector
 def _text_hash(page: Markup) -> int:
-    """Of the visible text and pictures, or 0 without text."""
+    """Of the visible text and pictures, or 0 without text. Where lines are broken makes no difference."""
     if (root := page.tree.find("body")) is None:
         return 0
     pictures = page.document.pictures()
@@ -63,10 +58,13 @@ def _text_hash(page: Markup) -> int:
     hidden = [(element, Comment("")) for element in hidden_elements(root)]
     for element, stand_in in hidden:
         element.replace_with(stand_in)
-    text = " ".join(root.stripped_strings)
+    text = root.text
     for element, stand_in in hidden:
         stand_in.replace_with(element)
-    return xxh3_64_intdigest("\n".join([text, *pictures]).encode()) if text else 0
+    if not text or text.isspace():
+        return 0
+    letters = text.replace("\xa0", " ").encode().translate(None, _WHITE_SPACE)
+    return xxh3_64_intdigest(b"\n".join([letters, *map(str.encode, pictures)]))
 
 
 @check(
@@ -74,7 +72,7 @@ def _text_hash(page: Markup) -> int:
     Severity.NOTICE,
     "Duplicate content",
     reads=[_text_hash],
-    finds="each page with the same visible text and images as another",
+    finds="each page with the same visible text and images as another, white space aside",
     why="Search engines choose one copy, and links are spread over all.",
     fix="Name one copy as canonical, or redirect to it.",
     default=True,
@@ -117,13 +115,13 @@ def duplicate_description(site: Survey) -> Iterator[Fault]:
 @content_inspector
 def _signature(page: Markup) -> bytes:
     words = page.main_words
-    if len(words) <= _WORDS_OF_A_HEADING and page.main.is_marked:
+    if len(words) <= _WORDS_OF_A_HEADING and page.main.is_marked and page.main.had_template:
         # Where most of a site's pages have one text, that text passes for the template.
         words = words_of(main_content(Document(page.url, *page.document.source)).text())
     if len(words) < _FEWEST_WORDS:
         return b""
     minhash = RMinHash(_HASHES, 0)
-    minhash.update(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
+    minhash.update(map(b" ".join, zip(words, words[1:], words[2:], strict=False)))
     return array("I", minhash.digest()).tobytes()
 
 
@@ -138,30 +136,29 @@ def _signature(page: Markup) -> bytes:
     fix="Merge the pages, name one as canonical, or give each its own text.",
 )
 def near_duplicate(site: Survey) -> Iterator[Fault]:
-    hashes = site.readings(_text_hash)
-    clusters = (pages for pages in _clusters(site) if len({hashes[page.url_id] for page in pages}) > 1)
+    hashes, signatures = site.readings(_text_hash), site.readings(_signature)
+    alike = (each for pages in site.indexed_by_site.values() for each in _clusters(pages, signatures))
+    clusters = (pages for pages in alike if len({hashes[page.url_id] for page in pages}) > 1)
     for page, others, first in _copies(clusters):
         yield Fault(page.url, f"nearly the same text as {others}", cause=f"nearly the same text as {first}")
 
 
-def _clusters(site: Survey) -> Iterable[list[PageSummary]]:
+def _clusters(pages: list[PageSummary], signatures: dict[int, bytes]) -> Iterable[list[PageSummary]]:
     """Each page joins the first earlier page that it is like, or else starts a cluster."""
-    signatures = site.readings(_signature)
     clusters: dict[int, list[PageSummary]] = {}
     firsts_by_band: dict[int, tuple[int, ...]] = {}
-    for page in _compared(site):
+    for page in pages:
         if not (signature := signatures.get(url_id := page.url_id)):
             continue
-        bands = list(
-            map(hash, zip(repeat(site_of(urls.origin(page.url))), count(), _BANDS.unpack(signature)))
-        )
-        candidates = sorted(set().union(*filter(None, map(firsts_by_band.get, bands))))
+        bands = list(map(xxh3_64_intdigest, _BANDS.unpack(signature), count()))
+        shared = {band: firsts_by_band[band] for band in firsts_by_band.keys() & bands}
+        candidates = sorted(set().union(*shared.values()))
         if first := next((each for each in candidates if _are_alike(signature, signatures[each])), None):
             clusters[first].append(page)
             continue
         clusters[url_id] = [page]
-        for band in bands:
-            firsts_by_band[band] = (url_id, *firsts_by_band.get(band, ()))[:_PAGES_OF_A_BAND]
+        firsts_by_band |= dict.fromkeys(bands, (url_id,))
+        firsts_by_band |= {band: (url_id, *firsts)[:_PAGES_OF_A_BAND] for band, firsts in shared.items()}
     return clusters.values()
 
 

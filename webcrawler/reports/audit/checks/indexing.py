@@ -75,6 +75,8 @@ def deep_page(site: Survey) -> Iterator[Fault | NotTested]:
     if not site.crawl.fin:  # a page that was left out may hold a shorter way
         yield _NOT_WHOLE
         return
+    if site.graph.most_steps <= _MOST_CLICKS:  # which counts redirects too
+        return
     depths = Ranks(site.graph).depths
     for url_id, page in site.indexed_pages.items():
         if (depth := depths[site.graph.page_ids[url_id]] or 0) > _MOST_CLICKS:

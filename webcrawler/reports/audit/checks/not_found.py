@@ -32,7 +32,7 @@ class _Wording(NamedTuple):
 def _wording(page: Markup) -> _Wording:
     title, heading = page.document.title or "", _heading(page)
     asks_for_password = page.tree.select_one("input[type=password i]") is not None
-    words = (frozenset(plain_words(text)) for text in (title, heading, " ".join(page.main_words)))
+    words = (frozenset(plain_words(text)) for text in (title, heading, b" ".join(page.main_words).decode()))
     return _Wording(page.url, next(words), next(words), next(words), len(page.main_words), asks_for_password)
 
 
