@@ -23,14 +23,14 @@ def write_crawl(folder, pages, starts=("/",), skipped_as=Reason.STATIC, **option
     """Store a finished crawl that fetched `pages` in that order. Other link targets are skipped."""
     described = Options.parse(options).public() | {"start_url": SITE + starts[0]}
     writer = Writer(folder, "shape", described, timedelta())
-    number, packer = writer.urls.number, bodies.Packer()
+    number = writer.urls.number
     for item, body in pages:
         visit = Visit(Ticket(item.url, number(item.url)), list(map(number, item.links)))
         if body is not None:
             visit.capture.headers = {"content-type": [f"{item.content_type}; charset=utf-8"]}
             visit.capture.digest, visit.capture.packed_body = (
                 bodies.digest(body.encode()),
-                packer.pack(body.encode()),
+                bodies.pack(body.encode()),
             )
         writer.pages.add(item, visit)
         if item.keywords:

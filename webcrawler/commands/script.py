@@ -49,8 +49,8 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     finally:
-        if sys.argv[1] == "crawl":
-            gc.freeze()  # or Python would search all of Scrapy for cycles as it exits
+        if sys.argv[1] in ("audit", "crawl"):
+            gc.freeze()  # or Python would search all that they hold for cycles as it exits
 
 
 def _run_plain(name: str, words: list[str]) -> int:

@@ -37,7 +37,6 @@ class LinkChecker:
         self._store, self._checks = store, store.checks
         self._in_hand: set[int] = set()  # the url ids being tested, so that no two checks ask for the same
         self._bodies_wanted: set[int] = set()
-        self._packer = bodies.Packer()
 
     def want(self, url: str, source_id: int | None, *, with_body: bool = False) -> None:
         """Queue a URL, unless it is a page. After an interruption, those that were answered stay so.
@@ -191,4 +190,4 @@ class LinkChecker:
         content_type = ", ".join(header_texts(fetched.headers, b"Content-Type"))
         is_page = fetched.status == 200 and media.media_type(content_type, fetched.body) in media.HTML_TYPES
         is_whole = len(fetched.body) < _LARGEST_BODY and "dataloss" not in fetched.flags
-        return self._packer.pack(fetched.body) if is_page and is_whole else None
+        return bodies.pack(fetched.body) if is_page and is_whole else None

@@ -33,7 +33,6 @@ class Parser:
     def __init__(self, options: ParseOptions) -> None:
         self._options = options
         self._links = LinkReader(options)
-        self._packer = bodies.Packer()
         self._selectors = FieldSelectors(options.select) if options.select else None
         self._matcher = (
             KeywordMatcher(options.keywords, whole_words=options.whole_words) if options.keywords else None
@@ -50,7 +49,7 @@ class Parser:
         except Exception as error:
             parsed.fail(ErrorCode.UNREADABLE, f"the page could not be read: {type(error).__name__}")
         if not (parsed.capture.digest or hints.is_asset) and self._keeps_as_served(fetched):
-            parsed.capture.packed_served_body = self._packer.pack(fetched.body)
+            parsed.capture.packed_served_body = bodies.pack(fetched.body)
         return parsed
 
     def _keeps_as_served(self, fetched: Fetched) -> bool:
@@ -175,9 +174,9 @@ class Parser:
         file = hints.served_body if "rendered" not in fetched.flags else None
         capture.headers, capture.digest = source.headers, bodies.digest(fetched.body + (file or b""))
         if capture.digest != hints.stored_digest:
-            capture.packed_body = self._packer.pack(fetched.body)
+            capture.packed_body = bodies.pack(fetched.body)
         if hints.served_body is not None:
-            capture.packed_served_body = self._packer.pack(hints.served_body)
+            capture.packed_served_body = bodies.pack(hints.served_body)
         if fetched.status == 200:  # a 304 stands for a 200
             capture.etag = next(iter(header_texts(fetched.headers, b"Etag")), None)
             capture.last_modified = next(iter(header_texts(fetched.headers, b"Last-Modified")), None)

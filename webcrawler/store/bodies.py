@@ -1,14 +1,10 @@
 """The form in which bodies are stored: one Zstandard frame each."""
 
 import sqlite3
-import sys
+import threading
 
+import zstandard
 from xxhash import xxh3_128_digest
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 class DamagedBodyError(sqlite3.DatabaseError):
@@ -17,20 +13,25 @@ class DamagedBodyError(sqlite3.DatabaseError):
     sqlite_errorcode = sqlite3.SQLITE_CORRUPT
 
 
-class Packer:
-    """Compresses bodies. It keeps its working memory between them, so one serves one thread."""
+class _Contexts(threading.local):
+    """Making one takes longer than a small page does, and the standard library's cannot be used twice."""
 
     def __init__(self) -> None:
-        self._compressor = zstd.ZstdCompressor(level=1)
+        self.compressor, self.decompressor = zstandard.ZstdCompressor(level=1), zstandard.ZstdDecompressor()
 
-    def pack(self, body: bytes) -> bytes:
-        return self._compressor.compress(body, zstd.ZstdCompressor.FLUSH_FRAME)
+
+_CONTEXTS = _Contexts()
+
+
+def pack(body: bytes) -> bytes:
+    # A copy, since the library's own bytes keep as much memory as the body took.
+    return bytes(memoryview(_CONTEXTS.compressor.compress(body)))
 
 
 def unpack(packed: bytes) -> bytes:
     try:
-        return zstd.ZstdDecompressor().decompress(packed)
-    except zstd.ZstdError as error:
+        return _CONTEXTS.decompressor.decompress(packed)
+    except (zstandard.ZstdError, MemoryError) as error:  # a damaged header may name any size
         raise DamagedBodyError("a page that it holds is damaged") from error
 
 

@@ -14,7 +14,7 @@ class StoredPage(NamedTuple):
     content_type: str  # the header as it was sent, charset and all
 
     def unpacked(self) -> "StoredPage":
-        return self._replace(body=bodies.unpack(self.body))
+        return StoredPage(self.url, bodies.unpack(self.body), self.content_type)
 
 
 def stored_page(db: sqlite3.Connection, content_id: int) -> StoredPage | None:

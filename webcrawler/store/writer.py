@@ -144,12 +144,12 @@ class Writer:
         return True
 
     def note_feed_tail(self, path: str, position: int, data: bytes) -> None:
-        self._new_feed_tails.append((self.crawl_id, path, position, bodies.Packer().pack(data)))
+        self._new_feed_tails.append((self.crawl_id, path, position, bodies.pack(data)))
 
     def with_body(self, check: LinkResult, fetched: Fetched) -> LinkResult:
         """Store a file's bytes, and return its check with them."""
         self.commit_if_full()
-        packed = bodies.Packer().pack(fetched.body) if fetched.status < 300 else None
+        packed = bodies.pack(fetched.body) if fetched.status < 300 else None
         return check._replace(
             head=fetched.head, body_id=self.pages.add_shared_body(packed), fetched_at=timestamp()
         )

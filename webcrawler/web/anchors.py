@@ -1,21 +1,19 @@
 """Where a URL's fragment leads in a page (WHATWG HTML, "scrolling to a fragment")."""
 
 from collections.abc import Callable
-from typing import cast
 from urllib.parse import unquote
 
 import can_ada
-from turbohtml import Element, Node, XPath
+from turbohtml import Element, Node
 
 from webcrawler.web.document import Document
 
 _ANY_PAGE = can_ada.parse("http://host/")
-_IDS = XPath("descendant::*/@id")
 _CONTROLS = "[onclick], [role=button i], [role=tab i], [data-toggle], [data-bs-toggle], [aria-controls]"
 
 
 def ids_under(node: Node) -> list[str]:
-    return cast("list[str]", _IDS(node))
+    return [element.attr("id") or "" for element in node.select("[id]")]
 
 
 def anchor_names(document: Document) -> list[str]:

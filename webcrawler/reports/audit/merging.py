@@ -48,20 +48,21 @@ class Merger:
         return self._findings
 
     @cached_property
+    def _indexed_urls(self) -> set[str]:
+        return {page.url for page in self._site.indexed_pages.values()}
+
+    @cached_property
     def _page_counts(self) -> Counter[tuple[str, bool]]:
         """By origin, and by whether search engines would list them."""
-        site = self._site
-        return Counter(
-            (urls.origin(page.url), page.url_id in site.indexed_pages) for page in site.pages.values()
-        )
+        pages = self._site.pages.values()
+        return Counter((urls.origin(page.url), page.url in self._indexed_urls) for page in pages)
 
     def _is_everywhere(self, origin: str, faults: list[Fault]) -> bool:
         if len(pages := {fault.url for fault in faults}) < _FEWEST_PAGES:
             return False
         # Many checks judge only the indexed pages, so those may be the whole that counts.
-        are_indexed = all(self._site.url_ids.find(url) in self._site.indexed_pages for url in pages)
-        whole = self._page_counts[origin, True] + (0 if are_indexed else self._page_counts[origin, False])
-        return len(pages) >= _LEAST_SHARE * whole
+        others = 0 if pages <= self._indexed_urls else self._page_counts[origin, False]
+        return len(pages) >= _LEAST_SHARE * (self._page_counts[origin, True] + others)
 
     def _of_site(self, check: Check, origin: str, causes: dict[str, list[Fault]]) -> Finding:
         faults = [fault for alike in causes.values() for fault in alike]

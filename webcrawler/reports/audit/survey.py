@@ -189,7 +189,9 @@ class Survey:
 
     def header(self, url_id: int, name: bytes) -> str:
         """The values in lower case, of a page or checked link that answered 200. Or nothing."""
-        return b", ".join(joined_values(self._heads.get(url_id, b""), name)).decode("latin-1").lower()
+        if name not in (head := self._heads.get(url_id, b"")):
+            return ""
+        return b", ".join(joined_values(head, name)).decode("latin-1").lower()
 
     @cached_property
     def why_no_server_facts(self) -> str | None:

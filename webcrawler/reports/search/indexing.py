@@ -32,7 +32,6 @@ from webcrawler.workers.rereading import document_of, reread
 _MOST_LINKS, _FEWEST_LINKS_OF_A_PAGE = 100_000, 8
 _LONGEST_LINK_TEXT = 200
 _MOST_TEXTS_OF_A_TARGET = 500
-_PACKER = bodies.Packer()
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?![a-z])")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 _FIRST_WORD = re.compile(r"^[a-z]+[.-]", re.MULTILINE)
@@ -93,7 +92,7 @@ def _entry(template: Template, most_links: int, page: StoredPage) -> Entry:
         names=words.as_names(names),
         aliases=words.as_names("\n".join(aliases)),
     )
-    packed = _PACKER.pack(orjson.dumps([found.text, found.anchors]))
+    packed = bodies.pack(orjson.dumps([found.text, found.anchors]))
     return Entry(indexed, packed, orjson.dumps(links), content_digest(found.text), language)
 
 

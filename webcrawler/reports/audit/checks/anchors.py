@@ -24,7 +24,6 @@ from webcrawler.workers.rereading import document_of
 # By the identity of the page that they point into. They are joined, since many pages have the same ones.
 Fragments = dict[str, str]
 
-_PACKER = bodies.Packer()
 _WORTH_PACKING = 2000  # bytes
 _SEPARATOR = "\0"  # which the HTML parser lets into no attribute
 _SOURCE_LINES = re.compile(r"L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?")
@@ -48,7 +47,7 @@ def _anchors_and_fragments(page: Markup) -> tuple[str, bytes]:
     if own := _leading_nowhere(page, found.pop(page.url.partition("#")[0], []), set(anchors)):
         found[page.url] = own
     text = orjson.dumps({identity: _SEPARATOR.join(each) for identity, each in found.items()})
-    return _SEPARATOR.join(anchors), _PACKER.pack(text) if len(text) > _WORTH_PACKING else text
+    return _SEPARATOR.join(anchors), bodies.pack(text) if len(text) > _WORTH_PACKING else text
 
 
 def _leading_nowhere(page: Markup, fragments: list[str], anchors: set[str]) -> list[str]:
