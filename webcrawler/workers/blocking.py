@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
-from functools import partial
 from itertools import chain, islice
 from threading import Thread
 from typing import Any, TypeVar
@@ -29,15 +28,17 @@ def call_in_worker(function: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def map_on_every_core(
-    function: Callable[[Item], Result],
+    function: Callable[[list[Item]], list[Result]],
     items: Iterable[Item],
     size: Callable[[Item], int],
     *,
     is_read_late: bool = False,
 ) -> Iterator[Result]:
-    """Like `map`, but the workers start at once, so the caller may do other work before it reads on.
+    """A result for each item, in order. `function` gets them in batches.
 
-    With `is_read_late` that is much work, and they get a longer head start.
+    The workers start at once, so the caller may do other work before it reads on. With `is_read_late` that is
+    much work, and they get a longer head start.
+
     This process takes a batch too, whenever the workers have enough. A process keeps the memory that a huge
     item took, so those that stand out by `size` are all done here. Raises CrawlError.
     """
@@ -47,7 +48,9 @@ def map_on_every_core(
 
 
 def _map_batches(
-    function: Callable[[Item], Result], batches: Iterator[tuple[list[Item], bool]], head_start: int
+    function: Callable[[list[Item]], list[Result]],
+    batches: Iterator[tuple[list[Item], bool]],
+    head_start: int,
 ) -> Iterator[list[Result]]:
     """First an empty list, once the workers have their head start."""
     most = _BATCHES_FOR_A_WORKER * spare_cores()
@@ -57,14 +60,14 @@ def _map_batches(
 
     def done_here(batch: list[Item]) -> Future[list[Result]]:
         result: Future[list[Result]] = Future()
-        result.set_result(_map(function, batch))
+        result.set_result(function(batch))
         return result
 
     def take(batch: list[Item], *, here: bool) -> None:
         results.append(done_here(batch) if here else submit(batch))
         sent[results[-1]] = batch
 
-    with _pool_in_a_thread(partial(_map, function), spare_cores()) as submit:
+    with _pool_in_a_thread(function, spare_cores()) as submit:
         for batch, stands_out in islice(batches, head_start):
             take(batch, here=stands_out)
         yield []
@@ -91,10 +94,6 @@ def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[tup
         total += its_size
     if batch:
         yield batch, False
-
-
-def _map(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
-    return list(map(function, items))
 
 
 @contextmanager

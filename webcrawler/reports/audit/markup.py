@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from turbohtml import Element
@@ -14,9 +15,10 @@ from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.content.text import loose_text
 from webcrawler.web.document import Document
 from webcrawler.web.words import words_of
-from webcrawler.workers.rereading import document_of
+from webcrawler.workers.rereading import Pages, document_of
 
 _LONGEST_QUOTE = 200
+_BYTES_OF_A_GROUP = 250_000
 _NAMING_TAGS = (
     *("area", "audio", "embed", "frame", "iframe", "image", "img", "input", "link", "object", "script"),
     *("source", "track", "use", "video"),
@@ -131,7 +133,7 @@ def content_inspector(inspector: _Inspector) -> _Inspector:
 
 
 class Inspection:
-    """Gives what each of `inspectors` makes of a page, or None for a page that is not HTML."""
+    """Gives what each of `inspectors` makes of each page, or None for a page that is not HTML."""
 
     def __init__(
         self,
@@ -147,8 +149,29 @@ class Inspection:
         )
         self._resolver, self._template = LinkResolver(ignore_params), template
 
-    def __call__(self, page: StoredPage) -> list[Any] | None:
-        if not (document := document_of(page, positions=self._with_lines)):
-            return None
-        markup = Markup(page.url, document, self._resolver, self._template)
-        return [read(markup) for read in self.inspectors]
+    def __call__(self, pages: Pages) -> Iterator[list[Any] | None]:
+        """Each inspector reads a few small pages in a row, while its code is in the CPU's cache."""
+        return chain.from_iterable(map(self._read_group, _groups(pages)))
+
+    def _read_group(self, pages: Pages) -> list[list[Any] | None]:
+        markups = list(map(self._markup, pages))
+        by_inspector = [[page and read(page) for page in markups] for read in self.inspectors]
+        return [page and values for page, *values in zip(markups, *by_inspector, strict=True)]
+
+    def _markup(self, page: StoredPage | None) -> Markup | None:
+        if page and (document := document_of(page, positions=self._with_lines)):
+            return Markup(page.url, document, self._resolver, self._template)
+        return None
+
+
+def _groups(pages: Pages) -> Iterator[list[StoredPage | None]]:
+    group: list[StoredPage | None] = []
+    room = _BYTES_OF_A_GROUP
+    for page in pages:
+        size = len(page.body) if page else 0
+        if group and size > room:
+            yield group
+            group, room = [], _BYTES_OF_A_GROUP
+        group.append(page)
+        room -= size
+    yield group

@@ -22,7 +22,7 @@ from webcrawler.web.formats import DOCUMENT_TYPES
 from webcrawler.web.heads import joined_values
 from webcrawler.web.scope import Site, site_of
 from webcrawler.web.shells import is_shell
-from webcrawler.workers.rereading import reread
+from webcrawler.workers.rereading import reread_together
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ class Survey:
         self._inspectors = inspection.inspectors
         # By URL, as a folder's pages share most of their links.
         content_ids = [page.content_id for page in self.summaries.values()] if self._inspectors else []
-        self._unread = reread(crawl, content_ids, inspection, is_read_late=True)
+        self._unread = reread_together(crawl, content_ids, inspection, is_read_late=True)
 
     def _add_links(self, page: int, targets: set[int]) -> None:
         targets.discard(page)
@@ -133,7 +133,7 @@ class Survey:
     def read_again(self, pages: Collection[int], inspector: Callable[[Markup], T]) -> Iterator[tuple[int, T]]:
         """A closer look at some HTML pages, for what would cost too much on all."""
         read = Inspection([inspector], self.crawl.options["ignore_params"], with_lines=bool(self.folder))
-        readings = reread(self.crawl, [self.summaries[page].content_id for page in pages], read)
+        readings = reread_together(self.crawl, [self.summaries[page].content_id for page in pages], read)
         return ((page, values[0]) for page, values in zip(pages, readings, strict=True) if values)
 
     @cached_property

@@ -130,7 +130,7 @@ class _Probes:
         """By origin."""
         site, read = self._site, Inspection([_wording], ())
         ends = set(self.ends.values()) - self._real_ends
-        checked = (read(page) for url_id, page in checked_pages(site.crawl) if url_id in ends)
+        checked = read(page for url_id, page in checked_pages(site.crawl) if url_id in ends)
         wordings = [values[0] for values in checked if values]
         wordings += [wording for _, wording in site.read_again(ends & site.readable, _wording)]
         samples = defaultdict(list)
