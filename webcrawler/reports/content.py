@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from heapq import nlargest, nsmallest
+from heapq import nlargest
 
 from webcrawler.store import bodies
 from webcrawler.store.contents import StoredPage
@@ -50,8 +50,9 @@ def learn_template(crawl: StoredCrawl, pages: Iterable[ReadablePage] | None = No
 def _samples(pages: Iterable[ReadablePage]) -> dict[str, list[ReadablePage]]:
     """By origin and by top folder."""
     sites: defaultdict[str, list[ReadablePage]] = defaultdict(list)
-    for page in {page.digest: page for page in sorted(pages, key=_lot, reverse=True)}.values():
-        if not page.is_error:
+    by_digest: dict[bytes, ReadablePage] = {}
+    for page in sorted(pages, key=_lot):
+        if by_digest.setdefault(page.digest, page) is page and not page.is_error:
             sites[urls.origin(page.url)].append(page)
     most = max(min(_SAMPLE_OF_A_SITE, _MOST_SAMPLED // max(len(sites), 1)), _SAMPLE_OF_A_FOLDER)
     samples = {}
@@ -61,13 +62,13 @@ def _samples(pages: Iterable[ReadablePage]) -> dict[str, list[ReadablePage]]:
         site = indexable if len(indexable) >= FEWEST_PAGES else all_pages
         if len(site) < FEWEST_PAGES:
             continue
-        samples[origin] = nsmallest(most, site, _lot)
+        samples[origin] = site[:most]
         folders: defaultdict[str, list[ReadablePage]] = defaultdict(list)
         for page in site if most == _SAMPLE_OF_A_SITE else ():
             folders[folder_of(page.url)].append(page)
         for count, folder in nlargest(_MOST_FOLDERS, [(len(each), name) for name, each in folders.items()]):
             if folder != origin and FEWEST_PAGES_OF_A_FOLDER <= count < len(site):
-                samples[folder] = nsmallest(_SAMPLE_OF_A_FOLDER, folders[folder], _lot)
+                samples[folder] = folders[folder][:_SAMPLE_OF_A_FOLDER]
     return samples
 
 

@@ -55,7 +55,7 @@ def _text_hash(page: Markup) -> int:
         return 0
     pictures = page.document.pictures()
     # What is hidden is only set aside, since other checks read it.
-    hidden = [(element, Comment("")) for element in hidden_elements(root)]
+    hidden = [(element, Comment("")) for element in hidden_elements(root) if len(element)]
     for element, stand_in in hidden:
         element.replace_with(stand_in)
     text = root.text
