@@ -14,7 +14,6 @@ from webcrawler.web.content import MainContent, main_content
 from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.content.text import loose_text
 from webcrawler.web.document import Document
-from webcrawler.web.words import words_of
 from webcrawler.workers.rereading import Pages, document_of
 
 _LONGEST_QUOTE = 200
@@ -110,8 +109,8 @@ class Markup:
         return main_content(self.document, self._template)
 
     @cached_property
-    def main_words(self) -> list[bytes]:
-        return words_of(loose_text(self.main.root))
+    def main_text(self) -> str:
+        return loose_text(self.main.root)
 
 
 Inspector = Callable[[Markup], Any]

@@ -9,6 +9,7 @@ from webcrawler.reports.audit.registry import Group, Severity, check, page_check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.web import media
 from webcrawler.web.text import HIDDEN
+from webcrawler.web.words import words_of
 from webcrawler.wording import counted
 
 _UNREAD = (ErrorCode.UNREADABLE, ErrorCode.ENCRYPTED, ErrorCode.NO_TEXT)
@@ -144,7 +145,8 @@ def _too_few_words(page: Markup) -> str:
     is_index = len(main.find_all("a", limit=_LINKS_OF_AN_INDEX)) == _LINKS_OF_AN_INDEX
     if is_index or main.select_one(_OTHER_CONTENT):
         return ""
-    return counted(len(page.main_words), "word") if len(page.main_words) < _FEWEST_WORDS else ""
+    count = len(words_of(page.main_text))
+    return counted(count, "word") if count < _FEWEST_WORDS else ""
 
 
 @check(

@@ -114,7 +114,7 @@ def duplicate_description(site: Survey) -> Iterator[Fault]:
 
 @content_inspector
 def _signature(page: Markup) -> bytes:
-    words = page.main_words
+    words = words_of(page.main_text)
     if len(words) <= _WORDS_OF_A_HEADING and page.main.is_marked and page.main.had_template:
         # Where most of a site's pages have one text, that text passes for the template.
         words = words_of(main_content(Document(page.url, *page.document.source)).text())

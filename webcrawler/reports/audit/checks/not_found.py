@@ -11,6 +11,7 @@ from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import checked_pages, checked_urls
 from webcrawler.web import urls
 from webcrawler.web.not_found import PROBE_PREFIX, echoed_words, is_probe, plain_words, says_not_found
+from webcrawler.web.words import words_of
 
 # A page that says "not found" at greater length is about that.
 _MOST_WORDS = 60
@@ -32,8 +33,9 @@ class _Wording(NamedTuple):
 def _wording(page: Markup) -> _Wording:
     title, heading = page.document.title or "", _heading(page)
     asks_for_password = page.tree.select_one("input[type=password i]") is not None
-    words = (frozenset(plain_words(text)) for text in (title, heading, b" ".join(page.main_words).decode()))
-    return _Wording(page.url, next(words), next(words), next(words), len(page.main_words), asks_for_password)
+    main = words_of(page.main_text)
+    words = (frozenset(plain_words(text)) for text in (title, heading, b" ".join(main).decode()))
+    return _Wording(page.url, next(words), next(words), next(words), len(main), asks_for_password)
 
 
 def _heading(page: Markup) -> str:
