@@ -50,12 +50,14 @@ class Survey:
         folder: Folder | None = None,
     ) -> None:
         self.crawl, self.folder, self.is_ignored = crawl, folder, is_ignored
-        self.url: Callable[[int], str] = cache(crawl.url)  # so that all findings share one copy
-        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
         #: Every page with a body, by URL.
-        self.summaries = {
+        self.summaries = summaries = {
             page.url_id: page for page in sorted(stored.page_summaries(crawl), key=attrgetter("url"))
         }
+        self.url: Callable[[int], str] = cache(  # so that all findings share one copy
+            lambda url_id: summaries[url_id].url if url_id in summaries else crawl.url(url_id)
+        )
+        self.destinations = Destinations(crawl, self.url, folder.alias_status if folder else None)
         self._start_reading(inspectors)
 
         self.url_ids = UrlIds(crawl.db)

@@ -39,7 +39,9 @@ def _anchors_and_fragments(page: Markup) -> tuple[str, bytes]:
     for href in {href: None for href in page.hrefs if "#" in href}:
         address, _, fragment = href.partition("#")
         by_address[address].append(fragment)
-    links, _ = page.resolver.resolve_apart(page.document, [f"{address}#" for address in by_address])
+    # A space at the end is part of an address only if something follows it.
+    addresses = [f"{address}#" if "" < address[-1:] <= " " else address for address in by_address]
+    links, _ = page.resolver.resolve_apart(page.document, addresses)
     found: defaultdict[str, list[str]] = defaultdict(list)
     for link, fragments in zip(links, by_address.values(), strict=True):
         if link:

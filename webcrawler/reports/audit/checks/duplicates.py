@@ -4,7 +4,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
-from operator import eq
 from struct import Struct
 
 from rensa import RMinHash  # type: ignore[import-untyped]
@@ -163,5 +162,5 @@ def _clusters(pages: list[PageSummary], signatures: dict[int, bytes]) -> Iterabl
 
 
 def _are_alike(one: bytes, other: bytes) -> bool:
-    equal: int = sum(map(eq, array("I", one), array("I", other)))
-    return equal >= _LEAST_OVERLAP * _HASHES
+    differences = (int.from_bytes(one) ^ int.from_bytes(other)).to_bytes(len(one))  # 0 where equal
+    return array("I", differences).count(0) >= _LEAST_OVERLAP * _HASHES
