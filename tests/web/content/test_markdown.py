@@ -169,6 +169,10 @@ TABLES = {
         "<tr><td>4<td>5</table>",
         "| Tea | Price / S | Price / L |\n| --- | --- | --- |\n| Assam | 3 | 3 |\n| Assam | 4 | 5 |",
     ),
+    "code over two lines of markup": (
+        "<table><tr><th>A<th>B<tr><td><code>f(a,\n     b)</code><td>c</table>",
+        "| A | B |\n| --- | --- |\n| `f(a, b)` | c |",
+    ),
     "no headings": ("<table><tr><td>a<td>b<tr><td>c</table>", "|  |  |\n| --- | --- |\n| a | b |\n| c |  |"),
     "a list in a cell": (
         "<table><tr><th>A<tr><td><p>a|b</p><ul><li>c<li>d</ul></table>",
