@@ -24,9 +24,11 @@ def test_depths_inlinks_and_pagerank_agree_with_networkx(site):
         targets = [link for link in item.links if link in expected and link != item.url]
         expected.add_edges_from([(item.url, link) for link in targets], clicks=0 if item.redirect else 1)
     depths = networkx.multi_source_dijkstra_path_length(expected, {SITE + s for s in starts}, weight="clicks")
+    steps = networkx.multi_source_dijkstra_path_length(expected, {SITE + s for s in starts})
 
     with TemporaryDirectory() as folder, open_crawl(write_crawl(Path(folder), pages, starts)) as crawl:
         graph = Graph(crawl)
+        assert graph.most_steps == max(steps.values())
         ranks = Ranks(graph)
 
         def by_url(values):

@@ -39,6 +39,7 @@ class PageSummary(NamedTuple):
     rendered: bool
     content_type: str  # as served: a document's body is the HTML that was made from it
     size: int
+    digest: bytes  # of the body
     seconds: float | None  # until the answer began; unknown in a crawl from before format 2
 
 
@@ -59,7 +60,7 @@ def page_summaries(crawl: StoredCrawl) -> Iterator[PageSummary]:
     """Each page that has a body and is no redirect, in no set order."""
     rows = crawl.db.execute(
         f"""SELECT visit.url_id, content_id, url, title, description, canonical, noindex, rendered,
-            content_type, size, seconds
+            content_type, size, digest, seconds
         FROM {_VISITS} AND body_id IS NOT NULL AND redirect IS NULL AND size > 0""",
         {"crawl": crawl.id},
     )

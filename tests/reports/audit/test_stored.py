@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.reports.written import SITE, write_crawl
 from tests.reports.written import page as bare_page
 from tests.sites import spelled
+from webcrawler.errors import CrawlError
 from webcrawler.reports.audit import CHECKS, audit
 from webcrawler.reports.audit.baseline import Baseline
 from webcrawler.reports.audit.html import html_report
@@ -139,6 +140,50 @@ def test_pages_are_near_duplicates_also_where_they_are_most_of_the_site(tmp_path
     home = page("/", *(f"/{town}" for town in words[:12]), body=f"<main><p>{' '.join(words[::-1])}</main>")
     [finding] = audit_of(write_crawl(tmp_path, [home, *towns]), "near_duplicate").findings
     assert (finding.kind, finding.site_wide, len(finding.sources)) == ("near_duplicate", True, 12)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_copies"),
+    [
+        ("<p>Green tea<p>in tins", "<p>\n  Green\n  tea\n</p>\n<div>in&nbsp;tins</div>", True),
+        ("<p>Green tea", "<p><b>G</b>reen tea<span hidden>sold out</span>", True),
+        ("<table><tr><td>1<td>23</table>", "<table><tr><td>12<td>3</table>", False),
+        ("<p>A notable tea", "<p>A not able tea", False),
+    ],
+)
+def test_copies_have_the_same_words_however_their_markup_is_laid_out(tmp_path, one, other, are_copies):
+    pages = [page("/", "/a", "/b", "/c", body="Home"), page("/a", body=one), page("/b", body=one)]
+    found = audit_of(write_crawl(tmp_path, [*pages, page("/c", body=other)]), "duplicate_content")
+    assert [each.url.removeprefix(SITE) for each in found.findings] == ["/a", "/b", *["/c"] * are_copies]
+
+
+def test_a_space_before_a_fragment_is_part_of_the_address(tmp_path):
+    home = page("/", "/a", "/a%20", body="<a href='/a #here'>One</a><a href='/a#there'>Two</a>")
+    pages = [home, page("/a", body="<p id=there>Tea"), page("/a%20", body="<p id=there>Milk")]
+    [finding] = audit_of(write_crawl(tmp_path, pages), "broken_anchor").findings
+    assert finding.url == f"{SITE}/a%20#here"
+
+
+def test_checks_that_need_no_markup_read_no_page(tmp_path):
+    write_crawl(tmp_path, [page("/", body="<p>Tea")])
+    with closing(sqlite3.connect(tmp_path / "crawl.db")) as db, db:
+        db.execute("UPDATE body SET data = x'00'")
+    assert [each.kind for each in audit_of(tmp_path, "missing_title").findings] == ["missing_title"]
+    with pytest.raises(CrawlError, match="damaged"):
+        audit_of(tmp_path, "missing_h1")
+
+
+def test_each_page_keeps_its_own_findings_among_pages_of_every_size_and_type(tmp_path):
+    """There are enough for workers to read them, in batches and groups."""
+    pages, lacking = [], []
+    for number in range(400):
+        body = "<p>Tea" * (number % 7) ** 5 + f"<p>Cup {number}" + "<img src=cup.png>" * (number % 3 == 0)
+        content_type = "text/plain" if number % 5 == 0 else "text/html"
+        pages.append(page(f"/{number}", body=body, content_type=content_type))
+        lacking += [f"{SITE}/{number}"] * (number % 3 == 0 and content_type == "text/html")
+    found = audit_of(write_crawl(tmp_path, pages, ["/0"]), "missing_alt", "missing_title")
+    assert [each.url for each in found.findings if each.kind == "missing_alt"] == sorted(lacking)
+    assert [len(each.sources) for each in found.findings if each.kind == "missing_title"] == [320]
 
 
 PIECES = [

@@ -20,7 +20,7 @@ from webcrawler.web import media, urls
 from webcrawler.web.content.template import NO_TEMPLATE
 from webcrawler.web.formats import DOCUMENT_TYPES
 from webcrawler.web.heads import joined_values
-from webcrawler.web.scope import Site, site_of
+from webcrawler.web.scope import site_of
 from webcrawler.web.shells import is_shell
 from webcrawler.workers.rereading import reread_together
 
@@ -152,13 +152,13 @@ class Survey:
         return {url_id: page for url_id, page in self.pages.items() if self.is_indexed(page)}
 
     @cached_property
-    def indexed_by_site(self) -> dict[Site, list[PageSummary]]:
-        """The same, and then the documents that search engines would list."""
+    def indexed_by_site(self) -> list[list[PageSummary]]:
+        """The same and then the documents that search engines would list, for each site."""
         documents = (page for page in self.summaries.values() if page.url_id in self.documents)
         found = defaultdict(list)
         for page in *self.indexed_pages.values(), *filter(self.is_indexed, documents):
             found[site_of(urls.origin(page.url))].append(page)
-        return found
+        return list(found.values())
 
     def is_indexed(self, page: PageSummary) -> bool:
         """Whether a search engine would list it: it is not `noindex`, another's copy or a script's route."""

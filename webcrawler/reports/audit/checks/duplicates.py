@@ -16,7 +16,7 @@ from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import PageSummary
 from webcrawler.web.content import main_content
 from webcrawler.web.document import Document
-from webcrawler.web.text import hidden_elements
+from webcrawler.web.text import hidden_elements, visible_text
 from webcrawler.web.words import words_of
 from webcrawler.wording import one_and_others
 
@@ -30,26 +30,29 @@ _HASHES, _BAND, _PAGES_OF_A_BAND = 128, 8, 3
 _BANDS = Struct(f"{_BAND * array('I').itemsize}s" * (_HASHES // _BAND))
 
 
-def _sharing(site: Survey, value_of: Callable[[PageSummary], Hashable]) -> list[list[PageSummary]]:
-    groups = defaultdict(list)
-    for its_site, pages in site.indexed_by_site.items():
+def _sharing(
+    groups: Iterable[list[PageSummary]], value_of: Callable[[PageSummary], Hashable]
+) -> list[list[PageSummary]]:
+    """Within each group, the pages that share a value which is not empty."""
+    found = defaultdict(list)
+    for number, pages in enumerate(groups):
         for page in pages:
             if value := value_of(page):
-                groups[its_site, value].append(page)
-    return [pages for pages in groups.values() if len(pages) > 1]
+                found[number, value].append(page)
+    return [pages for pages in found.values() if len(pages) > 1]
 
 
 def _copies(groups: Iterable[list[PageSummary]]) -> Iterator[tuple[PageSummary, str, str]]:
-    """Each page that is not alone in its group, with a few words for the others, and the group's first."""
+    """Each page of each group, with a few words for the others, and the group's first."""
     for first, *rest in groups:
-        for page in [first, *rest] if rest else ():
+        for page in first, *rest:
             other = rest[0] if page is first else first
             yield page, one_and_others(other.url, len(rest) - 1), first.url
 
 
 @late_inspector
-def _text_hash(page: Markup) -> int:
-    """Of the visible text and pictures, or 0 without text. Where lines are broken makes no difference."""
+def _letters_hash(page: Markup) -> int:
+    """Of the pictures and the visible text without its spaces, or 0 without text."""
     if (root := page.tree.find("body")) is None:
         return 0
     pictures = page.document.pictures()
@@ -66,19 +69,28 @@ def _text_hash(page: Markup) -> int:
     return xxh3_64_intdigest(b"\n".join([letters, *map(str.encode, pictures)]))
 
 
+def _words_hash(page: Markup) -> int:
+    """Of the visible text, word by word. This takes longer, and takes the tree apart."""
+    return xxh3_64_intdigest(" ".join(visible_text(page.tree).split()).encode())
+
+
 @check(
     Group.CONTENT,
     Severity.NOTICE,
     "Duplicate content",
-    reads=[_text_hash],
-    finds="each page with the same visible text and images as another, white space aside",
+    reads=[_letters_hash],
+    finds="each page with the same visible text and images as another",
     why="Search engines choose one copy, and links are spread over all.",
     fix="Name one copy as canonical, or redirect to it.",
     default=True,
 )
 def duplicate_content(site: Survey) -> Iterator[Fault]:
-    hashes = site.readings(_text_hash)
-    for page, others, first in _copies(_sharing(site, lambda page: hashes.get(page.url_id))):
+    letters = site.readings(_letters_hash)
+    alike = _sharing(site.indexed_by_site, lambda page: letters.get(page.url_id))
+    # The same letters may still make other words or numbers, unless the files are the same too.
+    doubtful = [page.url_id for pages in alike if len({page.digest for page in pages}) > 1 for page in pages]
+    words = dict(site.read_again(doubtful, _words_hash))
+    for page, others, first in _copies(_sharing(alike, lambda page: words.get(page.url_id, True))):
         yield Fault(page.url, f"the same text as {others}", cause=f"the same text as {first}")
 
 
@@ -92,7 +104,7 @@ def duplicate_content(site: Survey) -> Iterator[Fault]:
     default=True,
 )
 def duplicate_title(site: Survey) -> Iterator[Fault]:
-    for page, others, _ in _copies(_sharing(site, lambda page: page.title)):
+    for page, others, _ in _copies(_sharing(site.indexed_by_site, lambda page: page.title)):
         title = quoted(page.title or "")
         yield Fault(page.url, f"{title}, as on {others}", "title", f"the same title, {title}")
 
@@ -106,7 +118,7 @@ def duplicate_title(site: Survey) -> Iterator[Fault]:
     fix="Describe each page in its own words.",
 )
 def duplicate_description(site: Survey) -> Iterator[Fault]:
-    for page, others, _ in _copies(_sharing(site, lambda page: page.description)):
+    for page, others, _ in _copies(_sharing(site.indexed_by_site, lambda page: page.description)):
         text = quoted(page.description or "")
         yield Fault(page.url, f"{text}, as on {others}", "meta[name=description i]", f"the same text, {text}")
 
@@ -128,15 +140,15 @@ def _signature(page: Markup) -> bytes:
     Group.CONTENT,
     Severity.NOTICE,
     "Near duplicates",
-    reads=[_text_hash, _signature],
+    reads=[_letters_hash, _signature],
     finds=f"each page whose main content, of {_FEWEST_WORDS} words or more, shares about "
     f"{_LEAST_OVERLAP:.0%} of its three-word phrases with another's, without being a `duplicate_content`",
     why="Search engines list only one of them.",
     fix="Merge the pages, name one as canonical, or give each its own text.",
 )
 def near_duplicate(site: Survey) -> Iterator[Fault]:
-    hashes, signatures = site.readings(_text_hash), site.readings(_signature)
-    alike = (each for pages in site.indexed_by_site.values() for each in _clusters(pages, signatures))
+    hashes, signatures = site.readings(_letters_hash), site.readings(_signature)
+    alike = (each for pages in site.indexed_by_site for each in _clusters(pages, signatures))
     clusters = (pages for pages in alike if len({hashes[page.url_id] for page in pages}) > 1)
     for page, others, first in _copies(clusters):
         yield Fault(page.url, f"nearly the same text as {others}", cause=f"nearly the same text as {first}")
