@@ -17,7 +17,8 @@ TRAPS_ENABLED = True
 VISIT_LOG = "visitor"
 WORKERS = 0  # as many as the work needs and the machine has cores for
 
-CONCURRENT_REQUESTS = os.environ.get("CONCURRENT", "").strip() or 10
+usual_concurrency = 10  # in lower case, or Scrapy would take it for a setting
+CONCURRENT_REQUESTS = os.environ.get("CONCURRENT", "").strip() or usual_concurrency
 DOWNLOAD_MAXSIZE = 32 * 1024 * 1024
 DOWNLOAD_TIMEOUT = 30
 ROBOTSTXT_OBEY = True

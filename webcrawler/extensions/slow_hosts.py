@@ -14,7 +14,6 @@ from webcrawler.frontier.slow_hosts import TICK_SECONDS
 from webcrawler.parts import Component, part
 from webcrawler.supervisor import Supervisor
 
-_DEFAULT_CONCURRENCY = 10
 _MOST_EXTRA_SLOTS = 240  # within the connections that the fetcher has to spare
 
 
@@ -26,7 +25,8 @@ def most_extra_slots(settings: BaseSettings) -> int:
     our_priority = SETTINGS_PRIORITIES["project" if is_our_project else "command"]
     is_ours = (settings.getpriority("CONCURRENT_REQUESTS") or 0) <= our_priority
     # From the environment it comes as text, and so is never equal.
-    return _MOST_EXTRA_SLOTS if is_ours and settings["CONCURRENT_REQUESTS"] == _DEFAULT_CONCURRENCY else 0
+    is_usual = settings["CONCURRENT_REQUESTS"] == project_settings.usual_concurrency
+    return _MOST_EXTRA_SLOTS if is_ours and is_usual else 0
 
 
 class SlowHosts(Component):

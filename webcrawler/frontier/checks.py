@@ -16,7 +16,7 @@ from webcrawler.store.writer import Writer
 from webcrawler.web import media, urls
 from webcrawler.web.addresses import is_private
 from webcrawler.web.assets import is_cloudflare_link
-from webcrawler.web.heads import header_texts, join_head
+from webcrawler.web.heads import content_type, join_head
 from webcrawler.web.not_found import is_probe
 
 T = TypeVar("T")
@@ -187,7 +187,7 @@ class LinkChecker:
 
     def _page_of(self, fetched: Fetched) -> bytes | None:
         """The packed body, if it is a whole HTML page."""
-        content_type = ", ".join(header_texts(fetched.headers, b"Content-Type"))
-        is_page = fetched.status == 200 and media.media_type(content_type, fetched.body) in media.HTML_TYPES
+        media_type = media.media_type(content_type(fetched.headers), fetched.body)
+        is_page = fetched.status == 200 and media_type in media.HTML_TYPES
         is_whole = len(fetched.body) < _LARGEST_BODY and "dataloss" not in fetched.flags
         return bodies.pack(fetched.body) if is_page and is_whole else None

@@ -11,7 +11,7 @@ from webcrawler.frontier.probing import probe
 from webcrawler.store.records import Reason, Ticket
 from webcrawler.store.writer import Writer
 from webcrawler.web import media, static
-from webcrawler.web.heads import header_texts
+from webcrawler.web.heads import content_type
 
 # Some sites have a folder for each picture. After this many in one section, the rest are taken for files.
 _MOST_FOLDERS_OF_FILES = 20
@@ -77,6 +77,5 @@ class FileLinks:
                 and fetched.status == 200
                 and (static.is_static(fetched.url) or fetched.url == f"{url}/")
             ):
-                content_type = ", ".join(header_texts(fetched.headers, b"Content-Type"))
-                self._is_page[url] = media.media_type(content_type, b"") in media.HTML_TYPES
+                self._is_page[url] = media.media_type(content_type(fetched.headers), b"") in media.HTML_TYPES
         return self._is_page.setdefault(url, None)

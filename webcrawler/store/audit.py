@@ -10,7 +10,7 @@ from webcrawler.store.contents import StoredPage
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.web import media
 from webcrawler.web.alternates import Alternate, alternates_in_link_header
-from webcrawler.web.heads import Fields, header_texts, split_head
+from webcrawler.web.heads import Fields, content_type, header_texts, split_head
 
 _VISITS = """visit JOIN content ON content.id = content_id JOIN url ON url.id = visit.url_id
     WHERE crawl_id = :crawl"""
@@ -132,14 +132,14 @@ def checked_pages(crawl: StoredCrawl) -> Iterator[tuple[int, StoredPage]]:
         f"SELECT url.id, url, head, body FROM {_CHECKS} AND body IS NOT NULL", {"crawl": crawl.id}
     )
     for url_id, url, head, body in rows:
-        yield url_id, StoredPage(url, bodies.unpack(body), _content_type(head))
+        yield url_id, StoredPage(url, bodies.unpack(body), content_type(_fields(head)))
 
 
 def unread_checked_pages(crawl: StoredCrawl) -> Iterator[int]:
     """The url ids of the checked links that are HTML pages, or may be, and whose body was not kept."""
     rows = crawl.db.execute(f"SELECT url.id, head FROM {_CHECKS} AND body IS NULL", {"crawl": crawl.id})
     for url_id, head in rows:
-        if not head or media.parse_content_type(_content_type(head))[0] in media.HTML_TYPES:
+        if not head or media.parse_content_type(content_type(_fields(head)))[0] in media.HTML_TYPES:
             yield url_id
 
 
@@ -149,10 +149,6 @@ def checked_urls(crawl: StoredCrawl, containing: str = "") -> Iterator[tuple[int
         f"SELECT url.id, url FROM {_CHECKS} AND ifnull(skipped, origin) IS NULL AND instr(url, :part)",
         {"crawl": crawl.id, "part": containing},
     )
-
-
-def _content_type(head: bytes) -> str:
-    return ", ".join(header_texts(_fields(head), b"Content-Type"))
 
 
 def _fields(head: bytes) -> Fields:

@@ -10,7 +10,8 @@ from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.records import Reason
 from webcrawler.web import urls
 from webcrawler.web.formats import DOCUMENT_TYPES, format_by_extension
-from webcrawler.web.heads import Fields, header_texts, split_head
+from webcrawler.web.heads import Fields, content_type, split_head
+from webcrawler.web.redirects import end_of_redirects
 
 _PAGES = """
     SELECT url, status, error, redirect, fetched_at, head, headers, body_id, served_body_id, content.id,
@@ -56,7 +57,7 @@ class StoredResponse(NamedTuple):
 
     @property
     def content_type(self) -> str:
-        return ", ".join(header_texts(self.fields, b"Content-Type"))
+        return content_type(self.fields)
 
     @property
     def body_id(self) -> int | None:
@@ -127,8 +128,4 @@ class StoredFiles:
     def find(self, url: str) -> StoredFile | None:
         """The file that an absolute http(s) URL leads to. `read_body` has its bytes."""
         url = urls.identity(url, self._ignore_params)
-        for _ in range(urls.MOST_REDIRECTS):
-            if url in self._files or url not in self._redirects:
-                break
-            url = self._redirects[url]
-        return self._files.get(url)
+        return self._files.get(end_of_redirects(url, self._redirects, self._files))

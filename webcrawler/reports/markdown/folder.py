@@ -18,6 +18,7 @@ from webcrawler.store.contents import StoredPage
 from webcrawler.store.readable import ReadablePage, redirect_targets
 from webcrawler.web import urls
 from webcrawler.web.content.template import Template
+from webcrawler.web.redirects import end_of_redirects
 
 REMOVED_FILE = "removed.txt"
 
@@ -94,8 +95,5 @@ class _Links:
     def _find_path(self, url: str, folder: str) -> str | None:
         if url not in self._files and urls.is_web(url):
             url = urls.identity(url.replace("\\", ""), self._ignored_params)
-        for _ in range(urls.MOST_REDIRECTS):
-            if url in self._files or url not in self._leads_to:
-                break
-            url = self._leads_to[url]
+        url = end_of_redirects(url, self._leads_to, self._files)
         return quote(posixpath.relpath(f"/{name}", f"/{folder}")) if (name := self._files.get(url)) else None

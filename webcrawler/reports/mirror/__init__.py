@@ -1,12 +1,13 @@
 """A copy of the site that a browser opens from a folder, with no network."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from webcrawler.reports.mirror.names import file_names
 from webcrawler.reports.mirror.rewriting import Rewriter, forwarding_page
 from webcrawler.store.reader import StoredCrawl
 from webcrawler.store.responses import StoredResponse, read_body, responses
 from webcrawler.web import media, urls
+from webcrawler.web.redirects import end_of_redirects
 from webcrawler.web.text import decode_plain
 from webcrawler.workers.rereading import reread
 
@@ -24,7 +25,7 @@ def mirror_files(crawl: StoredCrawl) -> Iterator[tuple[str, bytes]]:
         elif response.is_ok and (response.page_body_id or response.body_id) and response.url not in kept:
             kept[response.url], media_types[response.url] = response, _media_type(response)
     paths = file_names(dict.fromkeys(moved_pages, "text/html") | media_types)
-    targets = {url: _end_of(url, redirects) for url in redirects if url not in kept}
+    targets = {url: end_of_redirects(url, redirects) for url in redirects if url not in kept}
     rendered = {url for url, response in kept.items() if response.rendered}
     rewriter = Rewriter(paths, targets, rendered, crawl.options.get("ignore_params") or ())
 
@@ -63,9 +64,3 @@ def _file(response: StoredResponse, body: bytes, rewriter: Rewriter) -> bytes:
         # Without its header, only a byte order mark tells a browser the encoding.
         return decode_plain(body, response.content_type).encode("utf-8-sig")
     return body
-
-
-def _end_of(url: str, redirects: Mapping[str, str]) -> str:
-    for _ in range(urls.MOST_REDIRECTS):
-        url = redirects.get(url, url)
-    return url
