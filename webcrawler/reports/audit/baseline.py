@@ -1,8 +1,10 @@
 """Telling new findings from those that an earlier audit had."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
+from urllib.parse import unquote
 
 import orjson
 
@@ -11,6 +13,8 @@ from webcrawler.options.files import read_text
 from webcrawler.reports.audit.findings import Audit, Finding
 from webcrawler.reports.audit.merging import DETAIL_SEPARATOR
 from webcrawler.web import urls
+
+_QUOTED_ANCHOR = re.compile(f"“(.*?)”(?:{DETAIL_SEPARATOR}|$)")
 
 
 class Baseline:
@@ -46,10 +50,13 @@ class Baseline:
         """`site` is that of the finding's own audit."""
         origin = _origin(site) if self._names_its_site else ""
         if not finding.site_wide:
-            return (finding.kind, _relative(finding.url, origin)) in self._at_urls
+            return self._has_at_each_url(finding, origin)
         causes = _causes(finding, origin)
         if any(kind == finding.kind for kind, _, _ in self._on_sites):
             return causes <= self._on_sites
+        return self._has_at_each_url(finding, origin)
+
+    def _has_at_each_url(self, finding: Finding, origin: str) -> bool:
         return all((finding.kind, url) in self._at_urls for url in _urls(finding, origin))
 
     def mark(self, audit: Audit) -> None:
@@ -67,7 +74,15 @@ def _relative(url: str, origin: str) -> str:
 
 
 def _urls(finding: Finding, origin: str) -> list[str]:
-    return [_relative(url, origin) for url in (finding.sources if finding.site_wide else [finding.url])]
+    """Those of the findings that it stands for, which is itself unless it is site-wide."""
+    found = finding.sources if finding.site_wide else [finding.url]
+    if finding.kind == "broken_anchor" and finding.site_wide:
+        names = _QUOTED_ANCHOR.findall(finding.detail)
+        found = [f"{page.partition('#')[0]}#{name}" for page in found for name in names]
+    elif finding.kind == "broken_anchor":
+        page, mark, name = finding.url.partition("#")
+        found = [page + mark + unquote(name)]
+    return [_relative(url, origin) for url in found]
 
 
 def _causes(finding: Finding, origin: str) -> set[tuple[str, str, str]]:
