@@ -117,3 +117,17 @@ def test_an_address_in_css_is_tested_and_found_on_its_line(cli):
         ("broken_link", "/img/leaf.png"): ["public/a.css:3"],
         ("broken_link", "/paper.png"): ["public/index.html:2"],
     }
+
+
+def test_each_style_sheet_that_loads_a_missing_file_is_named_with_the_line_that_does(cli):
+    home = """<title>Home</title><link rel=stylesheet href=a.css><link rel=stylesheet href=css/b.css>
+        <style>h1 { background: url(old-paper.png) }
+        p { background: url(paper.png) }</style>"""
+    first = "/* leaf.png */\na { background: url(big-leaf.png) }\nb { background: url(leaf.png) }"
+    second = "a { background: url(leaf.png) }\nb { background: url('../leaf.png') }"
+    pictures = dict.fromkeys(["big-leaf.png", "css/leaf.png", "old-paper.png"], "")
+    build(cli, {"index.html": home, "a.css": first, "css/b.css": second, **pictures})
+    assert places(json.loads(cli.run("linkcheck", "public", "--json", code=1).stdout)) == {
+        ("broken_link", "/leaf.png"): ["public/a.css:3", "public/css/b.css:2"],
+        ("broken_link", "/paper.png"): ["public/index.html:3"],
+    }

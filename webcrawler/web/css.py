@@ -30,6 +30,14 @@ def css_addresses(css: str) -> list[str]:
     return found
 
 
+def css_addresses_with_lines(css: str) -> Iterator[tuple[str, int]]:
+    import tinycss2
+
+    with suppress(RecursionError):
+        for token in _addresses(tinycss2.parse_component_value_list(css)):
+            yield token.value, token.source_line
+
+
 def rewrite_css(css: str, replace: Replace) -> str:
     if not _MAY_LOAD.search(css):
         return css
