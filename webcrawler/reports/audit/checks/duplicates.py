@@ -74,6 +74,16 @@ def _words_hash(page: Markup) -> int:
     return xxh3_64_intdigest(" ".join(visible_text(page.tree).split()).encode())
 
 
+def _with_one_text(site: Survey, groups: Iterable[list[PageSummary]]) -> list[list[PageSummary]]:
+    """Within each group, the pages that have the same visible text and pictures."""
+    letters = site.readings(_letters_hash)
+    alike = _sharing(groups, lambda page: letters.get(page.url_id))
+    # The same letters may still make other words or numbers, unless the files are the same too.
+    doubtful = [page.url_id for pages in alike if len({page.digest for page in pages}) > 1 for page in pages]
+    words = dict(site.read_again(doubtful, _words_hash))
+    return _sharing(alike, lambda page: words.get(page.url_id, True))
+
+
 @check(
     Group.CONTENT,
     Severity.NOTICE,
@@ -85,12 +95,7 @@ def _words_hash(page: Markup) -> int:
     default=True,
 )
 def duplicate_content(site: Survey) -> Iterator[Fault]:
-    letters = site.readings(_letters_hash)
-    alike = _sharing(site.indexed_by_site, lambda page: letters.get(page.url_id))
-    # The same letters may still make other words or numbers, unless the files are the same too.
-    doubtful = [page.url_id for pages in alike if len({page.digest for page in pages}) > 1 for page in pages]
-    words = dict(site.read_again(doubtful, _words_hash))
-    for page, others, first in _copies(_sharing(alike, lambda page: words.get(page.url_id, True))):
+    for page, others, first in _copies(_with_one_text(site, site.indexed_by_site)):
         yield Fault(page.url, f"the same text as {others}", cause=f"the same text as {first}")
 
 
@@ -147,10 +152,12 @@ def _signature(page: Markup) -> bytes:
     fix="Merge the pages, name one as canonical, or give each its own text.",
 )
 def near_duplicate(site: Survey) -> Iterator[Fault]:
-    hashes, signatures = site.readings(_letters_hash), site.readings(_signature)
-    alike = (each for pages in site.indexed_by_site for each in _clusters(pages, signatures))
-    clusters = (pages for pages in alike if len({hashes[page.url_id] for page in pages}) > 1)
-    for page, others, first in _copies(clusters):
+    signatures = site.readings(_signature)
+    clusters = [
+        each for pages in site.indexed_by_site for each in _clusters(pages, signatures) if len(each) > 1
+    ]
+    exact = {(pages[0].url_id, len(pages)) for pages in _with_one_text(site, clusters)}
+    for page, others, first in _copies(each for each in clusters if (each[0].url_id, len(each)) not in exact):
         yield Fault(page.url, f"nearly the same text as {others}", cause=f"nearly the same text as {first}")
 
 
