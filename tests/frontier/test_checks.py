@@ -117,7 +117,7 @@ def test_what_the_crawl_may_not_request_is_not_checked_either(cli, serve):
         {
             "/": titled("Home", other.url("/back"), text=markup),
             "/robots.txt": text("User-agent: *\nDisallow: /private/"),
-            ...: Answer(),
+            ...: Answer(content_type="image/png"),
         }
     )
     other.routes["/back"] = moved(site.url("/members"))

@@ -11,7 +11,12 @@ from webcrawler.web.not_found import says_not_found
         "Tea shop | Page not found",
         "Oops! That page can’t be found.",
         "This topic does not exist",
+        "Not Found",
+        "Sorry, it could not be found",
         "Seite nicht gefunden",
+        "Página no encontrada",
+        "Siden blev ikke fundet",
+        "페이지를 찾을 수 없습니다",
         "Страница не найдена",
         "ページが見つかりません",
     ],
@@ -22,7 +27,17 @@ def test_a_heading_that_says_so(heading):
 
 @pytest.mark.parametrize(
     "heading",
-    ["", "Lost and found", "How to fix 404 Not Found errors", "Peugeot 404", "FileNotFoundException"],
+    [
+        "",
+        "Lost and found",
+        "How to fix 404 Not Found errors",
+        "Peugeot 404",
+        "FileNotFoundException",
+        "Command not found",
+        "Fixing module not found",
+        "Why luck does not exist",
+        "Befehl nicht gefunden",
+    ],
 )
 def test_a_heading_about_something_else(heading):
     assert not says_not_found(heading)

@@ -116,7 +116,9 @@ class LinkChecker:
 
     async def _answered(self, ticket: Ticket, fetched: Fetched, check: LinkResult) -> LinkResult:
         """What to record of the response at the end of the redirects."""
-        return check._replace(body=self._page_of(fetched)) if ticket.body_prefix else check
+        return (
+            check._replace(body=self._page_of(fetched, is_probe(ticket.url))) if ticket.body_prefix else check
+        )
 
     async def _walk(self, ticket: Ticket, claims: set[int]) -> tuple[dict[int, LinkResult], bool]:
         """What each URL on the way through the redirects answered, and whether that needs no confirming."""
@@ -185,9 +187,10 @@ class LinkChecker:
         hop.id, hop.stored = self._seen.number(hop.url), None
         return check._replace(redirect_id=hop.id), fetched, hop
 
-    def _page_of(self, fetched: Fetched) -> bytes | None:
-        """The packed body, if it is a whole HTML page."""
+    def _page_of(self, fetched: Fetched, takes_text: bool) -> bytes | None:
+        """The packed body, if it is a whole HTML page. With `takes_text` it may be plain text, or empty."""
         media_type = media.media_type(content_type(fetched.headers), fetched.body)
-        is_page = fetched.status == 200 and media_type in media.HTML_TYPES
+        is_text = takes_text and (media_type == "text/plain" or not fetched.body)
+        is_page = fetched.status == 200 and (is_text or media_type in media.HTML_TYPES)
         is_whole = len(fetched.body) < _LARGEST_BODY and "dataloss" not in fetched.flags
         return bodies.pack(fetched.body) if is_page and is_whole else None

@@ -61,7 +61,7 @@ def page_summaries(crawl: StoredCrawl) -> Iterator[PageSummary]:
     rows = crawl.db.execute(
         f"""SELECT visit.url_id, content_id, url, title, description, canonical, noindex, rendered,
             content_type, size, digest, seconds
-        FROM {_VISITS} AND body_id IS NOT NULL AND redirect IS NULL AND size > 0""",
+        FROM {_VISITS} AND body_id IS NOT NULL AND redirect IS NULL AND (size > 0 OR status IN (200, 304))""",
         {"crawl": crawl.id},
     )
     return map(PageSummary._make, rows)

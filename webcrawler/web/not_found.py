@@ -9,7 +9,7 @@ PROBE_PREFIX = "webcrawler-probe-"
 # The same in every crawl, so that a resumed one does not ask twice.
 _PROBE_NAME = f"{PROBE_PREFIX}no-such-page"
 
-# In lower case, with one space for each run of punctuation. A few words, such as "this page", may come first.
+# In lower case, with one space for each run of punctuation.
 _NOT_FOUND = """
     (?:not|n t|cannot|can t) (?:be )?found
     (?:does not|doesn t|no longer) exists?
@@ -36,9 +36,22 @@ _NOT_FOUND = """
     找不到.{0,4}(?:页面|頁面|网页|網頁)
     찾을 수 없습니다
 """
+# A few words may come first. Without one of these, they name what an article is about, as "command" does.
+_SUBJECTS = frozenset(
+    """page pages url link address file resource document content article post story topic entry item product
+    category listing video image profile user object results looking requested
+    seite datei inhalt artikel beitrag produkt fichier contenu produit ressource página pagina archivo arquivo
+    contenido conteúdo artículo artigo producto produto recurso contenuto articolo prodotto bestand
+    strona strony stránka sidan siden side sayfa halaman trang
+    страница сторінка сторінку файл товар статья запись الصفحة صفحة 페이지를""".split()  # noqa: SIM905
+)
+_APOLOGIES = frozenset(
+    """404 error http oops whoops sorry it this that we could can was is looks like
+    fehler leider erreur désolé errore erro fout ошибка""".split()  # noqa: SIM905
+)
 _PHRASE = "|".join(map(str.strip, _NOT_FOUND.strip().splitlines()))
 _CODE = r"(?:(?:http|error|erreur|errore|erro|fehler|fout|ошибка) )?404(?: error)?"
-_SAYS_NOT_FOUND = re.compile(rf"{_CODE}|(?:\w+ ){{0,7}}(?:{_PHRASE})(?: {_CODE})?")
+_SAYS_NOT_FOUND = re.compile(rf"{_CODE}|(?P<lead>(?:\w+ ){{0,7}}?)(?:{_PHRASE})(?: {_CODE})?")
 _TITLE_PARTS = re.compile(r"\s[-–—·•»]\s|[|｜]|::")
 _WORD = re.compile(r"\w+")
 _LONGEST_HEADING = 200
@@ -56,7 +69,9 @@ def is_probe(url: str) -> bool:
 def says_not_found(heading: str) -> bool:
     """Whether a title or heading, apart from the site's name, says that the page is missing and no more."""
     parts = _TITLE_PARTS.split(heading[:_LONGEST_HEADING].lower())
-    return any(_SAYS_NOT_FOUND.fullmatch(" ".join(_WORD.findall(part))) for part in parts)
+    matches = (_SAYS_NOT_FOUND.fullmatch(" ".join(_WORD.findall(part))) for part in parts)
+    leads = (set((match["lead"] or "").split()) for match in matches if match)
+    return any(lead <= _APOLOGIES or lead & _SUBJECTS for lead in leads)
 
 
 def plain_words(text: str) -> list[str]:

@@ -159,6 +159,40 @@ def test_a_short_page_in_a_large_template_is_no_soft_404(cli, serve):
     assert set(found(cli, site, "soft_404")) == {"/gone"}
 
 
+@pytest.mark.parametrize(
+    "missing",
+    [
+        text("Not found"),
+        lambda asked: text(f"Ei ole: {asked.target}"),
+        Answer(""),
+        html(head='<meta http-equiv=refresh content="0; url=/">'),
+        titled("Hups", text="<h1>Hups</h1>Täällä ei ole mitään."),
+    ],
+    ids=["plain", "plain in Finnish", "empty", "refresh", "page"],
+)
+def test_a_soft_404_of_any_form(cli, serve, missing):
+    routes = {"/tea": titled("Tea"), "/notes": text("Boil the water"), "/version": text("1.2")}
+    site = serve({"/": titled("Home", *routes, "/gone", "/shop/gone"), **routes, ...: missing})
+    cli.crawl(site.url(), check="assets")
+    assert set(found(cli, site, "soft_404")) == {"/gone", "/shop/gone"}
+    assert "soft_404" not in audit_of(cli).not_tested
+
+
+@pytest.mark.parametrize("shows_home", [True, False])
+def test_an_index_is_a_soft_404_only_where_the_site_has_a_page_for_what_is_missing(cli, serve, shows_home):
+    indexes = {"/en", "/docs/start", "/old/index.html"}
+    home = titled("Home", *sorted(indexes), "/gone", text="<h1>Tea</h1><img src=/gone.png alt>")
+    site = serve({"/": home, ...: home if shows_home else titled("Hups", text="<h1>Hups</h1>Ei ole.")})
+    cli.crawl(site.url(), check="assets")
+    assert set(found(cli, site, "soft_404")) == {"/gone", "/gone.png", *(() if shows_home else indexes)}
+
+
+def test_a_refused_probe_leaves_soft_404s_untested(cli, serve):
+    site = serve({"/": titled("Home"), ...: Answer(status=403)})
+    cli.crawl(site.url(), check="assets")
+    assert "a URL that cannot exist answered 403" in audit_of(cli).not_tested["soft_404"]
+
+
 def test_a_rendered_page_has_the_anchors_that_its_scripts_make(chromium, cli, serve):
     script = """document.title = "App"; root.innerHTML =
         `<h1 id=team>Team ${location.hash}</h1><a href="#/about">about</a><a href="#team">up</a>`"""

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -51,11 +52,10 @@ def test_what_is_wrong_on_nearly_every_page_is_one_finding(tmp_path):
     assert len(found[0].sources) == len(found[2].sources) == 18
 
 
-def test_a_baseline_follows_a_fault_between_the_site_and_its_pages(tmp_path):
+@pytest.mark.parametrize("kind", ["missing_alt", "broken_anchor"])
+def test_a_baseline_follows_a_fault_between_the_site_and_its_pages(tmp_path, kind):
     sizes = {"everywhere": (20, 20), "grown": (30, 30), "on some": (20, 6)}
-    audits = {
-        name: template_site(tmp_path / name, *size).only(["missing_alt"]) for name, size in sizes.items()
-    }
+    audits = {name: template_site(tmp_path / name, *size).only([kind]) for name, size in sizes.items()}
 
     def new(before, now):
         Baseline(audits[before].site, audits[before].findings).mark(audits[now])
@@ -67,6 +67,14 @@ def test_a_baseline_follows_a_fault_between_the_site_and_its_pages(tmp_path):
         0,
         1,
     )
+
+
+def test_a_baseline_of_the_whole_site_does_not_cover_another_anchor(tmp_path):
+    before = template_site(tmp_path / "before", 20, 20)
+    home = page("/", body="<a href=#main>Skip</a><a href=#prices>Prices</a>")
+    now = audit_of(write_crawl(tmp_path / "now", [home]), "broken_anchor")
+    Baseline(before.site, before.findings).mark(now)
+    assert [each.url for each in now.new_findings] == [f"{SITE}/#prices"]
 
 
 def with_checks(folder, answers):
@@ -155,6 +163,44 @@ def test_copies_have_the_same_words_however_their_markup_is_laid_out(tmp_path, o
     pages = [page("/", "/a", "/b", "/c", body="Home"), page("/a", body=one), page("/b", body=one)]
     found = audit_of(write_crawl(tmp_path, [*pages, page("/c", body=other)]), "duplicate_content")
     assert [each.url.removeprefix(SITE) for each in found.findings] == ["/a", "/b", *["/c"] * are_copies]
+
+
+PROSE = " ".join(map(spelled, range(200)))
+THAI = "".join(Random(1).choices([chr(code) for code in range(0x0E01, 0x0E3A)], k=600))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [(f"{PROSE} web site", f"{PROSE} website"), (THAI, f"{THAI[:100]}ไทย{THAI[100:]}")],
+    ids=["spacing", "an insertion in Thai"],
+)
+def test_a_small_change_makes_a_near_duplicate(tmp_path, one, other):
+    pages = [page("/", "/a", "/b", body="Home"), page("/a", body=one), page("/b", body=other)]
+    found = audit_of(write_crawl(tmp_path, pages), "duplicate_content", "near_duplicate")
+    assert [each.kind for each in found.findings] == ["near_duplicate"] * 2
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u2009", "\u3000", "\u1361"])
+def test_any_space_parts_words(tmp_path, space):
+    assert not audit_of(
+        write_crawl(tmp_path, [page("/", body=PROSE.replace(" ", space))]), "thin_content"
+    ).findings
+
+
+def test_an_empty_page_lacks_its_title_and_anchors(tmp_path):
+    pages = [page("/", "/empty", body="<a href=/empty#tea>Tea</a>", title="Home"), page("/empty", body="")]
+    found = audit_of(write_crawl(tmp_path, pages), "broken_anchor", "missing_title")
+    assert [each.url.removeprefix(SITE) for each in found.findings] == ["/empty#tea", "/empty"]
+
+
+def test_a_canonical_url_may_be_a_soft_404_and_a_short_manual_page_is_none(tmp_path):
+    pages = [
+        page("/", "/help", body="<p>Tea", canonical=f"{SITE}/sorry"),
+        page("/help", body="<h1>File not found</h1><p>Add it like so:<pre>touch tea</pre>"),
+        page("/sorry", body="<h1>Page not found</h1>"),
+    ]
+    [finding] = audit_of(write_crawl(tmp_path, pages), "soft_404").findings
+    assert (finding.url, finding.sources) == (f"{SITE}/sorry", [f"{SITE}/"])
 
 
 def test_a_space_before_a_fragment_is_part_of_the_address(tmp_path):

@@ -11,6 +11,7 @@ from webcrawler.parse.links import LinkResolver
 from webcrawler.store.contents import StoredPage
 from webcrawler.web.assets import assets
 from webcrawler.web.content import MainContent, main_content
+from webcrawler.web.content.elements import text_of
 from webcrawler.web.content.template import NO_TEMPLATE, Template
 from webcrawler.web.content.text import loose_text
 from webcrawler.web.document import Document
@@ -93,6 +94,10 @@ class Markup:
                 if name in targets and element.source_line:
                     lines.setdefault(name, []).append(element.source_line)
         return lines
+
+    @property
+    def heading(self) -> str:
+        return text_of(heading) if (heading := self.tree.find("h1")) else ""
 
     @cached_property
     def hrefs(self) -> list[str]:
