@@ -126,8 +126,8 @@ class Probes:
         for url_id, wording in site.read_again(candidates, _wording):
             origin, is_index = urls.origin(wording.url), self._is_index(wording.url)
             if any(
-                _is_like(sample, wording, self._homes.get(origin)) and (is_own_page or not is_index)
-                for sample, is_own_page in samples[origin].items()
+                _is_like(sample, wording, self._homes.get(origin)) and (is_no_index or not is_index)
+                for sample, is_no_index in samples[origin].items()
             ):
                 yield url_id
 
