@@ -14,7 +14,7 @@ from webcrawler import meta
 from webcrawler.frontier.frontier import Frontier
 from webcrawler.handlers.errors import request_failure
 from webcrawler.handlers.http import HttpHandler
-from webcrawler.log_formatter import is_debugging
+from webcrawler.log_formatter import logs_each_page
 from webcrawler.middlewares.short_chain import ShortChain
 from webcrawler.parts import part
 from webcrawler.settings import RESPONSE_MAX_ACTIVE_SIZE
@@ -38,7 +38,7 @@ class DirectDownloader(Downloader):
             or settings["DOWNLOADER_MIDDLEWARES"]  # the user's may give a page a delay, or a slot of its own
         )
         self._fetching: set[asyncio.Task[Response | Request]] = set()
-        self._is_debugging = is_debugging(settings)  # it is the engine that logs each response
+        self._is_debugging = logs_each_page(settings)  # it is the engine that logs each response
         self._handler = HttpHandler(crawler)
 
     @cached_property

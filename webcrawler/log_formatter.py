@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 
-def is_debugging(settings: BaseSettings) -> bool:
+def logs_each_page(settings: BaseSettings) -> bool:
     return settings["LOG_LEVEL"] in ("DEBUG", 10)
 
 
@@ -22,7 +22,7 @@ class QuietLogFormatter(LogFormatter):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         formatter = cls()
-        formatter.is_debugging = is_debugging(crawler.settings)
+        formatter.is_debugging = logs_each_page(crawler.settings)
         return formatter
 
     def crawled(self, request: Request, response: Response, spider: Spider) -> Any:

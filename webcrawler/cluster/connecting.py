@@ -18,7 +18,6 @@ from distributed.versions import VersionMismatchWarning
 from scrapy.settings import BaseSettings
 
 from webcrawler.errors import CrawlError
-from webcrawler.log_formatter import is_debugging
 from webcrawler.workers.launch import start_module
 from webcrawler.workers.pool import spare_cores
 
@@ -85,7 +84,7 @@ def _quietly(settings: BaseSettings) -> Iterator[None]:
     """Dask answers a lost connection with tracebacks, and other versions with a table. We use a line."""
     warnings.filterwarnings("ignore", category=VersionMismatchWarning)
     levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
-    for logger in () if is_debugging(settings) else levels:
+    for logger in levels if settings["LOG_LEVEL"] != "DEBUG" else ():
         logger.setLevel(logging.CRITICAL + 1)
     try:
         yield
