@@ -1,20 +1,17 @@
 """Telling new findings from those that an earlier audit had."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote
 
 import orjson
 
 from webcrawler.errors import CrawlError
 from webcrawler.options.files import read_text
-from webcrawler.reports.audit.findings import Audit, Finding
-from webcrawler.reports.audit.merging import DETAIL_SEPARATOR
+from webcrawler.reports.audit.findings import Audit, Cause, Finding
+from webcrawler.reports.audit.merging import DETAIL_SEPARATOR, MORE_DETAILS
 from webcrawler.web import urls
-
-_QUOTED_ANCHOR = re.compile(f"“(.*?)”(?:{DETAIL_SEPARATOR}|$)")
 
 
 class Baseline:
@@ -23,12 +20,17 @@ class Baseline:
     def __init__(self, site: str | None, findings: Iterable[Finding]) -> None:
         self._names_its_site = site is not None
         origin = _origin(site or "")
-        self._at_urls: set[tuple[str, str]] = set()
-        self._on_sites: set[tuple[str, str, str]] = set()
+        #: By kind and URL.
+        self._details: dict[tuple[str, str], str] = {}
+        #: By kind: the URL, the detail and the pages.
+        self._site_wide: defaultdict[str, list[tuple[str, str, set[str]]]] = defaultdict(list)
         for finding in findings:
-            self._at_urls.update((finding.kind, url) for url in _urls(finding, origin))
+            url, detail = _relative(finding.url, origin), _relative_within(finding.detail, origin)
             if finding.site_wide:
-                self._on_sites |= _causes(finding, origin)
+                pages = {_relative(page, origin) for page in finding.sources}
+                self._site_wide[finding.kind].append((url, detail, pages))
+            else:
+                self._details[finding.kind, url] = detail
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -49,15 +51,29 @@ class Baseline:
     def has(self, finding: Finding, site: str) -> bool:
         """`site` is that of the finding's own audit."""
         origin = _origin(site) if self._names_its_site else ""
-        if not finding.site_wide:
-            return self._has_at_each_url(finding, origin)
-        causes = _causes(finding, origin)
-        if any(kind == finding.kind for kind, _, _ in self._on_sites):
-            return causes <= self._on_sites
-        return self._has_at_each_url(finding, origin)
+        if not finding.site_wide and (finding.kind, _relative(finding.url, origin)) in self._details:
+            return True
+        # A fault moves between the site and its pages, as more or fewer of them have it.
+        return bool(finding.causes) and all(
+            self._was_site_wide(finding, cause, origin) or self._was_on_pages(finding, cause, origin)
+            for cause in finding.causes
+        )
 
-    def _has_at_each_url(self, finding: Finding, origin: str) -> bool:
-        return all((finding.kind, url) in self._at_urls for url in _urls(finding, origin))
+    def _was_site_wide(self, finding: Finding, cause: Cause, origin: str) -> bool:
+        place = _relative(finding.url if finding.site_wide else finding.pages[0], origin)
+        return any(
+            _is_part(_relative_within(cause.text, origin), detail)
+            and (place == url if finding.site_wide else place in pages)
+            for url, detail, pages in self._site_wide.get(finding.kind, ())
+        )
+
+    def _was_on_pages(self, finding: Finding, cause: Cause, origin: str) -> bool:
+        text = _relative_within(cause.text, origin)
+        details = (self._details.get((finding.kind, _relative(url, origin))) for url in cause.urls)
+        return all(
+            detail and (not cause.is_detail or _is_part(text, detail) or detail.endswith(MORE_DETAILS))
+            for detail in details
+        )
 
     def mark(self, audit: Audit) -> None:
         for finding in audit.findings:
@@ -73,18 +89,10 @@ def _relative(url: str, origin: str) -> str:
     return url.removeprefix(origin) if origin and url.startswith(f"{origin}/") else url
 
 
-def _urls(finding: Finding, origin: str) -> list[str]:
-    """Those of the findings that it stands for, which is itself unless it is site-wide."""
-    found = finding.sources if finding.site_wide else [finding.url]
-    if finding.kind == "broken_anchor" and finding.site_wide:
-        names = _QUOTED_ANCHOR.findall(finding.detail)
-        found = [f"{page.partition('#')[0]}#{name}" for page in found for name in names]
-    elif finding.kind == "broken_anchor":
-        page, mark, name = finding.url.partition("#")
-        found = [page + mark + unquote(name)]
-    return [_relative(url, origin) for url in found]
+def _relative_within(text: str, origin: str) -> str:
+    """The same for the URLs in a text."""
+    return text.replace(f"{origin}/", "/") if origin else text
 
 
-def _causes(finding: Finding, origin: str) -> set[tuple[str, str, str]]:
-    detail = finding.detail.replace(f"{origin}/", "/") if origin else finding.detail
-    return {(finding.kind, _relative(finding.url, origin), each) for each in detail.split(DETAIL_SEPARATOR)}
+def _is_part(text: str, detail: str) -> bool:
+    return f"{DETAIL_SEPARATOR}{text}{DETAIL_SEPARATOR}" in f"{DETAIL_SEPARATOR}{detail}{DETAIL_SEPARATOR}"

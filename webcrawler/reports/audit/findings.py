@@ -21,6 +21,14 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
+class Cause(NamedTuple):
+    """A part of a finding that is site-wide, or that would be if enough pages had it."""
+
+    text: str  # as a site-wide finding words it
+    urls: Sequence[str]  # those that a finding for each page would have
+    is_detail: bool  # whether such a finding has the same words
+
+
 @dataclass(slots=True)
 class Finding:
     kind: str
@@ -29,6 +37,7 @@ class Finding:
     detail: str
     site_wide: bool = False
     at: Sequence[str] = ()  # CSS selectors of the elements at fault, in `page`
+    causes: Sequence[Cause] = ()
     locations: Sequence[Location] = ()  # only where a folder was checked
     is_new: bool | None = None  # None without a baseline
 

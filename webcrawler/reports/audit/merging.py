@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from webcrawler.reports.audit.findings import Finding
+from webcrawler.reports.audit.findings import Cause, Finding
 from webcrawler.reports.audit.markup import Fault
 from webcrawler.reports.audit.registry import Check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.web import urls
 
-DETAIL_SEPARATOR = "; "
+DETAIL_SEPARATOR, MORE_DETAILS = "; ", " more"
 # A fault is the site's, and not its pages', where this many of them have it.
 _FEWEST_PAGES, _LEAST_SHARE = 5, 0.75
 _MOST_DETAILS = 5
@@ -69,14 +69,20 @@ class Merger:
         pages = list(dict.fromkeys(page for fault in faults for page in _pages_of(check, fault)))
         at = [fault.at for fault in faults if fault.at and fault.url == faults[0].url]
         url = origin + self._site.crawl.options["within"]
-        return Finding(check.kind, url, pages, DETAIL_SEPARATOR.join(causes), site_wide=True, at=at)
+        parts = [
+            Cause(text, [each.url for each in alike], not alike[0].cause) for text, alike in causes.items()
+        ]
+        detail = DETAIL_SEPARATOR.join(causes)
+        return Finding(check.kind, url, pages, detail, site_wide=True, at=at, causes=parts)
 
     def _of_url(self, check: Check, url: str, faults: list[Fault]) -> Finding:
         details = list(dict.fromkeys(fault.detail for fault in faults))
         if len(details) > _MOST_DETAILS:
-            details[_MOST_DETAILS:] = [f"and {len(details) - _MOST_DETAILS:,} more"]
+            details[_MOST_DETAILS:] = [f"and {len(details) - _MOST_DETAILS:,}{MORE_DETAILS}"]
         at = [fault.at for fault in faults if fault.at]
         finding = Finding(check.kind, url, [], DETAIL_SEPARATOR.join(details), at=at)
+        if not check.about_links or all(fault.cause for fault in faults):
+            finding.causes = [Cause(fault.cause or fault.detail, [url], not fault.cause) for fault in faults]
         if faults[0].sources is not None:
             finding.sources = list(dict.fromkeys(page for fault in faults for page in fault.sources or ()))
         elif url_id := self._site.url_ids.find(url):
