@@ -119,6 +119,39 @@ def test_an_address_in_css_is_tested_and_found_on_its_line(cli):
     }
 
 
+def test_what_a_style_sheet_or_an_inline_frame_loads_over_http_is_mixed_content(cli, serve):
+    other = serve({}, "127.0.0.2")
+    upgrading = "<meta http-equiv=Content-Security-Policy content=upgrade-insecure-requests>"
+    form = f"<form action={other.url('/send')}></form>"
+    files = {
+        "index.html": "<link rel=stylesheet href=a.css>",
+        "frame.html": f"""<iframe srcdoc="<img src={other.url("/cup.png")}>"></iframe>{form}""",
+        "upgraded.html": f"{upgrading}<link rel=stylesheet href=a.css>{form}",
+        "a.css": f"@import '{other.url('/b.css')}';",
+    }
+    build(cli, files)
+    answer = cli.run("linkcheck", "public", "--base-url", BASE, "--checks", "security", "--json").stdout
+    assert {(each["url"], each["detail"]) for each in json.loads(answer)["findings"]} == {
+        (BASE, f"loads {other.url('/b.css')}"),
+        (f"{BASE}frame.html", f"loads {other.url('/cup.png')}"),
+        (f"{BASE}frame.html", f"a form is sent to {other.url('/send')}"),
+    }
+    assert not other.log
+
+
+def test_a_page_that_only_links_to_itself_is_an_orphan_and_a_proof_of_ownership_is_no_page(cli):
+    entries = "".join(f"<url><loc>{BASE}{path}</loc></url>" for path in ("", "self"))
+    files = {
+        "index.html": "<title>Home</title>",
+        "self.html": "<title>Self</title><a href=self>Here</a>",
+        "google0123456789abcdef.html": "google-site-verification: google0123456789abcdef.html",
+        "sitemap.xml": f"<urlset>{entries}</urlset>",
+    }
+    build(cli, files)
+    answer = cli.run("linkcheck", "public", "--base-url", BASE, "--checks", "default,indexing", "--json")
+    assert list(places(json.loads(answer.stdout))) == [("orphan", f"{BASE}self")]
+
+
 def test_each_style_sheet_that_loads_a_missing_file_is_named_with_the_line_that_does(cli):
     home = """<title>Home</title><link rel=stylesheet href=a.css><link rel=stylesheet href=css/b.css>
         <style>h1 { background: url(old-paper.png) }

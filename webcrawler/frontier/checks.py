@@ -46,11 +46,10 @@ class LinkChecker:
         if self._seen.is_taken(url) or is_cloudflare_link(url):
             return
         url_id = self._seen.number(url)
+        self._checks.want(url_id, urls.origin(url), source_id)
         if self._is_off_limits(url):
             self._checks.record(url_id, LinkResult(skipped=Reason.OFFSITE))
-            return
-        self._checks.want(url_id, urls.origin(url), source_id)
-        if with_body:
+        elif with_body:
             self._bodies_wanted.add(url_id)
 
     def _is_off_limits(self, url: str) -> bool:

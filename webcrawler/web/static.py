@@ -19,8 +19,15 @@ _NAMESPACE = re.compile(r".*?(?::|%3A)", re.IGNORECASE)
 
 
 def is_static(url: str) -> bool:
-    path = urls.target(url).partition("?")[0]
-    return path.rpartition(".")[2].lower() in _EXTENSIONS
+    return _extension(url) in _EXTENSIONS
+
+
+def is_image(url: str) -> bool:
+    return _extension(url) in _IMAGES.split()
+
+
+def _extension(url: str) -> str:
+    return urls.target(url).partition("?")[0].rpartition(".")[2].lower()
 
 
 def folder(url: str) -> str:

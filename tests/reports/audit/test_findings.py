@@ -193,6 +193,46 @@ def test_a_refused_probe_leaves_soft_404s_untested(cli, serve):
     assert "a URL that cannot exist answered 403" in audit_of(cli).not_tested["soft_404"]
 
 
+@pytest.mark.parametrize(
+    ("shown", "is_tested"),
+    [
+        (Answer('<div id="root"><p>Loading, please wait</div><script src="/app.js"></script>'), False),
+        (titled("Members", text="<p>Please sign in.<form><input type=email></form>"), True),
+    ],
+    ids=["an app", "a wall"],
+)
+def test_what_every_url_shows_first_is_no_soft_404(chromium, cli, serve, shown, is_tested):
+    script = Answer("", content_type="text/javascript")
+    site = serve({"/": titled("Home", "/orders", "/start"), "/app.js": script, ...: shown})
+    cli.crawl(site.url(), check="assets")
+    assert not found(cli, site, "soft_404")
+    assert ("soft_404" not in audit_of(cli).not_tested) == is_tested
+
+
+def test_the_case_of_an_escape_makes_no_orphan(cli, serve):
+    site = serve({"/": titled("Home", "/thé"), ...: titled("Tea")})
+    site.routes["/sitemap.xml"] = sitemap(site, "/", "/th%c3%a9")
+    cli.crawl(site.url())
+    assert {"/th%c3%a9", "/th%C3%A9"} <= set(site.requested)
+    assert not audit_of(cli, kinds=["orphan", "not_in_sitemap"]).findings
+
+
+def test_a_large_picture_is_one_whatever_its_server_calls_it(cli, serve):
+    picture = Answer(bytes(600_000), content_type="application/octet-stream")
+    site = serve({"/": titled("Home", text="<img src=/cup.jpg alt>"), "/cup.jpg": picture})
+    cli.crawl(site.url(), check="assets")
+    assert [each.url for each in audit_of(cli, kinds=["large_image"]).findings] == [site.url("/cup.jpg")]
+
+
+def test_a_script_that_redirects_to_http_is_mixed_content(cli, serve, certified):
+    other = serve({"/a.js": Answer("", content_type="text/javascript")}, "127.0.0.2")
+    home = titled("Home", text="<p>Tea<script src=/a.js></script>")
+    site = serve({"/": home, "/a.js": moved(other.url("/a.js"))}, tls=certified("127.0.0.1"))
+    cli.crawl(site.url(), check="assets", render="never", env={"SSL_CERT_FILE": os.environ["SSL_CERT_FILE"]})
+    [finding] = audit_of(cli, kinds=["mixed_content"]).findings
+    assert finding.detail == f"loads {other.url('/a.js')}"
+
+
 def test_a_rendered_page_has_the_anchors_that_its_scripts_make(chromium, cli, serve):
     script = """document.title = "App"; root.innerHTML =
         `<h1 id=team>Team ${location.hash}</h1><a href="#/about">about</a><a href="#team">up</a>`"""

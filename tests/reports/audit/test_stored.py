@@ -77,6 +77,41 @@ def test_a_baseline_of_the_whole_site_does_not_cover_another_anchor(tmp_path):
     assert [each.url for each in now.new_findings] == [f"{SITE}/#prices"]
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "new"),
+    [
+        (["a"] * 6, ["b", "", "", "", "", ""], 1),
+        (["a", "b", "c", "d", "e"], ["f"] * 5, 1),
+        (["ab"] * 5 + ["a"] * 2, ["ab"] * 5 + ["a"], 0),
+        (["a"] * 5 + [""] * 5, ["a"] * 5, 0),
+        (["a"] * 6, ["a", "ab", "", "", "", ""], 1),
+    ],
+    ids=["another on one page", "another on all", "a second is site-wide", "now site-wide", "beside the old"],
+)
+def test_a_baseline_tells_one_fault_from_another_of_its_kind(tmp_path, before, now, new):
+    def audited(name, pictures):
+        bodies = ["Tea" + "".join(f"<img src=/{each}.png>" for each in its) for its in pictures]
+        pages = [page(f"/{number}", body=body) for number, body in enumerate(bodies)]
+        return audit_of(write_crawl(tmp_path / name, pages, ["/0"]), "missing_alt")
+
+    known, found = audited("before", before), audited("now", now)
+    Baseline(known.site, known.findings).mark(found)
+    assert len(found.new_findings) == new
+
+
+@pytest.mark.parametrize(
+    ("markup", "kinds"),
+    [
+        ('<img :src="cup" :alt="name">', []),
+        ('<img src=cup.png title="">', ["missing_alt"]),
+        ('<a href=/><sl-icon label="Home"></sl-icon></a>', []),
+    ],
+)
+def test_what_counts_as_a_label(tmp_path, markup, kinds):
+    found = audit_of(write_crawl(tmp_path, [page("/", body=markup)]), "missing_alt", "empty_link_text")
+    assert [each.kind for each in found.findings] == kinds
+
+
 def with_checks(folder, answers):
     """A crawl whose home page links to these URLs, each checked with a status or an error's code."""
     home, body = page("/", body="<p>Tea", title="Home")

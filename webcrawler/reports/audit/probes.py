@@ -13,6 +13,9 @@ from webcrawler.store.contents import StoredPage, stored_page
 from webcrawler.web import media, urls
 from webcrawler.web.directives import parse_refresh
 from webcrawler.web.not_found import PROBE_PREFIX, echoed_words, is_probe, plain_words
+from webcrawler.web.shells import is_shell
+from webcrawler.web.sign_in import PASSWORD_FIELD, prompt
+from webcrawler.web.sign_in_words import SIGN_IN
 from webcrawler.web.static import is_static
 from webcrawler.web.text import decode_plain
 from webcrawler.web.words import words_of
@@ -22,6 +25,8 @@ from webcrawler.workers.rereading import document_of
 _ALIKE, _ALIKE_UNDER_ONE_HEADING = 0.85, 0.4
 _LONGEST_PLAIN_NOTICE = 1000  # bytes
 _SIGN_IN = re.compile(r"log[-_]?[io]n|sign[-_]?in|\b(?:o?auth|sso)\b", re.I)
+_EMAIL_FIELD = "input[type=email i]"
+_ASKS_TO_SIGN_IN = re.compile(rf"\b(?:{SIGN_IN})\b", re.I)
 _INDEX = re.compile(r"/(?:(?:.*/)?(?:index|default|home|start)(?:\.\w+)?/?|\w\w(?:[-_]\w\w)?/?)?", re.I)
 _NAMES_OF_A_FOLDER = ("", "index.html", "index.htm", "index.php")
 
@@ -31,15 +36,22 @@ class _Wording(NamedTuple):
     title: frozenset[str]
     heading: frozenset[str]
     words: frozenset[str]
-    asks_for_password: bool
+    asks_to_sign_in: bool
 
 
 def _wording(page: Markup) -> _Wording:
     title, heading = page.document.title or "", page.heading
-    asks_for_password = page.tree.select_one("input[type=password i]") is not None
+    is_wall = page.tree.select_one(PASSWORD_FIELD) or prompt(page.document) == "instead"
+    asks_to_sign_in = bool(is_wall or _asks_for_an_address(page) or _SIGN_IN.search(urls.target(page.url)))
     texts = title, heading, b" ".join(words_of(page.main_text)).decode()
     words = (frozenset(plain_words(text)) for text in texts)
-    return _Wording(page.url, next(words), next(words), next(words), asks_for_password)
+    return _Wording(page.url, next(words), next(words), next(words), asks_to_sign_in)
+
+
+def _asks_for_an_address(page: Markup) -> bool:
+    """To send a link that signs in. A newsletter's form has no word of signing in beside it."""
+    main = page.main.root if page.tree.select_one(_EMAIL_FIELD) else None
+    return bool(main and _ASKS_TO_SIGN_IN.search(main.text))
 
 
 def short_plain_pages(site: Survey) -> Iterator[tuple[int, str]]:
@@ -64,6 +76,12 @@ class Probes:
         for folder, end in self._ends.items():
             if end in self._bodies and (target := self._refresh_target(self._bodies[end])):
                 self._ends[folder] = site.destinations.end(target)
+        #: What scripts would have built, and no browser did.
+        self._shells = {
+            url_id
+            for url_id, page in self._bodies.items()
+            if (shown := document_of(page)) and is_shell(shown.tree)
+        }
         # A probe may be sent on to a page in its own right, such as the home page or a search form.
         self._real_ends = {end for end in self._ends.values() if end in site.linked or end in site.starts}
 
@@ -84,6 +102,8 @@ class Probes:
         tops = {urls.origin(folder): end for folder, end in sorted(self._ends.items(), reverse=True)}
         for end in tops.values():
             status, error, _, _ = site.destinations.answer(end)
+            if end in self._shells:
+                return "since a URL that cannot exist is a page that scripts build"
             is_elsewhere = site.url(end) not in site.destinations.own_site
             if not (status in (404, 410) or self._is_read(end) or is_elsewhere):
                 outcome = f"answered {status}" if status and not error else "failed"
@@ -164,14 +184,14 @@ class Probes:
 
     def _samples(self) -> dict[str, dict[_Wording, bool]]:
         """By origin: what the probes were shown, and whether each is known to be no folder's page."""
-        site, ends = self._site, set(self._ends.values()) - self._real_ends
+        site, ends = self._site, set(self._ends.values()) - self._real_ends - self._shells
         checked = {end: page for end, page in self._bodies.items() if end in ends}
         read = zip(checked, Inspection([_wording], ())(checked.values()), strict=True)
         wordings = {end: values[0] for end, values in read if values}
         wordings |= site.read_again(ends & site.readable, _wording)
         samples: defaultdict[str, dict[_Wording, bool]] = defaultdict(dict)
         for folder, end in self._ends.items():
-            if (wording := wordings.get(end)) and wording.words and not _asks_to_sign_in(wording):
+            if (wording := wordings.get(end)) and wording.words and not wording.asks_to_sign_in:
                 its_sites = samples[urls.origin(wording.url)]
                 its_sites[wording] = its_sites.get(wording) or self._differs_from_index(wording, folder)
         return dict(samples)
@@ -185,10 +205,6 @@ class Probes:
         return bool(indexes) and not any(
             _is_like(sample, each, home) for each in filter(None, [*indexes, home])
         )
-
-
-def _asks_to_sign_in(page: _Wording) -> bool:
-    return page.asks_for_password or bool(_SIGN_IN.search(urls.target(page.url)))
 
 
 def _has_title_of(sample: _Wording, url: str, title: str) -> bool:

@@ -1,5 +1,6 @@
 """What the checks know about a crawl: its pages, its links, and one reading of every page's markup."""
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -25,6 +26,8 @@ from webcrawler.web.shells import is_shell
 from webcrawler.workers.rereading import reread_together
 
 T = TypeVar("T")
+
+_PROOF_OF_OWNERSHIP = re.compile(r"/(?:google|yandex_)[\da-f]{16}\.html$")
 
 
 class Folder(Protocol):
@@ -72,6 +75,8 @@ class Survey:
                 self._add_links(page, set(self.graph.link_url_ids(page_id)))
         #: The assets that any page loads, where the crawl tested those.
         self.loaded: set[int] = set()
+        #: The same by page, with what its style sheets and scripts load.
+        self.loads: dict[int, array[int]] = {}
         if _assets in self._inspectors:
             self._add_assets()
 
@@ -114,6 +119,7 @@ class Survey:
                 for url_id in url_ids:  # which grows by what its style sheets load
                     url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
                 self.loaded.update(url_ids)
+                self.loads[page] = array("I", url_ids)
                 self._add_links(page, set(url_ids))
 
     def _of_types(self, content_types: Collection[str]) -> set[int]:
@@ -140,11 +146,12 @@ class Survey:
 
     @cached_property
     def pages(self) -> dict[int, PageSummary]:
-        """The pages to judge, by URL: readable, and not ignored."""
+        """The pages to judge, by URL: readable, not ignored, and meant for visitors."""
         return {
             url_id: page
             for url_id, page in self.summaries.items()
-            if url_id in self.readable and not self.is_ignored(page.url)
+            if url_id in self.readable
+            and not (self.is_ignored(page.url) or _PROOF_OF_OWNERSHIP.search(page.url))
         }
 
     @cached_property

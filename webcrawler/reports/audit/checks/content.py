@@ -22,8 +22,10 @@ _CONTROL_TAGS = ("video", "audio", "iframe", "canvas", "frameset", "object", "em
 _CONTROLS = ":not(form), main form, form:has([type=password i])"
 _LINKS_OF_AN_INDEX = 5
 _UNDESCRIBED = (
-    ":is(img, input[type=image i], area[href]):not([alt], [aria-label], [aria-labelledby], [title], "
-    "[role=presentation i], [role=none i], [width='1'][height='1'], [width='0'])"
+    ":is(img, input[type=image i], area[href]):not([alt], [aria-labelledby], "
+    "[aria-label]:not([aria-label='']), [title]:not([title='']), "
+    "[role=presentation i], [role=none i], [width='1'][height='1'], [width='0'], "
+    r"[\:alt], [v-bind\:alt], [x-bind\:alt])"  # which Vue or Alpine fill in
 )
 
 

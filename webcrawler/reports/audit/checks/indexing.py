@@ -1,6 +1,8 @@
 """Checks of how search engines find a site's pages: by links, and by the sitemap."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from webcrawler.reports.audit.markup import Fault
 from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
@@ -13,6 +15,7 @@ from webcrawler.wording import counted
 
 _UNREAD_PAGES = (Reason.ROBOTS, Reason.NOFOLLOW, Reason.DENIED)
 _MOST_CLICKS = 4
+_ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 _NOT_WHOLE = NotTested("the crawl is not the whole site")
 
 
@@ -41,13 +44,27 @@ def orphan(site: Survey) -> Iterator[Fault | NotTested]:
     if not (site.crawl.fin and site.listed):
         return
     end = site.destinations.end
-    reached = set(map(end, site.linked | site.starts))
+    # A page may link to itself by another name.
+    other_names = site.linking_pages(site.linked.intersection(site.destinations.unusual))
+    to_itself = {url_id for url_id, pages in other_names.items() if pages == [end(url_id)]}
+    reached = set(map(end, site.linked - to_itself | site.starts))
     canonicals = [page.canonical for url_id, page in site.summaries.items() if url_id in reached]
     reached.update(map(end, filter(None, map(site.url_ids.find, filter(None, canonicals)))))
     detail = f"the sitemap lists it, and no page links to it{_doubts(site)}"
+    is_reached = _in_any_spelling(site, reached)
     for url_id in site.listed:
-        if end(url_id) not in reached and site.destinations.works(end(url_id)):
+        if not is_reached(end(url_id)) and site.destinations.works(end(url_id)):
             yield Fault(site.url(url_id), detail)
+
+
+def _in_any_spelling(site: Survey, url_ids: set[int]) -> Callable[[int], bool]:
+    """Tells whether a URL is among these. `%c3` and `%C3` are the same (RFC 3986, 6.2.2.1)."""
+
+    def spelling(url_id: int) -> str:
+        return _ESCAPE.sub(lambda escape: escape[0].upper(), site.url(url_id))
+
+    spellings = cache(lambda: set(map(spelling, url_ids)))
+    return lambda url_id: url_id in url_ids or ("%" in site.url(url_id) and spelling(url_id) in spellings())
 
 
 def _doubts(site: Survey) -> str:
@@ -121,8 +138,9 @@ def not_in_sitemap(site: Survey) -> Iterator[Fault | NotTested]:
         return
     listed = set(map(site.destinations.end, site.listed))
     with_sitemap = {site_of(urls.origin(site.url(url_id))) for url_id in site.listed}
-    for url_id, page in site.indexed_pages.items():
-        if url_id in listed or "?" in page.url or site_of(urls.origin(page.url)) not in with_sitemap:
+    is_listed = _in_any_spelling(site, listed)
+    for url_id, page in site.indexed_pages.items() if listed else ():
+        if is_listed(url_id) or "?" in page.url or site_of(urls.origin(page.url)) not in with_sitemap:
             continue
         folder, _, name = page.url.rpartition("/")
         is_listed_as_folder = name.startswith("index.") and site.url_ids.find(f"{folder}/") in listed

@@ -18,7 +18,7 @@ from webcrawler.web.url_shapes import pattern
 from webcrawler.wording import counted
 
 _PERMANENT = (200, 301, 308)  # a refresh has 200
-_NAMED = ":is([aria-label], [aria-labelledby], [alt], [title]):not([aria-label=''], [alt=''])"
+_NAMED = ":is([aria-label], [aria-labelledby], [alt], [title], [label]):not([aria-label=''], [alt=''])"
 
 
 def _entries(site: Survey) -> Iterator[tuple[int, str]]:

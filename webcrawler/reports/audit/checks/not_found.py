@@ -58,7 +58,7 @@ def _saying_not_found(site: Survey) -> Iterator[tuple[int, str]]:
     notices = site.read_again(headings.keys() & site.readable, _is_a_notice)
     yield from ((page, headings[page]) for page, is_a_notice in notices if is_a_notice)
     for page, text in short_plain_pages(site):
-        if says_not_found(line := " ".join(text.split())):
+        if says_not_found(line := " ".join(text.split())) and not line.isdigit():
             yield page, line
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from webcrawler.reports.audit.markup import Fault, Markup
-from webcrawler.reports.audit.registry import Group, NotTested, Severity, check, page_check
+from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.web import urls
+from webcrawler.web.assets import assets
+from webcrawler.web.document import Document
 from webcrawler.wording import counted
 
 # Certificates that renew themselves do so with 30 days left.
@@ -25,8 +27,13 @@ def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
     if not page.url.startswith("https:"):
         return []
     frames = (page.identity(each.attr("src") or "") for each in page.tagged("iframe", "frame"))
-    loaded = [url for url in (*page.assets, *frames) if url and url.startswith("http:")]
+    loaded = [url for url in (*page.assets, *frames) if url and _is_http(url)]
     elements = {page.identity(href): each for each, href in page.references()} if loaded else {}
+    for frame in page.tagged("iframe"):
+        if "http:" in (markup := frame.attr("srcdoc") or ""):
+            inner = assets(Document(page.url, markup.encode(), "text/html; charset=utf-8"))
+            loaded += (insecure := list(filter(_is_http, inner)))
+            elements |= dict.fromkeys(insecure, frame)
     return [(url, elements[url].css_path() if url in elements else "") for url in loaded]
 
 
@@ -36,33 +43,55 @@ def _insecure_loads(page: Markup) -> list[tuple[str, str]]:
     "Mixed content",
     reads=[_insecure_loads, _meta_policy],
     finds="an https page that loads a picture, script, style or frame over http, "
-    "with no `upgrade-insecure-requests`",
+    "with no `upgrade-insecure-requests`. With `-a check=assets`, also through a style sheet, module "
+    "or redirect",
     why="Browsers block it, and on the way anyone can read or change it.",
     fix="Load it over https.",
 )
 def mixed_content(site: Survey) -> Iterator[Fault]:
-    for page, loads in site.readings(_insecure_loads).items():
-        policy = site.readings(_meta_policy).get(page, "") + site.header(page, _POLICY)
-        if "upgrade-insecure-requests" not in policy:
-            yield from (Fault(site.url(page), f"loads {url}", at) for url, at in loads)
+    ways = {url_id: map(site.url, site.destinations.way(url_id)) for url_id in site.loaded}
+    insecure = {url_id: url for url_id, way in ways.items() if (url := next(filter(_is_http, way), None))}
+    named = site.readings(_insecure_loads)
+    for url_id, page in site.pages.items() if named or insecure else ():
+        if page.url.startswith("https:") and not _upgrades_requests(site, url_id):
+            loads = dict.fromkeys(filter(None, map(insecure.get, site.loads.get(url_id, ()))), "")
+            loads.update(named.get(url_id, ()))
+            yield from (Fault(page.url, f"loads {url}", at) for url, at in loads.items())
 
 
-@page_check(
+def _is_http(url: str) -> bool:
+    return url.startswith("http:")
+
+
+def _upgrades_requests(site: Survey, page: int) -> bool:
+    policy = site.readings(_meta_policy).get(page, "") + site.header(page, _POLICY)
+    return "upgrade-insecure-requests" in policy
+
+
+def _insecure_forms(page: Markup) -> list[Fault]:
+    is_secure, faults = page.url.startswith("https:"), []
+    for element in page.tagged("form", "button", "input"):
+        action = element.attr("action" if element.tag == "form" else "formaction")
+        if is_secure and action and _is_http(target := page.identity(action) or ""):
+            faults.append(page.fault(f"a form is sent to {target}", element))
+        elif not is_secure and (element.attr("type") or "").lower() == "password":
+            faults.append(page.fault("asks for a password over http", element))
+    return faults
+
+
+@check(
     Group.SECURITY,
     Severity.WARNING,
     "Insecure forms",
+    reads=[_insecure_forms, _meta_policy],
     finds="an https page with a form that is sent over http, or an http page that asks for a password",
     why="What visitors type can be read on the way, and browsers warn them of it.",
     fix="Serve the page, and send the form, over https.",
 )
-def insecure_form(page: Markup) -> Iterator[Fault]:
-    is_secure = page.url.startswith("https:")
-    for element in page.tagged("form", "button", "input"):
-        action = element.attr("action" if element.tag == "form" else "formaction")
-        if is_secure and action and (target := page.identity(action) or "").startswith("http:"):
-            yield page.fault(f"a form is sent to {target}", element)
-        elif not is_secure and (element.attr("type") or "").lower() == "password":
-            yield page.fault("asks for a password over http", element)
+def insecure_form(site: Survey) -> Iterator[Fault]:
+    for page, faults in site.readings(_insecure_forms).items():
+        if page in site.pages and (_is_http(site.url(page)) or not _upgrades_requests(site, page)):
+            yield from faults
 
 
 @check(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from webcrawler.reports.audit.markup import Fault
 from webcrawler.reports.audit.registry import Group, NotTested, Severity, check
 from webcrawler.reports.audit.survey import Survey
+from webcrawler.web.static import is_image
 from webcrawler.wording import counted
 
 _MOST_SECONDS = 1.8
@@ -68,7 +69,10 @@ def large_image(site: Survey) -> Iterator[Fault | NotTested]:
     unknown = 0
     for url_id in site.loaded:
         end = site.destinations.end(url_id)
-        if not site.header(end, b"Content-Type").startswith("image/"):
+        is_named_so = is_image(site.url(end)) and site.destinations.works(
+            end
+        )  # a browser shows it all the same
+        if not (is_named_so or site.header(end, b"Content-Type").startswith("image/")):
             continue
         if not (length := site.header(end, b"Content-Length")).isdecimal():
             unknown += 1
