@@ -51,13 +51,18 @@ def audit(
     )
     merger, not_tested = Merger(site), {}
     # Those that need no markup run while the workers read it for the others.
-    for check in sorted(checks, key=lambda check: bool(check.inspectors)):
+    in_turn = sorted(checks, key=lambda check: bool(check.inspectors))
+    last_users = {inspector: check for check in in_turn for inspector in check.inspectors}
+    for check in in_turn:
         faults = []
         for result in check.find(site):
             if isinstance(result, NotTested):
                 not_tested[check.kind] = result.reason
             elif not is_ignored(result.url):
                 faults.append(result)
+        for inspector in check.inspectors:
+            if last_users[inspector] is check:
+                site.readings(inspector).clear()  # on a large site, they are most of the memory
         merger.add(check, faults)
     findings = sorted(merger.findings(), key=lambda each: (_RANKS[each.kind], -len(each.sources), each.url))
     if folder:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from sys import intern
 
 from webcrawler.reports.audit.findings import Cause, Finding
 from webcrawler.reports.audit.markup import Fault
@@ -82,7 +83,9 @@ class Merger:
         at = [fault.at for fault in faults if fault.at]
         finding = Finding(check.kind, url, [], DETAIL_SEPARATOR.join(details), at=at)
         if not check.about_links or all(fault.cause for fault in faults):
-            finding.causes = [Cause(fault.cause or fault.detail, [url], not fault.cause) for fault in faults]
+            finding.causes = tuple(
+                Cause(intern(fault.cause or fault.detail), (url,), not fault.cause) for fault in faults
+            )
         if faults[0].sources is not None:
             finding.sources = list(dict.fromkeys(page for fault in faults for page in fault.sources or ()))
         elif url_id := self._site.url_ids.find(url):
