@@ -38,11 +38,11 @@ def main() -> None:
         return
     os.environ["SCRAPY_SETTINGS_MODULE"] = "webcrawler.settings"
     collect_seldom()  # before the imports, which it makes a tenth quicker
+    if sys.argv[1] in ("audit", "crawl"):
+        gc.disable()  # an audit makes next to no cycles, and a crawl turns it on as its spider opens
     try:
         if sys.argv[1] in _PLAIN_COMMANDS:
             sys.exit(_run_plain(sys.argv[1], sys.argv[2:]))
-        if sys.argv[1] == "crawl":
-            gc.disable()  # until its spider opens
         from scrapy.cmdline import execute
 
         execute()

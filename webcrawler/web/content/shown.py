@@ -44,7 +44,6 @@ _TARGETS = (
 _OPENERS = f"{', '.join(f'[{name}]' for name in _TARGETS[:-1])}, [onclick], a[href^='#']"
 _QUOTED_NAME = re.compile(r"""['"]#?([\w-]+)['"]""")
 _HEADING = f":is({', '.join(HEADINGS)}, dt)"
-_LINKS_IN_HEADINGS = f"{_HEADING} a[href^='#']"
 _PANEL_WORD = re.compile("tab(?!le)|pane|slide|step|content|code", re.IGNORECASE)
 _MOST_OPTIONS = 30
 _DEEPEST_TAB_LIST = 4  # levels below the element that also holds the panels
@@ -64,7 +63,7 @@ def keep_shown(root: Element, classes: Classes) -> None:
         for element in hidden:
             if not _can_be_opened(element, opened):
                 element.extract()
-    for link in root.select(_LINKS_IN_HEADINGS):
+    for link in root.select("a[href^='#']"):
         _drop_permalink(link)
     for element in classes.select(root, Role.UNSEEN, Role.CONTROL):
         element.extract()
