@@ -38,7 +38,7 @@ def main() -> None:
         return
     os.environ["SCRAPY_SETTINGS_MODULE"] = "webcrawler.settings"
     collect_seldom()  # before the imports, which it makes a tenth quicker
-    if sys.argv[1] in ("audit", "crawl"):
+    if holds_many_objects := sys.argv[1] in ("audit", "crawl"):
         gc.disable()  # an audit makes next to no cycles, and a crawl turns it on as its spider opens
     try:
         if sys.argv[1] in _PLAIN_COMMANDS:
@@ -49,7 +49,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     finally:
-        if sys.argv[1] in ("audit", "crawl"):
+        if holds_many_objects:
             gc.freeze()  # or Python would search all that they hold for cycles as it exits
 
 

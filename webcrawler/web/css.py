@@ -25,26 +25,22 @@ def decode_css(body: bytes, content_type: str) -> str:
 
 def css_addresses(css: str) -> list[str]:
     """As they are written, in order. `css` is a style sheet or a `style` attribute."""
-    found: list[str] = []
-    rewrite_css(css, found.append)
-    return found
+    return [address for address, _ in css_addresses_with_lines(css)]
 
 
 def css_addresses_with_lines(css: str) -> Iterator[tuple[str, int]]:
-    import tinycss2
-
-    with suppress(RecursionError):
-        for token in _addresses(tinycss2.parse_component_value_list(css)):
+    with suppress(RecursionError):  # brackets nested without end
+        for token in _addresses(_tokens(css)):
             yield token.value, token.source_line
 
 
 def rewrite_css(css: str, replace: Replace) -> str:
-    if not _MAY_LOAD.search(css):
+    if not (tokens := _tokens(css)):
         return css
-    import tinycss2  # most crawls read no CSS
+    import tinycss2
     from tinycss2.serializer import serialize_string_value
 
-    tokens, is_changed = tinycss2.parse_component_value_list(css), False
+    is_changed = False
     with suppress(RecursionError):  # brackets nested without end
         for token in _addresses(tokens):
             if (address := replace(token.value)) is not None:
@@ -55,6 +51,15 @@ def rewrite_css(css: str, replace: Replace) -> str:
         if is_changed:
             return str(tinycss2.serialize(tokens))
     return css
+
+
+def _tokens(css: str) -> list[Any]:
+    """Empty where it cannot load anything."""
+    if not _MAY_LOAD.search(css):
+        return []
+    import tinycss2  # most crawls read no CSS
+
+    return list(tinycss2.parse_component_value_list(css))
 
 
 def _addresses(tokens: list[Any], *, takes_strings: bool = False) -> Iterator[Any]:

@@ -93,8 +93,7 @@ def _lines_of_style_sheets(site: Survey, folder: Folder) -> dict[str, list[Locat
             continue
         with suppress(OSError):
             for address, line in css_addresses_with_lines(decode_css(file.read_bytes(), "")):
-                if (target := urls.resolve(address, can_ada.parse(url))) and urls.is_web(target):
-                    identity = urls.identity(target, site.crawl.options["ignore_params"])
+                if identity := site.identity(urls.resolve(address, can_ada.parse(url))):
                     found[identity][Location(file.as_posix(), line)] = None
     return {url: list(places) for url, places in found.items()}
 

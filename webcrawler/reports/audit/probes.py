@@ -9,9 +9,10 @@ from typing import NamedTuple
 from webcrawler.reports.audit.markup import Inspection, Markup
 from webcrawler.reports.audit.survey import Survey
 from webcrawler.store.audit import checked_pages, checked_urls
-from webcrawler.store.contents import StoredPage, stored_page
+from webcrawler.store.contents import stored_page
 from webcrawler.web import media, urls
 from webcrawler.web.directives import parse_refresh
+from webcrawler.web.document import Document
 from webcrawler.web.not_found import PROBE_PREFIX, echoed_words, is_probe, plain_words
 from webcrawler.web.shells import is_shell
 from webcrawler.web.sign_in import PASSWORD_FIELD, prompt
@@ -50,8 +51,7 @@ def _wording(page: Markup) -> _Wording:
 
 def _asks_for_an_address(page: Markup) -> bool:
     """To send a link that signs in. A newsletter's form has no word of signing in beside it."""
-    main = page.main.root if page.tree.select_one(_EMAIL_FIELD) else None
-    return bool(main and _ASKS_TO_SIGN_IN.search(main.text))
+    return bool(page.tree.select_one(_EMAIL_FIELD) and _ASKS_TO_SIGN_IN.search(page.main.root.text))
 
 
 def short_plain_pages(site: Survey) -> Iterator[tuple[int, str]]:
@@ -73,25 +73,20 @@ class Probes:
         }
         ends = set(self._ends.values())
         self._bodies = {url_id: page for url_id, page in checked_pages(site.crawl) if url_id in ends}
+        #: Those of the bodies that are HTML.
+        self._documents = {end: shown for end, page in self._bodies.items() if (shown := document_of(page))}
         for folder, end in self._ends.items():
-            if end in self._bodies and (target := self._refresh_target(self._bodies[end])):
+            if end in self._documents and (target := self._refresh_target(self._documents[end])):
                 self._ends[folder] = site.destinations.end(target)
         #: What scripts would have built, and no browser did.
-        self._shells = {
-            url_id
-            for url_id, page in self._bodies.items()
-            if (shown := document_of(page)) and is_shell(shown.tree)
-        }
+        self._shells = {end for end, document in self._documents.items() if is_shell(document.tree)}
         # A probe may be sent on to a page in its own right, such as the home page or a search form.
         self._real_ends = {end for end in self._ends.values() if end in site.linked or end in site.starts}
 
-    def _refresh_target(self, page: StoredPage) -> int | None:
-        if document := document_of(page):
-            for refresh in filter(None, map(parse_refresh, document.refreshes)):
-                if (url := document.resolve(refresh.href)) and urls.is_web(url):
-                    return self._site.url_ids.find(
-                        urls.identity(url, self._site.crawl.options["ignore_params"])
-                    )
+    def _refresh_target(self, document: Document) -> int | None:
+        for refresh in filter(None, map(parse_refresh, document.refreshes)):
+            if url := self._site.identity(document.resolve(refresh.href)):
+                return self._site.url_ids.find(url)
         return None
 
     def why_in_vain(self) -> str | None:
@@ -155,7 +150,7 @@ class Probes:
         plain = [
             (folder, set(plain_words(decode_plain(page.body, page.content_type))) - echoed_words(page.url))
             for folder, end in self._ends.items()
-            if (page := self._bodies.get(end)) and not (page.body and document_of(page))
+            if (page := self._bodies.get(end)) and not (page.body and end in self._documents)
         ]
         for url_id, text in short_plain_pages(self._site) if plain else ():
             url = self._site.url(url_id)

@@ -73,9 +73,7 @@ class Survey:
         for page_id, page in enumerate(self.graph.url_ids[1:], 1):
             if not self.destinations.answer(page).redirect_id:
                 self._add_links(page, set(self.graph.link_url_ids(page_id)))
-        #: The assets that any page loads, where the crawl tested those.
-        self.loaded: set[int] = set()
-        #: The same by page, with what its style sheets and scripts load.
+        #: By page: the assets that it and its style sheets and scripts load, where the crawl tested those.
         self.loads: dict[int, array[int]] = {}
         if _assets in self._inspectors:
             self._add_assets()
@@ -85,7 +83,7 @@ class Survey:
         #: The HTML pages whose markup shows what a visitor sees.
         self.readable = self._of_types(media.HTML_TYPES) - self.unrendered
         #: The PDFs and the like that were read as pages. They have a title, text and links, but no markup.
-        self.documents = self._of_types(DOCUMENT_TYPES.values()) - self.unrendered
+        self.documents = self._of_types(DOCUMENT_TYPES.values())
 
     def _start_reading(self, inspectors: Collection[Inspector]) -> None:
         """Workers read the pages' markup from now on. The first call of `readings` waits for them."""
@@ -118,7 +116,6 @@ class Survey:
             if url_ids := [*named, *nested.get(page, ())]:
                 for url_id in url_ids:  # which grows by what its style sheets load
                     url_ids += [each for each in nested.get(url_id, ()) if each not in url_ids]
-                self.loaded.update(url_ids)
                 self.loads[page] = array("I", url_ids)
                 self._add_links(page, set(url_ids))
 
@@ -143,6 +140,15 @@ class Survey:
         read = Inspection([inspector], self.crawl.options["ignore_params"], with_lines=bool(self.folder))
         readings = reread_together(self.crawl, [self.summaries[page].content_id for page in pages], read)
         return ((page, values[0]) for page, values in zip(pages, readings, strict=True) if values)
+
+    def identity(self, url: str | None) -> str | None:
+        """What the crawl knows a resolved URL by, unless that is invalid or not http(s)."""
+        return urls.identity(url, self.crawl.options["ignore_params"]) if url and urls.is_web(url) else None
+
+    @cached_property
+    def loaded(self) -> set[int]:
+        """The assets that any page loads."""
+        return set().union(*self.loads.values())
 
     @cached_property
     def pages(self) -> dict[int, PageSummary]:

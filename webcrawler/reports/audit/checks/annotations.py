@@ -45,8 +45,7 @@ def _declared(site: Survey, *, canonical: bool) -> dict[int, list[_Declared]]:
     def add(page: int, named: list[Alternate], *, in_sitemap: bool) -> None:
         base, links = can_ada.parse(site.url(page)), list(found[page])
         for href, language, _ in named:
-            url = urls.resolve(href, base) or ""
-            target = urls.identity(url, site.crawl.options["ignore_params"]) if urls.is_web(url) else None
+            target = site.identity(urls.resolve(href, base))
             links.append(_Declared(href, target, language, "", in_sitemap))
         found[page] = links
 

@@ -69,9 +69,8 @@ def large_image(site: Survey) -> Iterator[Fault | NotTested]:
     unknown = 0
     for url_id in site.loaded:
         end = site.destinations.end(url_id)
-        is_named_so = is_image(site.url(end)) and site.destinations.works(
-            end
-        )  # a browser shows it all the same
+        # A browser shows a picture whatever its server calls it.
+        is_named_so = is_image(site.url(end)) and site.destinations.works(end)
         if not (is_named_so or site.header(end, b"Content-Type").startswith("image/")):
             continue
         if not (length := site.header(end, b"Content-Length")).isdecimal():
